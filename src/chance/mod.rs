@@ -1,0 +1,1 @@
+//! Games of chance and best scores: exact values, search and learned players.

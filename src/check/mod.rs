@@ -1,0 +1,1 @@
+//! Turns syntax into one `Model` for each level. All static errors arise by here.

@@ -1,0 +1,1 @@
+//! The `puzl` command: the only place that prints or exits.

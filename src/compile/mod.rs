@@ -1,0 +1,1 @@
+//! Lowers any `Model` to a packed layout and code over machine words.

@@ -1,0 +1,1 @@
+//! Harder levels from the same pieces.

@@ -1,0 +1,1 @@
+//! Explored states as a graph: analyses, layout and exports.

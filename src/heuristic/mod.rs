@@ -1,0 +1,1 @@
+//! Lower bounds, dead ends and invariants, derived from a `Task`.

@@ -1,0 +1,1 @@
+//! Runs general code, which every legal program compiles to.

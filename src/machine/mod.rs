@@ -1,0 +1,31 @@
+//! Runs compiled puzzles. Each engine is a [`Machine`]; the layout of its states leaks nowhere else.
+
+pub mod general;
+pub mod rules;
+pub mod tabulated;
+
+use crate::model::{Label, State};
+use crate::search::Space;
+
+/// A compiled level without chance, in one metric: a [`Space`], and the codec between its states and plain ones.
+///
+/// Under `once per`, one edge of the space is a whole run, and every state that the run passes is a successor.
+pub trait Machine: Space {
+    /// Packs a reachable state. Interchangeable pieces, and images under any symmetry in use, give the same words.
+    fn encode(&self, state: &State) -> Vec<u64>;
+
+    /// A plain state that packs to these words. Like pieces may have swapped identities.
+    fn decode(&self, words: &[u64]) -> State;
+
+    /// The moves that make up the edge of least cost from `from` to `to`, if the engine can name them faster than a
+    /// search on the reference would. They are replayed on the reference all the same.
+    fn name_edge(&self, _from: &State, _to: &[u64]) -> Option<Vec<Label>> {
+        None
+    }
+
+    /// The bit layout, for `puzl compile`.
+    fn layout(&self) -> String;
+
+    /// The code, for `puzl compile`.
+    fn ir(&self) -> String;
+}

@@ -1,0 +1,1 @@
+//! Runs the ground rules of a `Task`.

@@ -1,0 +1,1 @@
+//! Runs games whose moves split into small independent groups, by lookup.

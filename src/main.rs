@@ -1,0 +1,3 @@
+//! The `puzl` command.
+
+fn main() {}

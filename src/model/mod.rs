@@ -1,0 +1,195 @@
+//! One level of a puzzle: typed, resolved, with constants folded and sugar removed. Knows nothing of syntax.
+
+mod board;
+mod code;
+mod label;
+mod state;
+mod types;
+mod value;
+
+pub use board::*;
+pub use code::*;
+pub use label::*;
+pub use state::*;
+pub use types::*;
+pub use value::*;
+
+use crate::source::Span;
+
+/// Declares `u32` newtypes that index the lists of a larger structure.
+macro_rules! ids {
+    ($($(#[$doc:meta])* $name:ident),* $(,)?) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub struct $name(pub u32);
+
+        impl $name {
+            /// The position in the list that this indexes.
+            #[inline]
+            pub fn index(self) -> usize {
+                self.0 as usize
+            }
+        }
+    )*};
+}
+pub(crate) use ids;
+
+ids! {
+    /// Indexes [`Board::cells`]: reading order, or a graph's declared order. Walls have none.
+    CellId,
+    /// Indexes the board's directions, clockwise from the first that the language lists.
+    DirId,
+    /// Indexes [`Model::enums`].
+    EnumId,
+    /// Indexes [`Model::kinds`].
+    KindId,
+    /// Indexes [`Model::vars`] and [`State::vars`].
+    VarId,
+    /// Indexes [`Model::functions`].
+    FunctionId,
+    /// Indexes [`Model::moves`].
+    MoveId,
+    /// Indexes [`Model::metrics`].
+    MetricId,
+    /// Indexes the [`Routine::locals`] of the enclosing routine.
+    LocalId,
+    /// Indexes [`State::pieces`]: a physical piece, wherever it moves.
+    PieceId,
+}
+
+/// Everything about one level.
+#[derive(Clone, Debug, Default)]
+pub struct Model {
+    pub title: Option<String>,
+    /// The level's name; for a file with no level, its title or else its file name.
+    pub name: String,
+    pub board: Board,
+    pub enums: Vec<Enum>,
+    pub kinds: Vec<Kind>,
+    /// Vars and layers.
+    pub vars: Vec<Var>,
+    /// Defs and actions.
+    pub functions: Vec<Routine>,
+    pub moves: Vec<Routine>,
+    /// The state after first values and the map's symbols, before `start`.
+    pub laid_out: State,
+    pub start: Option<Routine>,
+    pub after: Option<Routine>,
+    pub goal: Option<Routine>,
+    pub lose: Option<Routine>,
+    /// A lower bound in the default metric.
+    pub estimate: Option<Routine>,
+    /// The default comes first. Empty only in a game of chance.
+    pub metrics: Vec<Metric>,
+    pub expects: Vec<Expect>,
+    /// Whether `start`, a move or `after` can run a `random`.
+    pub has_chance: bool,
+    /// What the symbols of this level's pictures mean. A later entry overrides an earlier one.
+    pub legend: Vec<LegendEntry>,
+    /// The author's colours and glyphs. Only views read this.
+    pub show: Vec<Style>,
+}
+
+/// An author's enum.
+#[derive(Clone, Debug)]
+pub struct Enum {
+    pub name: String,
+    pub members: Vec<String>,
+}
+
+/// A kind of piece.
+#[derive(Clone, Debug)]
+pub struct Kind {
+    pub name: String,
+    pub shaped: bool,
+    pub ghost: bool,
+    pub fields: Vec<(String, Type)>,
+}
+
+/// A var, or a layer: an array indexed by `Cell`.
+#[derive(Clone, Debug)]
+pub struct Var {
+    pub name: String,
+    pub ty: Type,
+    pub is_layer: bool,
+    /// False if it keeps the value it has after `start`, and so takes no bits.
+    pub changing: bool,
+}
+
+/// A way to count a solution.
+#[derive(Clone, Debug)]
+pub struct Metric {
+    pub name: String,
+    /// One for each move.
+    pub costs: Vec<Cost>,
+}
+
+/// What one move costs.
+#[derive(Clone, Debug)]
+pub enum Cost {
+    Fixed(u64),
+    /// Takes the move's parameters, and reads the state before it.
+    Computed(Routine),
+    /// A run of this move, with equal values for the parameters at these positions, costs 1.
+    OncePer(Vec<usize>),
+}
+
+/// One answer of an `expect` line.
+#[derive(Clone, Debug)]
+pub struct Expect {
+    pub claim: Claim,
+    pub span: Span,
+}
+
+/// What an `expect` says.
+#[derive(Clone, Debug)]
+pub enum Claim {
+    Optimum(MetricId, u64),
+    Unsolvable,
+    States(u64),
+    Chance(Decimal),
+    Score(Decimal),
+}
+
+/// A number that holds to half a unit of its last digit.
+#[derive(Clone, Copy, Debug)]
+pub struct Decimal {
+    pub value: f64,
+    pub places: u32,
+}
+
+/// What one symbol of a picture stands for. With nothing set it is floor.
+#[derive(Clone, Debug)]
+pub struct LegendEntry {
+    /// `None` is `number`: any whole number, which stands wherever a value below is `None`.
+    pub symbol: Option<String>,
+    pub wall: bool,
+    pub pieces: Vec<LegendPiece>,
+    pub layers: Vec<(VarId, Option<Value>)>,
+}
+
+/// A piece of a legend entry, with the fields that the entry names.
+#[derive(Clone, Debug)]
+pub struct LegendPiece {
+    pub kind: KindId,
+    pub fields: Vec<(usize, Option<Value>)>,
+}
+
+/// One line of a `show` declaration. A later line overrides an earlier one.
+#[derive(Clone, Debug)]
+pub struct Style {
+    pub target: Styled,
+    pub color: Option<[u8; 3]>,
+    pub glyph: Option<String>,
+}
+
+/// What a [`Style`] applies to.
+#[derive(Clone, Debug)]
+pub enum Styled {
+    /// Pieces of this kind that have these field values.
+    Kind(KindId, Vec<(usize, Value)>),
+    /// Pieces drawn with this symbol.
+    Symbol(String),
+    /// Cells where the layer has this value.
+    Layer(VarId, Value),
+}

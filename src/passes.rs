@@ -1,0 +1,68 @@
+//! The optional passes: their names, their switches, and the record of what each did.
+
+/// Declares [`Pass`] and the names that `--no-opt` takes.
+macro_rules! passes {
+    ($($(#[$doc:meta])* $variant:ident = $name:literal),* $(,)?) => {
+        /// A pass that makes a search faster and never changes its answer.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Pass { $($(#[$doc])* $variant),* }
+
+        impl Pass {
+            pub const ALL: &[Pass] = &[$(Pass::$variant),*];
+
+            pub fn name(self) -> &'static str {
+                match self { $(Pass::$variant => $name),* }
+            }
+        }
+    };
+}
+
+passes! {
+    /// General code is specialised to its parameters, and its short loops are unrolled.
+    Unroll = "unroll",
+    /// General code runs as native code.
+    Native = "native",
+    /// Moves become ground rules over finite variables.
+    Ground = "ground",
+    /// Runs and free moves become flood fills.
+    Closure = "closure",
+    /// A move that splits into small independent groups becomes lookups.
+    Tabulate = "tabulate",
+    /// States get a dense rank, so that a bit stands for each.
+    Rank = "rank",
+    /// Variables that evolve alone become one coordinate with move tables.
+    Coordinates = "coordinates",
+    /// Images of a state under proved symmetries are merged.
+    Symmetry = "symmetry",
+    /// Layers that cannot be met again are dropped.
+    Layers = "layers",
+    /// Invariants prove a level unsolvable without a search.
+    Invariants = "invariants",
+    /// Lower bounds and dead ends are derived from the rules.
+    Bounds = "bounds",
+}
+
+/// Which passes may run. The default is all of them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Passes {
+    off: u32,
+}
+
+impl Passes {
+    pub const NONE: Passes = Passes { off: u32::MAX };
+
+    pub fn without(self, pass: Pass) -> Passes {
+        Passes { off: self.off | 1 << pass as u32 }
+    }
+
+    pub fn allows(self, pass: Pass) -> bool {
+        self.off & 1 << pass as u32 == 0
+    }
+}
+
+/// What became of one pass: what it did, or why it did not apply.
+#[derive(Clone, Debug)]
+pub struct Verdict {
+    pub pass: Pass,
+    pub result: Result<String, String>,
+}

@@ -1,0 +1,1 @@
+//! Runs a `Model` directly on plain values: the meaning of the language.

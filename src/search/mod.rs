@@ -1,0 +1,5 @@
+//! Searches over any [`Space`]. Knows nothing of the language.
+
+mod space;
+
+pub use space::*;

@@ -1,0 +1,85 @@
+//! What a search needs to know about a puzzle.
+
+/// A graph of fixed-width states. Implement it to get every search.
+///
+/// A state is [`words`](Space::words) 64-bit words, and a batch is states laid end to end. Equal states must have equal
+/// words; any pattern of bits may be a state.
+pub trait Space: Sync {
+    /// How many words make a state: at least 1.
+    fn words(&self) -> usize;
+
+    /// The state to search from.
+    fn start(&self) -> Vec<u64>;
+
+    /// A worker for one thread, which holds that thread's scratch memory.
+    fn expander(&self) -> Box<dyn Expander + '_>;
+
+    /// What holds of the whole space. The default promises nothing.
+    fn facts(&self) -> Facts {
+        Facts::default()
+    }
+}
+
+/// Works on batches of states for one thread.
+pub trait Expander {
+    /// Appends the successors of each state to `out`, in a fixed order. Repeats and the state itself are allowed.
+    fn expand(&mut self, batch: &[u64], out: &mut Successors) -> Result<(), Fault>;
+
+    /// The position of the first state of the batch that is a goal.
+    fn find_goal(&mut self, batch: &[u64]) -> Result<Option<usize>, Fault>;
+
+    /// Appends a lower bound on each state's cost to a goal, or [`DEAD_END`]. It need not be consistent.
+    fn bound(&mut self, _batch: &[u64], _out: &mut Vec<u64>) -> Result<(), Fault> {
+        unreachable!("`Facts::has_bound` is set, so `bound` must be implemented")
+    }
+
+    /// Appends each state's rank: a number under [`Facts::ranks`] that no other reachable state has.
+    fn rank(&mut self, _batch: &[u64], _out: &mut Vec<u64>) {
+        unreachable!("`Facts::ranks` is set, so `rank` must be implemented")
+    }
+
+    /// How many positions the states stand for in all, where one state stands for its mirror images too.
+    fn positions(&mut self, _batch: &[u64]) -> Option<u64> {
+        None
+    }
+}
+
+/// The bound of a state from which no goal can be reached.
+pub const DEAD_END: u64 = u64::MAX;
+
+/// Promises that let a search do less work. A false one gives wrong answers.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Facts {
+    /// Every move costs 1, and [`Successors::costs`] is left empty.
+    pub unit_cost: bool,
+    /// Every move can be undone by one move of the same cost.
+    pub reversible: bool,
+    /// All paths to a state have the same number of moves, so that no state is met in two layers.
+    pub layered: bool,
+    /// [`Expander::bound`] is implemented.
+    pub has_bound: bool,
+    /// A one-word state is less than 2 to this power.
+    pub bits: Option<u32>,
+    /// [`Expander::rank`] is implemented, with results under this number. In a layered space, ranks need only differ
+    /// within a layer.
+    pub ranks: Option<u64>,
+}
+
+/// The successors of a batch.
+#[derive(Clone, Debug, Default)]
+pub struct Successors {
+    /// The states, end to end.
+    pub states: Vec<u64>,
+    /// The cost of reaching each, unless [`Facts::unit_cost`] is set.
+    pub costs: Vec<u64>,
+    /// For each state of the batch, how many successors there are up to and including its own.
+    pub ends: Vec<u32>,
+}
+
+/// The rules cannot be run on a state. The search stops, and reports the path to it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Fault {
+    /// The state's position in its batch.
+    pub index: usize,
+}

@@ -1,0 +1,1 @@
+//! The planner: from a question to passes and an algorithm.

@@ -1,0 +1,1 @@
+//! What unit tests share: examples, and random programs.
