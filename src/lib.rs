@@ -1,5 +1,7 @@
 //! A language for puzzles, its compiler, and an optimal solver.
 
+mod analysis;
+mod bundled;
 mod chance;
 mod check;
 #[doc(hidden)]

@@ -1,0 +1,1 @@
+//! The examples that ship inside the binary.
