@@ -3,6 +3,7 @@
 mod board;
 mod code;
 mod label;
+pub mod ops;
 mod state;
 mod types;
 mod value;
@@ -64,6 +65,7 @@ pub struct Model {
     /// The level's name; for a file with no level, its title or else its file name.
     pub name: String,
     pub board: Board,
+    pub map_style: MapStyle,
     pub enums: Vec<Enum>,
     pub kinds: Vec<Kind>,
     /// Vars and layers.
@@ -88,6 +90,17 @@ pub struct Model {
     pub legend: Vec<LegendEntry>,
     /// The author's colours and glyphs. Only views read this.
     pub show: Vec<Style>,
+}
+
+/// How a level's map is written.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum MapStyle {
+    /// `map 4 by 4`, or no map at all.
+    #[default]
+    Blank,
+    Cells,
+    Words,
+    Maze,
 }
 
 /// An author's enum.
