@@ -112,6 +112,8 @@ pub fn binary(board: &Board, op: Binary, a: &Value, b: &Value) -> Result<Value, 
 }
 
 /// `+ - * / % ^` of two numbers. Division rounds down, so a remainder has the sign of the divisor.
+///
+/// `i64::MIN` counts as overflow, so that every number can be negated and compiled code has a word to spare for `none`.
 pub fn arithmetic(op: Binary, a: i64, b: i64) -> Result<i64, Trap> {
     let rounded_up = || a.wrapping_rem(b) != 0 && (a < 0) != (b < 0);
     match op {
@@ -126,6 +128,7 @@ pub fn arithmetic(op: Binary, a: i64, b: i64) -> Result<i64, Trap> {
         Binary::Power => a.checked_pow(b.min(64 + b % 2) as u32),
         _ => unreachable!("{op:?} does not take two numbers"),
     }
+    .filter(|&result| result != i64::MIN)
     .ok_or(Trap::Overflow)
 }
 
@@ -178,7 +181,7 @@ mod tests {
             (Binary::Remainder, 1, 0, Err(Trap::DivisionByZero)),
             (Binary::Power, 0, 0, Ok(1)),
             (Binary::Power, -1, i64::MAX, Ok(-1)),
-            (Binary::Power, -2, 63, Ok(i64::MIN)),
+            (Binary::Power, -2, 63, Err(Trap::Overflow)),
             (Binary::Power, 2, 63, Err(Trap::Overflow)),
             (Binary::Power, 2, 1 << 32, Err(Trap::Overflow)),
             (Binary::Power, 2, -1, Err(Trap::NegativeExponent)),

@@ -1,1 +1,207 @@
-//! Runs a `Model` directly on plain values: the meaning of the language.
+//! Runs a [`Model`] directly, on plain values. It is the meaning of the language: compiled code must agree with it.
+
+mod errors;
+mod explain;
+mod expressions;
+mod key;
+mod parse;
+mod pieces;
+mod print;
+mod run;
+mod statements;
+mod ways;
+
+pub use errors::*;
+pub use key::*;
+pub use parse::*;
+pub use print::*;
+
+use crate::model::{Cost, Expr, Label, MetricId, Model, Routine, State, Stmt, Value};
+use crate::source::{Problem, Span};
+use run::Run;
+use smallvec::SmallVec;
+use std::cell::{Cell, RefCell};
+
+/// Runs one level. The free functions of this module are its methods with no hooks set.
+pub struct Interpreter<'a> {
+    model: &'a Model,
+    /// Counts statements, expressions and the members of collections made.
+    work: Cell<u64>,
+    max_work: u64,
+    stop: Option<&'a dyn Fn() -> bool>,
+    trace: Option<&'a dyn Fn(Trace)>,
+    endless: RefCell<Vec<Span>>,
+}
+
+/// One legal way to make a move, and what may come of it.
+#[derive(Clone, Debug)]
+pub struct Way {
+    pub label: Label,
+    /// Exactly one, unless a `random` ran. No two are equal in state, score and `lost`.
+    pub outcomes: SmallVec<[Outcome; 1]>,
+    /// The state and the score so far at the first `random`, if one ran.
+    pub afterstate: Option<(State, u64)>,
+}
+
+/// Where a move or the start ends.
+#[derive(Clone, Debug)]
+pub struct Outcome {
+    pub state: State,
+    pub probability: f64,
+    /// What the whole move scored.
+    pub score: u64,
+    /// Whether `lose` holds here, after a `random`.
+    pub lost: bool,
+}
+
+/// One step of a move, up to its first `random`. Statements inside defs are not reported.
+#[derive(Clone, Copy, Debug)]
+pub struct Trace<'a> {
+    pub stmt: &'a Stmt,
+    pub event: Event,
+    /// The state after the event.
+    pub state: &'a State,
+}
+
+/// What became of a statement.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Event {
+    /// A statement with no block ran.
+    Ran,
+    Failed,
+    /// The block of this `try`, or the last round of this `repeat`, was undone.
+    Undone,
+}
+
+impl<'a> Interpreter<'a> {
+    pub fn new(model: &'a Model) -> Self {
+        Interpreter {
+            model,
+            work: Cell::new(0),
+            max_work: u64::MAX,
+            stop: None,
+            trace: None,
+            endless: RefCell::default(),
+        }
+    }
+
+    /// Asks `stop` every few thousand steps, and ends with [`Cause::Stopped`] once it says so.
+    pub fn stop_when(self, stop: &'a dyn Fn() -> bool) -> Self {
+        Interpreter { stop: Some(stop), ..self }
+    }
+
+    /// Ends with [`Cause::OutOfWork`] after this many steps in all.
+    pub fn max_work(self, max_work: u64) -> Self {
+        Interpreter { max_work, ..self }
+    }
+
+    /// Tells `hook` of each statement.
+    pub fn trace(self, hook: &'a dyn Fn(Trace)) -> Self {
+        Interpreter { trace: Some(hook), ..self }
+    }
+
+    /// One warning for each `repeat` that has been found never to end.
+    pub fn endless_repeats(&self) -> Vec<Problem> {
+        self.endless.borrow().iter().map(|&span| endless_repeat(span)).collect()
+    }
+
+    pub fn is_goal(&self, state: &State) -> Result<bool, RunError> {
+        let Some(goal) = &self.model.goal else { return Ok(false) };
+        Ok(self.value_of(goal, state, &[])?.is_true())
+    }
+
+    /// The author's lower bound in the default metric, or 0.
+    pub fn estimate(&self, state: &State) -> Result<u64, RunError> {
+        let Some(estimate) = &self.model.estimate else { return Ok(0) };
+        let bound = self.value_of(estimate, state, &[])?.as_int();
+        bound.map(|bound| bound.max(0) as u64).ok_or_else(|| RunError::new(estimate.span, Cause::IsNone("estimate")))
+    }
+
+    /// What a move costs in the state `before` it. `previous` is the move that led there, for `once per`.
+    pub fn cost(
+        &self,
+        metric: MetricId,
+        before: &State,
+        label: &Label,
+        previous: Option<&Label>,
+    ) -> Result<u64, RunError> {
+        match &self.model.metrics[metric.index()].costs[label.id.index()] {
+            Cost::Fixed(cost) => Ok(*cost),
+            Cost::OncePer(params) => {
+                let same_run =
+                    |last: &Label| last.id == label.id && params.iter().all(|&i| last.args[i] == label.args[i]);
+                Ok(u64::from(!previous.is_some_and(same_run)))
+            }
+            Cost::Computed(routine) => {
+                let cause = match self.value_of(routine, before, &label.args).map_err(|e| e.during(label))?.as_int() {
+                    Some(cost @ 0..) => return Ok(cost as u64),
+                    Some(cost) => Cause::Negative("cost", cost),
+                    None => Cause::IsNone("cost"),
+                };
+                Err(RunError::new(routine.span, cause).during(label))
+            }
+        }
+    }
+
+    /// What a def, goal, cost or other routine with no effects gives in a state.
+    pub fn value_of(&self, routine: &Routine, state: &State, args: &[Value]) -> Result<Value, RunError> {
+        Run::new(self, state).call_def(routine, args.iter().cloned().collect()).map_err(|error| *error)
+    }
+
+    #[inline]
+    fn charge(&self, work: u64, span: Span) -> Result<(), Box<RunError>> {
+        let (before, after) = (self.work.get(), self.work.get() + work);
+        self.work.set(after);
+        if after > self.max_work {
+            Err(RunError::boxed(span, Cause::OutOfWork))
+        } else if before >> 12 != after >> 12 && self.stop.is_some_and(|stop| stop()) {
+            Err(RunError::boxed(span, Cause::Stopped))
+        } else {
+            Ok(())
+        }
+    }
+}
+
+/// Works out an expression in `model.laid_out`, counting `work` down. The model may be half built.
+pub fn eval(model: &Model, expr: &Expr, work: &mut u64) -> Result<Value, RunError> {
+    let interpreter = Interpreter::new(model).max_work(*work);
+    let value = Run::new(&interpreter, &model.laid_out).eval(expr);
+    *work = work.saturating_sub(interpreter.work.get());
+    value.map_err(|error| *error)
+}
+
+/// See [`Interpreter::starts`].
+pub fn starts(model: &Model) -> Result<Vec<Outcome>, RunError> {
+    Interpreter::new(model).starts()
+}
+
+/// See [`Interpreter::ways`].
+pub fn ways(model: &Model, state: &State) -> Result<Vec<Way>, RunError> {
+    Interpreter::new(model).ways(state)
+}
+
+/// See [`Interpreter::run_label`].
+pub fn run_label(model: &Model, state: &State, label: &Label) -> Result<Way, Refusal> {
+    Interpreter::new(model).run_label(state, label)
+}
+
+/// See [`Interpreter::is_goal`].
+pub fn is_goal(model: &Model, state: &State) -> Result<bool, RunError> {
+    Interpreter::new(model).is_goal(state)
+}
+
+/// See [`Interpreter::estimate`].
+pub fn estimate(model: &Model, state: &State) -> Result<u64, RunError> {
+    Interpreter::new(model).estimate(state)
+}
+
+/// See [`Interpreter::cost`].
+pub fn cost(
+    model: &Model,
+    metric: MetricId,
+    before: &State,
+    label: &Label,
+    previous: Option<&Label>,
+) -> Result<u64, RunError> {
+    Interpreter::new(model).cost(metric, before, label, previous)
+}
