@@ -1,5 +1,8 @@
 //! Source texts, places in them, and the problems found there.
 
+mod render;
+
+pub use render::{printable, render};
 use std::sync::Arc;
 
 /// Names one text of a [`Sources`].

@@ -217,7 +217,7 @@ pub enum DefBody {
     Block(Block),
 }
 
-/// `slide: once per b` or `walk: 0`. An entry `a, b: 0` arrives as one per move.
+/// `slide: once per b` or `walk: 0`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct MetricEntry {
     pub name: Name,
@@ -228,7 +228,7 @@ pub struct MetricEntry {
 /// What a metric charges for a move.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Cost {
-    /// `once per b, d`. A bare `once` lists no parameters.
+    /// `once per b, d`
     OncePer(Vec<Name>),
     Expr(Expr),
 }

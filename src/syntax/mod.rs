@@ -1,6 +1,50 @@
 //! Text to syntax tree, and the formatter.
 
+mod advice;
 pub mod ast;
+mod builder;
+mod declarations;
+mod expressions;
+mod grammar;
+mod mistakes;
+mod statements;
+
+use crate::source::{FileId, Problem};
+use builder::Builder;
+use grammar::Rule;
 
 /// The deepest that blocks, types and expressions may nest, all counted together.
 pub const MAX_DEPTH: usize = 100;
+
+/// The longest .puz text. Parsing the densest one takes about 100 bytes of memory for each of its own.
+pub const MAX_BYTES: usize = 2 << 20;
+
+/// The words that open a declaration.
+pub const DECLARATION_WORDS: [&str; 23] = [
+    "puzzle", "use", "board", "map", "legend", "show", "const", "enum", "type", "piece", "layer", "var", "def",
+    "action", "move", "start", "after", "goal", "lose", "metric", "estimate", "level", "expect",
+];
+
+/// The words that open a statement.
+pub const STATEMENT_WORDS: [&str; 12] =
+    ["require", "let", "var", "if", "for", "choose", "random", "try", "repeat", "score", "rewrite", "return"];
+
+/// Parses a file. What cannot be understood is reported, and stands in the tree as an `Error`.
+pub fn parse(file: FileId, text: &str) -> (ast::File, Vec<Problem>) {
+    let mut builder = Builder::new(file, text);
+    let decls = match builder.parse(Rule::file) {
+        Ok(root) => builder.declarations(root),
+        Err(problem) => vec![builder.unreadable(*problem)],
+    };
+    (ast::File { decls }, builder.finish())
+}
+
+/// Parses a text that is one expression, such as the value of a flag.
+pub fn parse_expr(file: FileId, text: &str) -> Result<ast::Expr, Vec<Problem>> {
+    Builder::new(file, text).lone_expression().map_err(|problem| vec![*problem])
+}
+
+/// `text` as a string of the language. Line ends and other control characters become spaces.
+pub fn quote(text: &str) -> String {
+    format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"").replace(char::is_control, " "))
+}
