@@ -1,1 +1,3 @@
-//! Explored states as a graph: analyses, layout and exports.
+//! A level's states as a graph: exploring, laying out and exporting it.
+
+pub mod layout;

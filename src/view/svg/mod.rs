@@ -1,0 +1,163 @@
+//! Scenes as SVG. Every style is an attribute, so that the pictures survive being pasted into other pages.
+
+mod animation;
+mod backdrop;
+mod looks;
+
+pub use animation::animation;
+
+use super::color::Rgb;
+use super::markup::escape;
+use super::scene::{CELL, Form, Panel, Place, Point, Sprite, Stage};
+use crate::model::{Geometry, State};
+use unicode_width::UnicodeWidthStr;
+
+/// The attributes that all text in a picture inherits.
+pub const FONT: &str = r#"font-family="system-ui,'Segoe UI',Helvetica,Arial,sans-serif" text-anchor="middle""#;
+
+const MARGIN: i32 = 14;
+
+/// A stage with everything given its place on a page.
+pub struct Sheet<'m> {
+    pub stage: Stage<'m>,
+    pub width: i32,
+    pub height: i32,
+    /// Where the origin of the board's plane is.
+    origin: Point,
+    tables: Vec<Table>,
+}
+
+/// Where a panel's slots are.
+struct Table {
+    /// The top left of the first slot.
+    corner: Point,
+    slot: Point,
+}
+
+impl<'m> Sheet<'m> {
+    pub fn new(stage: Stage<'m>) -> Self {
+        let (origin, mut size) = board_extent(&stage);
+        let titles = stage.panels.iter().map(|panel| text_width(&panel.title, 15) + 12).max().unwrap_or(0);
+        let mut tables = Vec::new();
+        for panel in &stage.panels {
+            let slot = slot_size(panel);
+            let has_headings = panel.columns.iter().any(|name| !name.is_empty());
+            let names = panel.rows.iter().map(|name| text_width(name, 13)).max().filter(|&width| width > 0);
+            let (above, below) = if stands(panel) { (4, 28) } else { (if has_headings { 18 } else { 0 }, 0) };
+            let corner = Point { x: MARGIN + titles + names.map_or(0, |n| n + 8), y: size.y.max(MARGIN) + above };
+            size.x = size.x.max(corner.x + slot.x * panel.columns.len() as i32 + MARGIN);
+            size.y = corner.y + slot.y * panel.rows.len() as i32 + below + MARGIN;
+            tables.push(Table { corner, slot });
+        }
+        Sheet { stage, width: size.x.max(2 * MARGIN), height: size.y.max(2 * MARGIN), origin, tables }
+    }
+
+    /// The middle of a cell or a slot.
+    pub fn locate(&self, place: Place) -> Point {
+        match place {
+            Place::Cell(cell) => {
+                let centre = self.stage.centres[cell.index()];
+                Point { x: self.origin.x + centre.x, y: self.origin.y + centre.y }
+            }
+            Place::Slot { panel, column, row } => {
+                let Table { corner, slot } = self.tables[panel];
+                Point {
+                    x: corner.x + slot.x * column as i32 + slot.x / 2,
+                    y: corner.y + slot.y * row as i32 + slot.y / 2,
+                }
+            }
+        }
+    }
+
+    /// The elements that never change: walls, floor, headings and static layers.
+    pub fn backdrop(&self, state: &State) -> String {
+        backdrop::draw(self) + &self.place_all(&self.stage.scenery(state))
+    }
+
+    /// The elements that moves change.
+    pub fn actors(&self, state: &State) -> String {
+        self.place_all(&self.stage.actors(state))
+    }
+
+    /// A sprite's elements, round the origin.
+    pub fn look(&self, sprite: &Sprite) -> String {
+        let room = match sprite.place {
+            Place::Cell(_) => Point { x: CELL, y: CELL },
+            Place::Slot { panel, .. } => self.tables[panel].slot,
+        };
+        looks::draw(&sprite.look, &self.stage.model.board, room)
+    }
+
+    fn place_all(&self, sprites: &[Sprite]) -> String {
+        let placed = |sprite: &Sprite| {
+            let Point { x, y } = self.locate(sprite.place);
+            format!("<g transform=\"translate({x} {y})\">{}</g>\n", self.look(sprite))
+        };
+        sprites.iter().map(placed).collect()
+    }
+
+    /// A whole file for one position.
+    pub fn picture(&self, state: &State) -> String {
+        document(&self.stage.model.name, self.width, self.height, &(self.backdrop(state) + &self.actors(state)))
+    }
+}
+
+/// A whole file, on a ground of its own so that it reads on dark pages too.
+pub fn document(title: &str, width: i32, height: i32, body: &str) -> String {
+    format!(
+        "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width}\" height=\"{height}\" \
+         viewBox=\"0 0 {width} {height}\" role=\"img\" {FONT}>\n<title>{}</title>\n\
+         <rect width=\"{width}\" height=\"{height}\" rx=\"12\" fill=\"{}\"/>\n{body}</svg>\n",
+        escape(title),
+        Rgb::PAPER
+    )
+}
+
+/// Text centred on a point.
+pub fn text(at: Point, size: i32, color: Rgb, text: &str) -> String {
+    if text.is_empty() {
+        return String::new();
+    }
+    let (x, y) = (at.x, at.y + (size * 35 + 50) / 100);
+    format!(r#"<text x="{x}" y="{y}" font-size="{size}" font-weight="600" fill="{color}">{}</text>"#, escape(text))
+}
+
+/// About how wide text is, erring on the wide side.
+pub fn text_width(text: &str, size: i32) -> i32 {
+    text.width() as i32 * size * 66 / 100
+}
+
+/// Where the board's origin goes, and the size of a page that holds the board alone.
+fn board_extent(stage: &Stage) -> (Point, Point) {
+    let board = &stage.model.board;
+    if stage.centres.is_empty() {
+        return Default::default();
+    }
+    let names = board.names.iter().map(|name| text_width(name, 13) / 2).max().unwrap_or(0);
+    let (reach, below) = if board.geometry == Geometry::Graph { (names.max(34), 14) } else { (CELL / 2 + 8, 0) };
+    let origin =
+        Point { x: MARGIN + reach, y: MARGIN + CELL / 2 + if board.geometry == Geometry::Hex { 12 } else { 8 } };
+    let far = match board.geometry {
+        Geometry::Square | Geometry::Square8 => {
+            Point { x: (board.width as i32 - 1) * CELL, y: (board.height as i32 - 1) * CELL }
+        }
+        _ => stage.centres.iter().fold(Point::default(), |far, at| Point { x: far.x.max(at.x), y: far.y.max(at.y) }),
+    };
+    (origin, Point { x: far.x + 2 * origin.x, y: far.y + 2 * origin.y + below })
+}
+
+/// Whether a panel's columns stand on their headings.
+fn stands(panel: &Panel) -> bool {
+    matches!(panel.form, Form::Stacks | Form::Bins | Form::Gauges)
+}
+
+fn slot_size(panel: &Panel) -> Point {
+    let text = panel.chars as i32 * 10 + 18;
+    match panel.form {
+        Form::Table | Form::Members => Point { x: text.max(44), y: 44 },
+        Form::Stacks => Point { x: 62, y: 48 },
+        Form::Bins => Point { x: text.max(120), y: if panel.rows.len() > 5 { 26 } else { 36 } },
+        Form::Gauges => Point { x: text.max(84), y: 42 },
+        Form::Text => Point { x: text, y: 22 },
+    }
+}
