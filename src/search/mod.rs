@@ -1,5 +1,57 @@
 //! Searches over any [`Space`]. Knows nothing of the language.
+//!
+//! [`shortest_path`] and [`astar`] find a cheapest way to a goal, and [`count`] measures the whole space. Their
+//! answers, paths included, never depend on threads, memory or the clock: those decide only whether there is one.
 
+mod best_first;
+mod crew;
+mod host;
+mod index;
+mod outcome;
+mod pages;
+mod settings;
 mod space;
+mod words;
 
+pub(crate) use index::StateIndex;
+pub use outcome::{Census, Failure, Halt, Limit, Outcome, Path, Report};
+pub(crate) use pages::{Pages, prefetch};
+pub use settings::{Budget, Progress, Settings};
+pub(crate) use settings::{Cluster, Work};
 pub use space::*;
+
+use outcome::Tally;
+
+/// A cheapest path from the start to a goal, by breadth-first search or Dijkstra's algorithm. It uses no bound.
+pub fn shortest_path(space: &dyn Space, settings: &Settings) -> Report {
+    let (outcome, tally) = blind(space, settings, Question::Goal);
+    tally.report(outcome)
+}
+
+/// A path to a goal by A*, which costs at most `weight` times the least. A weight of 1 gives an optimum.
+///
+/// In a space with no bound, this is [`shortest_path`].
+pub fn astar(space: &dyn Space, settings: &Settings, weight: f64) -> Report {
+    if !space.facts().has_bound {
+        return shortest_path(space, settings);
+    }
+    let (outcome, tally) = best_first::search(space, settings, Question::Goal, Some(weight));
+    tally.report(outcome)
+}
+
+/// How many states can be reached from the start, at each least cost. It makes no goal test.
+pub fn count(space: &dyn Space, settings: &Settings) -> Census {
+    let (outcome, tally) = blind(space, settings, Question::Count);
+    tally.census(outcome)
+}
+
+/// What a search is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Question {
+    Goal,
+    Count,
+}
+
+fn blind(space: &dyn Space, settings: &Settings, question: Question) -> (Outcome, Tally) {
+    best_first::search(space, settings, question, None)
+}

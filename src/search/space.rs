@@ -11,7 +11,7 @@ pub trait Space: Sync {
     /// The state to search from.
     fn start(&self) -> Vec<u64>;
 
-    /// A worker for one thread, which holds that thread's scratch memory.
+    /// A worker for one thread, which holds that thread's scratch memory. Large searches ask for many, so keep it cheap.
     fn expander(&self) -> Box<dyn Expander + '_>;
 
     /// What holds of the whole space. The default promises nothing.
@@ -64,6 +64,9 @@ pub struct Facts {
     /// [`Expander::rank`] is implemented, with results under this number. In a layered space, ranks need only differ
     /// within a layer.
     pub ranks: Option<u64>,
+    /// A state is one word and is its own rank, so [`Expander::rank`] is not called. Every number under `ranks` may be
+    /// expanded without a fault, reachable or not, and `reversible` speaks for all of them.
+    pub dense: bool,
 }
 
 /// The successors of a batch.

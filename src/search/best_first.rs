@@ -1,0 +1,320 @@
+//! Dijkstra's algorithm and A*, in rounds of states of equal priority.
+//!
+//! Threads share a round's expansions, look-ups and bounds. The size of a round depends on counters alone, and its
+//! results are merged in order, so the threads change nothing.
+
+use std::collections::BTreeMap;
+use std::time::Instant;
+
+use rustc_hash::FxHashMap;
+
+use super::crew::{Crew, Hand, Pace};
+use super::outcome::{Cause, Stop, Tally};
+use super::pages::{Pages, prefetch};
+use super::words::Width;
+use super::{DEAD_END, Halt, Limit, Outcome, Path, Question, Settings, Space, StateIndex};
+
+/// Searches in order of cost plus `weight` times the bound, or of cost alone if there is no weight.
+pub fn search(space: &dyn Space, settings: &Settings, question: Question, weight: Option<f64>) -> (Outcome, Tally) {
+    let mut search = Search {
+        settings,
+        question,
+        weight: weight.map(|weight| (weight.clamp(1.0, 1e6).max(1.0) * UNIT as f64) as u128),
+        crew: Crew::new(space, settings),
+        nodes: Nodes { index: StateIndex::new(space.words()), links: Pages::default(), dear: FxHashMap::default() },
+        open: BTreeMap::new(),
+        waiting: 0,
+        jobs: Vec::new(),
+        paces: Default::default(),
+        branching: 1,
+        proved: 0,
+        overflowed: false,
+        tally: Tally::default(),
+    };
+    let outcome = search.run(&space.start()).unwrap_or_else(|stop| {
+        search.tally.depths.pop_if(|&mut (cost, _)| cost >= search.proved);
+        Outcome::Halted(stop.halt(search.proved))
+    });
+    search.tally.stored = search.nodes.index.len() as u64;
+    (outcome, search.tally)
+}
+
+/// Priorities and weights are in fixed point, with this for 1.
+const UNIT: u128 = 1 << 10;
+
+/// The most states in a job.
+const JOB: usize = 128;
+
+/// About the most words of successors in a round.
+const ROUND_WORDS: usize = 1 << 18;
+
+struct Search<'a> {
+    settings: &'a Settings,
+    question: Question,
+    weight: Option<u128>,
+    crew: Crew<'a>,
+    nodes: Nodes,
+    /// An id is stale if its node no longer has the cost of its key.
+    open: BTreeMap<Key, Vec<u32>>,
+    /// How many ids `open` holds.
+    waiting: usize,
+    jobs: Vec<Job>,
+    /// Of expanding, and of bounding.
+    paces: [Pace; 2],
+    /// The successors of a state in the last round, rounded up.
+    branching: usize,
+    proved: u64,
+    /// Some path was dropped because its cost did not fit.
+    overflowed: bool,
+    tally: Tally,
+}
+
+/// The order of expansion: among equal priorities, the state that seems nearest to a goal goes first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Key {
+    priority: u128,
+    bound: u64,
+    cost: u64,
+}
+
+/// The states met, each with its least cost so far and the parent that gave it.
+struct Nodes {
+    index: StateIndex,
+    /// The parent's id, and the cost, or `u32::MAX` if that is in `dear`.
+    links: Pages<[u32; 2]>,
+    dear: FxHashMap<u32, u64>,
+}
+
+impl Nodes {
+    fn cost(&self, id: u32) -> u64 {
+        match self.links[id as usize][1] {
+            u32::MAX => self.dear[&id],
+            cost => cost.into(),
+        }
+    }
+
+    fn link(&mut self, id: u32, parent: u32, cost: u64) {
+        let short = u32::try_from(cost).unwrap_or(u32::MAX);
+        self.links[id as usize] = [parent, short];
+        if short == u32::MAX {
+            self.dear.insert(id, cost);
+        }
+    }
+}
+
+/// One thread's share of a round.
+#[derive(Default)]
+struct Job {
+    ids: Vec<u32>,
+    /// The goal (`Ok`) or faulting state (`Err`) that ends the search.
+    end: Option<Result<u32, u32>>,
+    positions: u64,
+    successors: usize,
+    overflowed: bool,
+    /// The successors that were new or cheaper when the round began, and the parent and cost of each.
+    states: Vec<u64>,
+    edges: Vec<(u32, u64)>,
+    /// The ids and costs of those that were still so when they were stored, and their bounds.
+    opened: Vec<(u32, u64)>,
+    bounds: Vec<u64>,
+    found: Vec<u32>,
+}
+
+impl Job {
+    fn gather(states: &mut Vec<u64>, ids: impl Iterator<Item = u32>, nodes: &Nodes) {
+        states.clear();
+        ids.for_each(|id| states.extend_from_slice(nodes.index.state(id)));
+    }
+
+    fn expand(&mut self, hand: &mut Hand, nodes: &Nodes, question: Question) -> Result<Option<u32>, u32> {
+        Job::gather(&mut self.states, self.ids.iter().copied(), nodes);
+        if question == Question::Count {
+            self.positions = hand.positions(&self.states);
+        } else if let Some(goal) = hand.first_goal(&self.states).map_err(|fault| self.ids[fault.index])? {
+            return Ok(Some(self.ids[goal]));
+        }
+        hand.expand(&self.states).map_err(|fault| self.ids[hand.first_fault(&self.states, fault)])?;
+        self.found.clear();
+        self.states.clear();
+        self.edges.clear();
+        nodes.index.find_batch(&hand.out.states, &mut self.found);
+        self.successors = self.found.len();
+        self.found.iter().for_each(|&id| prefetch(&nodes.links, id as usize * usize::from(id != StateIndex::ABSENT)));
+        let mut first = 0;
+        for (&parent, &end) in self.ids.iter().zip(&hand.out.ends) {
+            let base = nodes.cost(parent);
+            for at in std::mem::replace(&mut first, end as usize)..end as usize {
+                let id = self.found[at];
+                match base.checked_add(hand.out.costs.get(at).copied().unwrap_or(1)) {
+                    Some(cost) if id == StateIndex::ABSENT || cost < nodes.cost(id) => {
+                        self.states.extend_from_slice(hand.words.at(&hand.out.states, at));
+                        self.edges.push((parent, cost));
+                    }
+                    Some(_) => {}
+                    None => self.overflowed |= id == StateIndex::ABSENT,
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    fn store(&mut self, nodes: &mut Nodes) -> Result<(), Limit> {
+        self.found.clear();
+        self.opened.clear();
+        let mut next = nodes.index.len() as u32;
+        nodes.index.insert_batch(&self.states, &mut self.found)?;
+        nodes.links.resize(nodes.index.len())?;
+        for (&id, &(parent, cost)) in self.found.iter().zip(&self.edges) {
+            if id == next || cost < nodes.cost(id) {
+                next += u32::from(id == next);
+                nodes.link(id, parent, cost);
+                self.opened.push((id, cost));
+            }
+        }
+        Ok(())
+    }
+
+    fn bound(&mut self, hand: &mut Hand, nodes: &Nodes) -> Result<(), u32> {
+        Job::gather(&mut self.states, self.opened.iter().map(|&(id, _)| id), nodes);
+        self.bounds.clear();
+        if self.states.is_empty() {
+            return Ok(());
+        }
+        hand.expander.bound(&self.states, &mut self.bounds).map_err(|fault| self.opened[fault.index].0)
+    }
+}
+
+impl Search<'_> {
+    fn run(&mut self, start: &[u64]) -> Result<Outcome, Stop> {
+        self.jobs.push(Job { states: start.to_vec(), edges: vec![(0, 0)], ..Job::default() });
+        let mut used = 1;
+        loop {
+            if let Some(faulty) = self.open_successors(used)? {
+                return Ok(Outcome::Halted(Halt::Fault(self.path(faulty))));
+            }
+            let Some((key, jobs)) = self.take_round() else {
+                return if self.overflowed { Err(Cause::CostOverflow.into()) } else { Ok(Outcome::Unsolvable) };
+            };
+            used = jobs;
+            // Some open state lies on a best path, and its priority is at most the weight times that path's cost.
+            let proved = key.priority.div_ceil(self.weight.unwrap_or(UNIT));
+            self.proved = self.proved.max(proved.try_into().unwrap_or(u64::MAX));
+            let states: usize = self.jobs[..used].iter().map(|job| job.ids.len()).sum();
+            let budget = &self.settings.budget;
+            budget.progress.set(self.nodes.index.len() as u64, self.proved);
+            budget.check()?;
+            budget.check_expansions(self.tally.expanded + states as u64)?;
+
+            let (nodes, question) = (&self.nodes, self.question);
+            let (began, threads) = (Instant::now(), self.crew.size(&self.paces[0], states));
+            self.crew.each(threads, &mut self.jobs[..used], |hand, job| {
+                job.end = job.expand(hand, nodes, question).transpose();
+            });
+            self.paces[0].record(began, states, threads);
+            match self.jobs[..used].iter().find_map(|job| job.end) {
+                Some(Ok(goal)) => return Ok(self.solution(goal)),
+                Some(Err(faulty)) => return Ok(Outcome::Halted(Halt::Fault(self.path(faulty)))),
+                None => {}
+            }
+            self.tally.expanded += states as u64;
+            self.tally.add(key.cost, self.jobs[..used].iter().map(|job| job.positions).sum());
+            self.branching = self.jobs[..used].iter().map(|job| job.successors).sum::<usize>() / states + 1;
+            self.overflowed |= self.jobs[..used].iter().any(|job| job.overflowed);
+        }
+    }
+
+    /// Deals open states of the least priority to jobs. Gives the first one's key, and the number of jobs.
+    fn take_round(&mut self) -> Option<(Key, usize)> {
+        // A round may hold states that one at a time would never have come up, so it is a small part of the work done.
+        let most = (ROUND_WORDS / self.crew.hand.words / self.branching).min(self.tally.expanded as usize / 32).max(1);
+        let (mut first, mut taken) = (None::<Key>, 0);
+        while taken < most
+            && let Some(mut entry) = self.open.first_entry()
+            && first.is_none_or(|first| first.priority == entry.key().priority)
+        {
+            let key = *entry.key();
+            let ids = entry.get_mut();
+            while taken < most
+                && let Some(id) = ids.pop()
+            {
+                self.waiting -= 1;
+                if self.nodes.cost(id) != key.cost {
+                    continue;
+                }
+                if taken / JOB == self.jobs.len() {
+                    self.jobs.push(Job::default());
+                }
+                let job = &mut self.jobs[taken / JOB];
+                job.ids.truncate(taken % JOB);
+                job.ids.push(id);
+                first.get_or_insert(key);
+                taken += 1;
+            }
+            if ids.is_empty() {
+                entry.remove();
+            }
+        }
+        Some((first?, taken.div_ceil(JOB)))
+    }
+
+    /// Stores and queues what the first `used` jobs found. Gives the state whose bound faults, if one does.
+    fn open_successors(&mut self, used: usize) -> Result<Option<u32>, Limit> {
+        let jobs = &mut self.jobs[..used];
+        let offered: usize = jobs.iter().map(|job| job.edges.len()).sum();
+        let nodes = (self.nodes.links.len() + offered) * 8 + self.nodes.dear.capacity() * 60;
+        let open = (self.waiting + offered) * 6 + self.open.len() * 128;
+        self.settings.budget.check_memory(self.nodes.index.bytes_after(offered) + (nodes + open) as u64)?;
+        jobs.iter_mut().try_for_each(|job| job.store(&mut self.nodes))?;
+        if self.weight.is_some() {
+            let (began, threads) = (Instant::now(), self.crew.size(&self.paces[1], offered));
+            self.crew.each(threads, jobs, |hand, job| job.end = job.bound(hand, &self.nodes).err().map(Err));
+            self.paces[1].record(began, offered, threads);
+        }
+        for job in jobs {
+            if let Some(Err(faulty)) = job.end {
+                return Ok(Some(faulty));
+            }
+            for (at, &(id, cost)) in job.opened.iter().enumerate() {
+                let bound = job.bounds.get(at).copied().unwrap_or(0);
+                if bound != DEAD_END {
+                    let priority = u128::from(cost) * UNIT + u128::from(bound) * self.weight.unwrap_or(0);
+                    self.open.entry(Key { priority, bound, cost }).or_default().push(id);
+                    self.waiting += 1;
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    fn path(&mut self, last: u32) -> Path {
+        let ids = std::iter::successors(Some(last), |&id| (id != 0).then(|| self.nodes.links[id as usize][0]));
+        let mut states: Vec<_> = ids.map(|id| self.nodes.index.state(id).to_vec()).collect();
+        states.reverse();
+        Path { cost: self.edges(&states).iter().sum(), states }
+    }
+
+    /// The cost of each step. An ancestor may have become cheaper since a node's own cost was stored.
+    fn edges(&mut self, states: &[Vec<u64>]) -> Vec<u64> {
+        let cost = |pair: &[Vec<u64>]| self.crew.hand.edge(&pair[0], &pair[1]).expect("successors do not change");
+        states.windows(2).map(cost).collect()
+    }
+
+    /// The path to a goal, unless it shows the bound to be too high.
+    fn solution(&mut self, goal: u32) -> Outcome {
+        let mut path = self.path(goal);
+        let mut bounds = Vec::new();
+        if self.weight.is_none() || self.crew.hand.expander.bound(&path.states.concat(), &mut bounds).is_err() {
+            return Outcome::Solved(path);
+        }
+        let (edges, mut actual) = (self.edges(&path.states), 0);
+        for (at, &bound) in bounds.iter().enumerate().rev() {
+            actual += edges.get(at).unwrap_or(&0);
+            if bound > actual {
+                path.states.truncate(at + 1);
+                path.cost -= actual;
+                return Outcome::Halted(Halt::Overshoot { path, bound, actual });
+            }
+        }
+        Outcome::Solved(path)
+    }
+}

@@ -1,0 +1,119 @@
+//! What a search may use.
+
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::time::Instant;
+
+use super::{Limit, host};
+
+/// How to run a search. Nothing here changes a cost or a count.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Settings {
+    /// The most threads to use once the search is large, or 0 for one on each core.
+    pub threads: usize,
+    /// When to give up.
+    pub budget: Budget,
+    /// Where to keep the states, if not in memory. A* ignores it.
+    pub(crate) work: Option<Work>,
+    /// Identifies the puzzle, its metric and its encoding. Files and peers with another fingerprint are refused.
+    pub(crate) fingerprint: u64,
+}
+
+impl Settings {
+    /// `threads`, with 0 resolved. The first call may read files, so ask only when there is work to share.
+    pub(crate) fn thread_count(&self) -> usize {
+        if self.threads == 0 { host::cores() } else { self.threads }
+    }
+}
+
+/// The place of a search on disk.
+#[derive(Clone, Debug)]
+pub(crate) struct Work {
+    pub dir: PathBuf,
+    pub cluster: Option<Cluster>,
+}
+
+/// The processes that share a search.
+#[derive(Clone, Debug)]
+pub(crate) struct Cluster {
+    pub hosts: Vec<SocketAddr>,
+    /// This process's position in `hosts`.
+    pub process: usize,
+}
+
+/// The limits of a search. Clones share the flag and the counters.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Budget {
+    /// When to stop.
+    pub deadline: Option<Instant>,
+    /// The most bytes to hold states in. The default is most of what the machine and its control group have free.
+    pub memory: Option<u64>,
+    /// The most states to expand. Where this stops a search depends on nothing but the space.
+    pub expansions: Option<u64>,
+    /// Set it, from any thread, to stop the search.
+    pub cancel: Arc<AtomicBool>,
+    /// Read it, from any thread, to follow the search.
+    pub progress: Arc<Progress>,
+}
+
+impl Budget {
+    /// Fails if the search is cancelled or out of time. It takes some 30 ns, so call it once a batch.
+    pub(crate) fn check(&self) -> Result<(), Limit> {
+        if self.cancel.load(Relaxed) {
+            Err(Limit::Cancelled)
+        } else if self.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+            Err(Limit::Time)
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Fails if holding this many bytes would break the limit. Small amounts pass without a look at the machine.
+    pub(crate) fn check_memory(&self, bytes: u64) -> Result<(), Limit> {
+        const ALWAYS_FREE: u64 = 8 << 20;
+        let fits = self.memory.is_none() && bytes <= ALWAYS_FREE || bytes <= self.memory_limit();
+        if fits { Ok(()) } else { Err(Limit::Memory) }
+    }
+
+    /// Fails if expanding this many states in all would break the limit.
+    pub(crate) fn check_expansions(&self, expanded: u64) -> Result<(), Limit> {
+        if self.expansions.is_some_and(|most| expanded > most) { Err(Limit::Expansions) } else { Ok(()) }
+    }
+
+    /// `memory`, with the default resolved. The first call may read files.
+    pub(crate) fn memory_limit(&self) -> u64 {
+        self.memory.unwrap_or_else(host::spare_memory)
+    }
+}
+
+/// How far a running search has got.
+#[derive(Debug, Default)]
+pub struct Progress {
+    states: AtomicU64,
+    lower_bound: AtomicU64,
+}
+
+impl Progress {
+    /// How many states it has met.
+    pub fn states(&self) -> u64 {
+        self.states.load(Relaxed)
+    }
+
+    /// The least that a solution may yet cost; for a count, the depth reached.
+    pub fn lower_bound(&self) -> u64 {
+        self.lower_bound.load(Relaxed)
+    }
+
+    pub(crate) fn set(&self, states: u64, lower_bound: u64) {
+        self.states.store(states, Relaxed);
+        self.lower_bound.store(lower_bound, Relaxed);
+    }
+
+    pub(crate) fn add_states(&self, states: u64) {
+        self.states.fetch_add(states, Relaxed);
+    }
+}

@@ -1,0 +1,89 @@
+//! States as slices of words: their width, known at compile time where it is common, and their hash.
+
+/// How many words make a state.
+pub trait Width: Copy + Send + Sync {
+    fn get(self) -> usize;
+
+    /// State number `index` of a batch.
+    #[inline(always)]
+    fn at(self, batch: &[u64], index: usize) -> &[u64] {
+        &batch[index * self.get()..][..self.get()]
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Fixed<const WORDS: usize>;
+
+impl<const WORDS: usize> Width for Fixed<WORDS> {
+    #[inline(always)]
+    fn get(self) -> usize {
+        WORDS
+    }
+}
+
+impl Width for usize {
+    #[inline(always)]
+    fn get(self) -> usize {
+        self
+    }
+}
+
+/// Evaluates `$body` with `$width` bound to the fastest [`Width`] for `$words`.
+macro_rules! with_width {
+    ($words:expr, |$width:ident| $body:expr) => {
+        $crate::search::words::with_width!($words, $width, $body, 1 2 3 4)
+    };
+    ($words:expr, $width:ident, $body:expr, $($fixed:literal)*) => {
+        match $words {
+            $($fixed => {
+                let $width = $crate::search::words::Fixed::<$fixed>;
+                $body
+            })*
+            $width => $body,
+        }
+    };
+}
+pub(super) use with_width;
+
+const ODD: [u64; 2] = [0x9E37_79B9_7F4A_7C15, 0xD6E8_FEB8_6659_FD93];
+
+/// Scrambles a word, one to one. The high bits are the best mixed.
+#[inline(always)]
+pub fn mix(word: u64) -> u64 {
+    let word = word.wrapping_mul(ODD[0]);
+    (word ^ word >> 32).wrapping_mul(ODD[1])
+}
+
+/// Undoes [`mix`].
+#[inline(always)]
+pub fn unmix(hash: u64) -> u64 {
+    let word = hash.wrapping_mul(const { inverse(ODD[1]) });
+    (word ^ word >> 32).wrapping_mul(const { inverse(ODD[0]) })
+}
+
+/// The inverse of an odd number modulo 2^64. Each step of Newton's method doubles the bits that are right.
+const fn inverse(odd: u64) -> u64 {
+    let mut guess = odd;
+    while odd.wrapping_mul(guess) != 1 {
+        guess = guess.wrapping_mul(2u64.wrapping_sub(odd.wrapping_mul(guess)));
+    }
+    guess
+}
+
+/// A hash of a state. Files on disk are split by it, so it is part of their format.
+#[inline(always)]
+pub fn hash(state: &[u64]) -> u64 {
+    state.iter().fold(0, |hash: u64, &word| mix(hash.rotate_left(32) ^ word))
+}
+
+/// Scales a hash to `0..range` by its high bits, keeping order.
+#[inline(always)]
+pub fn scale(hash: u64, range: usize) -> usize {
+    ((u128::from(hash) * range as u128) >> 64) as usize
+}
+
+/// Equality with no call to `memcmp`, which costs more than the few words compared.
+#[inline(always)]
+pub fn same(a: &[u64], b: &[u64]) -> bool {
+    a.iter().zip(b).fold(0, |difference, (a, b)| difference | (a ^ b)) == 0
+}
