@@ -3,7 +3,18 @@
 //! Pieces and layers look alike here. What stands on a cell is one variable, whose values are "empty", "covered by a
 //! shaped piece" and one for each class of interchangeable pieces. `after` and `lose` are part of each rule.
 
-use crate::model::{CellId, KindId, Label, Offset, PieceId, Value, VarId, ids};
+mod formula;
+mod ground;
+mod merge;
+mod reverse;
+mod rule;
+
+pub use formula::Formula;
+pub use ground::{Declined, ground};
+pub use rule::*;
+
+use crate::model::{CellId, KindId, Offset, PieceId, Value, VarId, ids};
+use smallvec::SmallVec;
 
 ids! {
     /// Indexes [`Task::variables`].
@@ -15,15 +26,24 @@ ids! {
 /// A level without chance, in one metric. The value of a variable is its position in [`Variable::values`].
 #[derive(Clone, Debug, PartialEq)]
 pub struct Task {
+    /// Where each cell of the board is, ascending.
+    pub cells: Vec<Offset>,
     pub variables: Vec<Variable>,
     pub classes: Vec<Class>,
     pub start: Vec<u8>,
     /// In a reachable state, the successors are exactly the results of the rules whose tests pass, leaving out any
     /// result that equals the state.
     pub rules: Vec<Rule>,
-    /// Sets of tests under which running the moves or the goal raises an error. Any rule may be missing there.
+    /// Sets of tests under which running the moves raises an error. Any rule may be missing there.
     pub faults: Vec<Vec<Test>>,
     pub goal: Formula,
+}
+
+impl Task {
+    /// The values that a rule's tests let a variable have.
+    pub fn allowed(&self, tests: &[Test], variable: VariableId) -> ValueSet {
+        tested(tests, variable).unwrap_or(self.variables[variable.index()].reachable)
+    }
 }
 
 /// One finite part of the state.
@@ -32,7 +52,8 @@ pub struct Variable {
     pub origin: Origin,
     /// At most 128. All variables of one family have the same list, so that a copy between them keeps the number.
     pub values: Vec<Meaning>,
-    /// Variables of one layer, array or plane of pieces share a family.
+    /// Variables of one layer, array or plane of pieces share a family. A plane has one for each cell, in order, and
+    /// numbers its values [`EMPTY`], [`COVERED`], then each class.
     pub family: u32,
     /// Holds every value that it has in a reachable state.
     pub reachable: ValueSet,
@@ -45,7 +66,7 @@ pub enum Origin {
     Solid(CellId),
     /// The only ghost of its kind, if it is on this cell.
     Ghost(KindId, CellId),
-    /// A scalar of a var or layer, by its position among that var's scalars. Has a cell if it belongs to a layer.
+    /// A part of a var or layer that is not an array, by its position among such parts. Has a cell if it is a layer's.
     Scalar(VarId, u32, Option<CellId>),
 }
 
@@ -53,7 +74,7 @@ pub enum Origin {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Meaning {
     Plain(Value),
-    /// No piece, or a place past the end of a list.
+    /// No piece.
     Empty,
     /// Under a shaped piece, but not its `.cell`.
     Covered,
@@ -71,56 +92,33 @@ pub struct Class {
     pub set_apart: Option<PieceId>,
 }
 
-/// A set of values of one variable, a bit each.
-pub type ValueSet = u128;
+/// The number of [`Meaning::Empty`] in a plane of pieces.
+pub const EMPTY: u8 = 0;
+/// The number of [`Meaning::Covered`] in a plane of pieces.
+pub const COVERED: u8 = 1;
 
-/// The variable has one of these values.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Test {
-    pub variable: VariableId,
-    pub values: ValueSet,
+impl ClassId {
+    /// The number of this class's [`Meaning::Anchor`] in a plane of pieces.
+    pub fn value(self) -> u8 {
+        self.0 as u8 + 2
+    }
+
+    /// The class that a value of a plane of pieces is the anchor of.
+    pub fn anchored(value: u8) -> Option<ClassId> {
+        value.checked_sub(2).map(|class| ClassId(class.into()))
+    }
 }
 
-/// One case of one move.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Rule {
-    /// Ascending by variable, with at most one for each.
-    pub tests: Vec<Test>,
-    /// Ascending by variable. All read the state before the rule.
-    pub effects: Vec<(VariableId, Effect)>,
-    /// For a rule with a `run`, 1.
-    pub cost: u64,
-    /// Under `once per`: this rule is free if its `before` is the `after` of the rule just made.
-    pub run: Option<Run>,
-    /// A piece is given here as the cell where it stands before the move.
-    pub label: Label,
-}
-
-/// The new value of a variable.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Effect {
-    Set(u8),
-    /// The value of another variable of the same family.
-    Copy(VariableId),
-    /// The table's entry for a variable's value.
-    Map(VariableId, Vec<u8>),
-}
-
-/// Numbers that stand for a move and its listed parameters, with pieces taken where they stand before and after it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Run {
-    pub before: u32,
-    pub after: u32,
-}
-
-/// A condition on a state.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Formula {
-    Test(Test),
-    /// True if empty.
-    All(Vec<Formula>),
-    /// False if empty.
-    Any(Vec<Formula>),
-    /// The number of these that hold is at least the first number and at most the second.
-    Count(Vec<Formula>, u32, u32),
+impl Class {
+    /// The cells that a piece of this class covers from `anchor`, if they are all among `cells`.
+    pub fn placed(&self, cells: &[Offset], anchor: CellId) -> Option<SmallVec<[CellId; 4]>> {
+        let at = cells[anchor.index()];
+        let mut covered = SmallVec::new();
+        covered.push(anchor);
+        for by in &self.outline[1..] {
+            let found = cells.binary_search(&Offset { y: at.y + by.y, x: at.x + by.x }).ok()?;
+            covered.push(CellId(found as u32));
+        }
+        Some(covered)
+    }
 }
