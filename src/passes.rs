@@ -24,7 +24,7 @@ passes! {
     Native = "native",
     /// Moves become ground rules over finite variables.
     Ground = "ground",
-    /// Runs and free moves become flood fills.
+    /// The states between which one piece walks for free become one.
     Closure = "closure",
     /// A move that splits into small independent groups becomes lookups.
     Tabulate = "tabulate",
@@ -58,6 +58,11 @@ impl Passes {
     pub fn allows(self, pass: Pass) -> bool {
         self.off & 1 << pass as u32 == 0
     }
+
+    /// Tries a pass unless it is switched off. Either way, the error says why it gave nothing.
+    pub fn run<T, E: ToString>(self, pass: Pass, attempt: impl FnOnce() -> Result<T, E>) -> Result<T, String> {
+        if self.allows(pass) { attempt().map_err(|why| why.to_string()) } else { Err("switched off".into()) }
+    }
 }
 
 /// What became of one pass: what it did, or why it did not apply.
@@ -65,4 +70,11 @@ impl Passes {
 pub struct Verdict {
     pub pass: Pass,
     pub result: Result<String, String>,
+}
+
+impl Verdict {
+    /// The verdict on the result of [`Passes::run`].
+    pub fn of<T>(pass: Pass, result: &Result<T, String>, describe: impl FnOnce(&T) -> String) -> Verdict {
+        Verdict { pass, result: result.as_ref().map(describe).map_err(String::clone) }
+    }
 }

@@ -1,10 +1,11 @@
 //! Runs compiled puzzles. Each engine is a [`Machine`]; the layout of its states leaks nowhere else.
 
+pub mod cpu;
 pub mod general;
 pub mod rules;
 pub mod tabulated;
 
-use crate::model::{Label, State};
+use crate::model::State;
 use crate::search::Space;
 
 /// A compiled level without chance, in one metric: a [`Space`], and the codec between its states and plain ones.
@@ -16,12 +17,6 @@ pub trait Machine: Space {
 
     /// A plain state that packs to these words. Like pieces may have swapped identities.
     fn decode(&self, words: &[u64]) -> State;
-
-    /// The moves that make up the edge of least cost from `from` to `to`, if the engine can name them faster than a
-    /// search on the reference would. They are replayed on the reference all the same.
-    fn name_edge(&self, _from: &State, _to: &[u64]) -> Option<Vec<Label>> {
-        None
-    }
 
     /// The bit layout, for `puzl compile`.
     fn layout(&self) -> String;

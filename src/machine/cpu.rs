@@ -1,0 +1,32 @@
+//! Picks the processor's best instructions at run time, so that a plain build gets them.
+
+/// Runs `work` as compiled for this processor. Only what is inlined into it gains, so mark the closure and the
+/// functions that it calls `#[inline(always)]`.
+#[inline(always)]
+#[allow(unsafe_code)]
+pub fn vectorised<R>(work: impl FnOnce() -> R) -> R {
+    #[cfg(target_arch = "x86_64")]
+    {
+        use std::arch::is_x86_feature_detected as has;
+
+        #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt")]
+        fn with_avx2<R>(work: impl FnOnce() -> R) -> R {
+            work()
+        }
+
+        #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt,avx512f,avx512vl,avx512bw,avx512dq")]
+        fn with_avx512<R>(work: impl FnOnce() -> R) -> R {
+            work()
+        }
+
+        if has!("avx2") && has!("bmi1") && has!("bmi2") && has!("lzcnt") && has!("popcnt") {
+            if has!("avx512f") && has!("avx512vl") && has!("avx512bw") && has!("avx512dq") {
+                // SAFETY: the processor has every feature that the function is compiled for.
+                return unsafe { with_avx512(work) };
+            }
+            // SAFETY: the processor has every feature that the function is compiled for.
+            return unsafe { with_avx2(work) };
+        }
+    }
+    work()
+}

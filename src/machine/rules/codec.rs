@@ -1,0 +1,157 @@
+//! Ties a rule machine to its model: plain states to packed ones and back, and rules to labels.
+
+use super::RuleMachine;
+use crate::machine::Machine;
+use crate::model::{CellId, Label, Model, Piece, PieceId, State, Type, Value};
+use crate::search::{Expander, Facts, Space};
+use crate::task::{COVERED, ClassId, EMPTY, Meaning, Origin, Task, Variable};
+use std::sync::Arc;
+
+/// A level that runs on ground rules.
+pub struct Grounded<'m> {
+    pub(super) model: &'m Model,
+    /// It has the static vars, and the symbols of the pieces.
+    pub(super) start: State,
+    pub(super) task: Arc<Task>,
+    pub(super) machine: RuleMachine,
+}
+
+impl<'m> Grounded<'m> {
+    pub fn new(model: &'m Model, start: State, task: Arc<Task>, machine: RuleMachine) -> Self {
+        Grounded { model, start, task, machine }
+    }
+
+    pub fn machine(&self) -> &RuleMachine {
+        &self.machine
+    }
+
+    /// The move that one of the task's rules makes in a state.
+    pub fn label(&self, rule: usize, state: &State) -> Option<Label> {
+        let mut label = self.task.rules[rule].label.clone();
+        for value in label.args.iter_mut().chain(&mut label.choices) {
+            if let Value::Piece(anchor) = value {
+                *anchor = match self.task.variables[anchor.index()].origin {
+                    Origin::Solid(cell) => state.solid_at(self.model, cell)?,
+                    Origin::Ghost(kind, cell) => state.piece_at(self.model, Some(kind), cell)?,
+                    Origin::Scalar(..) => return None,
+                };
+            }
+        }
+        Some(label)
+    }
+
+    /// The values of the task's variables in a plain state.
+    pub fn values(&self, state: &State) -> Vec<u8> {
+        let model = self.model;
+        let covering = |piece: Option<PieceId>, cell: CellId| {
+            let Some((id, piece)) = piece.and_then(|id| Some((id, state.piece(id)?))) else { return EMPTY };
+            let (outline, set_apart) = (piece.outline(&model.board), piece.set_apart.then_some(id));
+            let wanted = (piece.kind, &outline, &piece.fields, set_apart);
+            let class =
+                self.task.classes.iter().position(|it| (it.kind, &it.outline, &it.fields, it.set_apart) == wanted);
+            if piece.cell() == cell { ClassId(class.unwrap_or(0) as u32).value() } else { COVERED }
+        };
+        let value = |variable: &Variable| match variable.origin {
+            Origin::Solid(cell) => covering(state.solid_at(model, cell), cell),
+            Origin::Ghost(kind, cell) => covering(state.piece_at(model, Some(kind), cell), cell),
+            Origin::Scalar(var, part, _) => {
+                let value = part_of(&model.vars[var.index()].ty, &state.vars[var.index()], part as usize, model);
+                variable.values.iter().position(|it| matches!(it, Meaning::Plain(it) if it == value)).unwrap_or(0) as u8
+            }
+        };
+        self.task.variables.iter().map(value).collect()
+    }
+
+    /// Puts a piece in the place of one that was like it at the start, so that it keeps a symbol.
+    fn add_piece(&self, state: &mut State, class: ClassId, anchor: CellId) {
+        let class = &self.task.classes[class.index()];
+        let is_free = |id: &PieceId| state.pieces[id.index()].is_none();
+        let others =
+            || self.start.live_pieces().filter(|(id, it)| is_free(id) && !it.set_apart && it.kind == class.kind);
+        let alike =
+            || others().find(|(_, it)| it.fields == class.fields && it.outline(&self.model.board) == class.outline);
+        let id = class.set_apart.or_else(|| alike().map(|(id, _)| id));
+        let piece = Some(Arc::new(Piece {
+            kind: class.kind,
+            cells: class.placed(&self.task.cells, anchor).unwrap_or_default(),
+            fields: class.fields.clone(),
+            symbol: id.and_then(|id| self.start.piece(id)?.symbol.clone()),
+            set_apart: class.set_apart.is_some(),
+        }));
+        match id {
+            Some(id) => state.pieces[id.index()] = piece,
+            None => state.pieces.push(piece),
+        }
+    }
+}
+
+/// How many parts that are not arrays a value of this type has.
+pub(super) fn parts(ty: &Type, model: &Model) -> usize {
+    if let Type::Array(indices, entry) = ty { indices.count(model) as usize * parts(entry, model) } else { 1 }
+}
+
+fn part_of<'v>(ty: &Type, value: &'v Value, part: usize, model: &Model) -> &'v Value {
+    let Type::Array(_, entry) = ty else { return value };
+    let size = parts(entry, model);
+    part_of(entry, &value.members()[part / size], part % size, model)
+}
+
+fn assembled(ty: &Type, parts: &mut impl Iterator<Item = Value>, model: &Model) -> Value {
+    match ty {
+        Type::Array(indices, entry) => Value::list((0..indices.count(model)).map(|_| assembled(entry, parts, model))),
+        _ => parts.next().unwrap_or_default(),
+    }
+}
+
+impl Machine for Grounded<'_> {
+    fn encode(&self, state: &State) -> Vec<u64> {
+        self.machine.pack(&self.values(state))
+    }
+
+    fn decode(&self, words: &[u64]) -> State {
+        let mut values = vec![0; self.task.variables.len()];
+        self.machine.unpack(words, &mut values);
+        let mut state = State { vars: self.start.vars.clone(), pieces: vec![None; self.start.pieces.len()] };
+        let mut scalars = Vec::new();
+        for (variable, value) in self.task.variables.iter().zip(values) {
+            match (&variable.origin, &variable.values[usize::from(value)]) {
+                (Origin::Solid(cell) | Origin::Ghost(_, cell), Meaning::Anchor(class)) => {
+                    self.add_piece(&mut state, *class, *cell)
+                }
+                (_, Meaning::Plain(value)) => scalars.push(value.clone()),
+                _ => {}
+            }
+        }
+        let mut scalars = scalars.into_iter();
+        for (value, var) in state.vars.iter_mut().zip(&self.model.vars).filter(|(_, var)| var.changing) {
+            *value = assembled(&var.ty, &mut scalars, self.model);
+        }
+        state
+    }
+
+    fn layout(&self) -> String {
+        self.layout_listing()
+    }
+
+    fn ir(&self) -> String {
+        self.rule_listing()
+    }
+}
+
+impl Space for Grounded<'_> {
+    fn words(&self) -> usize {
+        self.machine.words()
+    }
+
+    fn start(&self) -> Vec<u64> {
+        self.machine.start()
+    }
+
+    fn expander(&self) -> Box<dyn Expander + '_> {
+        self.machine.expander()
+    }
+
+    fn facts(&self) -> Facts {
+        self.machine.facts()
+    }
+}

@@ -1,0 +1,200 @@
+//! Lists successors for one thread, in passes over a batch that leave few branches to mispredict.
+
+use super::RuleMachine;
+use super::actions::Form;
+use super::index::bits;
+use super::runs::Flood;
+use crate::machine::cpu::vectorised;
+use crate::search::{Expander, Fault, Successors};
+
+/// States are taken this many at a time, so that the scratch memory stays in the first-level cache.
+const CHUNK: usize = 128;
+
+/// Scratch memory for a [`RuleMachine`].
+pub struct RuleExpander<'a> {
+    machine: &'a RuleMachine,
+    /// For each block of the index and each state, the ops that are enabled.
+    enabled: Vec<u64>,
+    /// Each enabled op, with its state's position in the high half. Entries past the last end are stale.
+    picks: Vec<u64>,
+    /// Where each state's picks end.
+    ends: Vec<u32>,
+    flood: Flood,
+    scratch: Vec<u64>,
+}
+
+impl<'a> RuleExpander<'a> {
+    pub fn new(machine: &'a RuleMachine) -> Self {
+        let (enabled, picks, ends, flood, scratch) = Default::default();
+        RuleExpander { machine, enabled, picks, ends, flood, scratch }
+    }
+
+    /// `words` is the machine's, and is passed so that it can be a constant.
+    #[inline(always)]
+    fn expand_all(&mut self, batch: &[u64], words: usize, out: &mut Successors) -> Result<(), Fault> {
+        if let Some(region) = &self.machine.region {
+            region.expand(self.machine, batch, words, &mut self.scratch, out);
+            return Ok(());
+        }
+        for (at, chunk) in batch.chunks(CHUNK * words).enumerate() {
+            self.expand_chunk(chunk, words, out).map_err(|state| Fault { index: at * CHUNK + state })?;
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn expand_chunk(&mut self, chunk: &[u64], words: usize, out: &mut Successors) -> Result<(), usize> {
+        let (machine, begin) = (self.machine, out.states.len());
+        let count = if machine.pivot.is_some() { self.pick_by_pivot(chunk, words) } else { self.pick(chunk, words) };
+        let picks = &self.picks[..count];
+        let cost = |op: u32| machine.ops[op as usize].cost;
+        if let Some(runs) = &machine.runs {
+            let mut first = 0;
+            for (at, (state, &end)) in chunk.chunks_exact(words).zip(&self.ends).enumerate() {
+                let picks = &picks[std::mem::replace(&mut first, end as usize)..end as usize];
+                if machine.faulting(picks).is_some() || !self.flood.run(machine, runs, state, picks, &mut out.states) {
+                    return Err(at);
+                }
+                if !machine.facts.unit_cost {
+                    out.costs.extend(self.flood.ops.iter().map(|&op| cost(op)));
+                }
+                out.ends.push((out.states.len() / words) as u32);
+            }
+        } else {
+            if let Some(state) = machine.faulting(picks) {
+                return Err(state);
+            }
+            out.ends.extend(self.ends.iter().map(|end| end + (begin / words) as u32));
+            if !machine.facts.unit_cost {
+                out.costs.extend(picks.iter().map(|&pick| cost(pick as u32)));
+            }
+            if let (Some(images), Form::Flips) = (&machine.images, machine.actions.form) {
+                images.least_flipped(chunk, picks, &mut self.scratch, &mut out.states);
+                return Ok(());
+            }
+            apply(machine, chunk, words, picks, &mut out.states);
+        }
+        if let Some(images) = &machine.images {
+            images.to_least(&mut out.states[begin..]);
+        }
+        Ok(())
+    }
+
+    /// Lists the enabled ops of each state, and says how many there are.
+    #[inline(always)]
+    fn pick(&mut self, chunk: &[u64], words: usize) -> usize {
+        let (index, states) = (&self.machine.index, chunk.len() / words);
+        self.enabled.resize(self.enabled.len().max(index.blocks() * states), 0);
+        let enabled = &mut self.enabled[..index.blocks() * states];
+        for (block, enabled) in enabled.chunks_exact_mut(states).enumerate() {
+            index.holding_each(block, chunk, words, enabled);
+        }
+        let total: u32 = enabled.iter().map(|ops| ops.count_ones()).sum();
+        self.picks.resize(self.picks.len().max(total as usize + 4), 0);
+        self.ends.resize(states, 0);
+        let mut count = 0;
+        for (state, end) in self.ends.iter_mut().enumerate() {
+            for block in 0..index.blocks() {
+                let (mut ops, base) = (enabled[block * states + state], (state as u64) << 32 | (64 * block as u64));
+                let (mut at, next) = (count, count + ops.count_ones() as usize);
+                // Writing four whether or not there are four is cheaper than a branch for each.
+                loop {
+                    for pick in &mut self.picks[at..at + 4] {
+                        *pick = base + u64::from(ops.trailing_zeros());
+                        ops &= ops.wrapping_sub(1);
+                    }
+                    at += 4;
+                    if ops == 0 {
+                        break;
+                    }
+                }
+                count = next;
+            }
+            *end = count as u32;
+        }
+        count
+    }
+
+    #[inline(always)]
+    fn pick_by_pivot(&mut self, chunk: &[u64], words: usize) -> usize {
+        let RuleMachine { index, layout, pivot: Some(pivot), .. } = self.machine else { return 0 };
+        self.picks.clear();
+        self.ends.clear();
+        for (at, state) in chunk.chunks_exact(words).enumerate() {
+            for block in pivot.blocks[usize::from(layout.field(pivot.field).get(state))].clone() {
+                let base = (at as u64) << 32 | (64 * block as u64);
+                bits(index.holding(block, state)).for_each(|bit| self.picks.push(base + bit as u64));
+            }
+            self.ends.push(self.picks.len() as u32);
+        }
+        self.picks.len()
+    }
+}
+
+impl RuleMachine {
+    /// The first state that has a fault among its picks.
+    #[inline(always)]
+    fn faulting(&self, picks: &[u64]) -> Option<usize> {
+        if self.faults == 0 {
+            return None;
+        }
+        picks.iter().find(|&&pick| (pick as u32 as usize) < self.faults).map(|pick| (pick >> 32) as usize)
+    }
+}
+
+#[inline(always)]
+fn apply(machine: &RuleMachine, chunk: &[u64], words: usize, picks: &[u64], out: &mut Vec<u64>) {
+    let (actions, begin) = (&machine.actions, out.len());
+    out.resize(begin + picks.len() * words, 0);
+    let results = picks
+        .iter()
+        .map(|&pick| (pick as u32 as usize, (pick >> 32) as usize))
+        .zip(out[begin..].chunks_exact_mut(words));
+    match (words, actions.form) {
+        (1, Form::Flips) => {
+            for ((op, state), result) in results {
+                result[0] = actions.on_word(Form::Flips, op, chunk[state]);
+            }
+        }
+        (1, Form::OneCarry) => {
+            for ((op, state), result) in results {
+                result[0] = actions.on_word(Form::OneCarry, op, chunk[state]);
+            }
+        }
+        _ => {
+            for ((op, state), result) in results {
+                actions.apply(op, &chunk[state * words..][..words], result);
+            }
+        }
+    }
+}
+
+impl Expander for RuleExpander<'_> {
+    fn expand(&mut self, batch: &[u64], out: &mut Successors) -> Result<(), Fault> {
+        match self.machine.layout.words {
+            1 => vectorised(
+                #[inline(always)]
+                || self.expand_all(batch, 1, out),
+            ),
+            words => vectorised(
+                #[inline(always)]
+                || self.expand_all(batch, words, out),
+            ),
+        }
+    }
+
+    fn find_goal(&mut self, batch: &[u64]) -> Result<Option<usize>, Fault> {
+        Ok(match self.machine.layout.words {
+            1 => self.machine.goal.find(batch, 1),
+            words => self.machine.goal.find(batch, words),
+        })
+    }
+
+    fn rank(&mut self, batch: &[u64], out: &mut Vec<u64>) {
+        self.machine.ranking.as_ref().expect("ranks are promised only with a ranking").rank(batch, out);
+    }
+
+    fn positions(&mut self, batch: &[u64]) -> Option<u64> {
+        self.machine.images.as_ref().map(|images| images.positions(batch))
+    }
+}
