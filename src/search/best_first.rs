@@ -8,7 +8,8 @@ use std::time::Instant;
 
 use rustc_hash::FxHashMap;
 
-use super::crew::{Crew, Hand, Pace};
+use super::crew::{Crew, Pace};
+use super::hand::Hand;
 use super::outcome::{Cause, Stop, Tally};
 use super::pages::{Pages, prefetch};
 use super::words::Width;
@@ -130,7 +131,9 @@ impl Job {
         Job::gather(&mut self.states, self.ids.iter().copied(), nodes);
         if question == Question::Count {
             self.positions = hand.positions(&self.states);
-        } else if let Some(goal) = hand.first_goal(&self.states).map_err(|fault| self.ids[fault.index])? {
+        } else if question == Question::Goal
+            && let Some(goal) = hand.first_goal(&self.states).map_err(|fault| self.ids[fault.index])?
+        {
             return Ok(Some(self.ids[goal]));
         }
         hand.expand(&self.states).map_err(|fault| self.ids[hand.first_fault(&self.states, fault)])?;
@@ -176,11 +179,7 @@ impl Job {
 
     fn bound(&mut self, hand: &mut Hand, nodes: &Nodes) -> Result<(), u32> {
         Job::gather(&mut self.states, self.opened.iter().map(|&(id, _)| id), nodes);
-        self.bounds.clear();
-        if self.states.is_empty() {
-            return Ok(());
-        }
-        hand.expander.bound(&self.states, &mut self.bounds).map_err(|fault| self.opened[fault.index].0)
+        hand.bounds(&self.states, &mut self.bounds).map_err(|fault| self.opened[fault.index].0)
     }
 }
 
@@ -303,7 +302,7 @@ impl Search<'_> {
     fn solution(&mut self, goal: u32) -> Outcome {
         let mut path = self.path(goal);
         let mut bounds = Vec::new();
-        if self.weight.is_none() || self.crew.hand.expander.bound(&path.states.concat(), &mut bounds).is_err() {
+        if self.weight.is_none() || self.crew.hand.bounds(&path.states.concat(), &mut bounds).is_err() {
             return Outcome::Solved(path);
         }
         let (edges, mut actual) = (self.edges(&path.states), 0);

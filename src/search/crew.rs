@@ -1,63 +1,11 @@
-//! A thread's tools, and the sharing of work among threads.
+//! The sharing of work among threads.
 
 use std::sync::Mutex;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::{Expander, Fault, Settings, Space, Successors};
-
-/// One thread's expander and its buffers.
-pub struct Hand<'a> {
-    pub expander: Box<dyn Expander + 'a>,
-    pub out: Successors,
-    pub words: usize,
-}
-
-impl<'a> Hand<'a> {
-    pub fn new(space: &'a dyn Space) -> Hand<'a> {
-        Hand { expander: space.expander(), out: Successors::default(), words: space.words() }
-    }
-
-    /// Replaces `out` with the successors of a batch.
-    pub fn expand(&mut self, batch: &[u64]) -> Result<(), Fault> {
-        self.out.states.clear();
-        self.out.costs.clear();
-        self.out.ends.clear();
-        self.expander.expand(batch, &mut self.out)
-    }
-
-    /// The cost of the cheapest edge from one state to another.
-    pub fn edge(&mut self, from: &[u64], to: &[u64]) -> Option<u64> {
-        self.expand(from).ok()?;
-        let edges = self.out.states.chunks_exact(self.words).enumerate().filter(|&(_, state)| state == to);
-        edges.map(|(index, _)| self.out.costs.get(index).copied().unwrap_or(1)).min()
-    }
-
-    /// How many positions a batch stands for.
-    pub fn positions(&mut self, batch: &[u64]) -> u64 {
-        let states = (batch.len() / self.words) as u64;
-        if states == 0 { 0 } else { self.expander.positions(batch).unwrap_or(states) }
-    }
-
-    /// The first state of a batch that is a goal (`Ok`) or whose goal test faults (`Err`).
-    pub fn first_goal(&mut self, batch: &[u64]) -> Result<Option<usize>, Fault> {
-        if batch.is_empty() || self.expander.find_goal(batch) == Ok(None) {
-            return Ok(None);
-        }
-        // A batch may report its goals and faults in any order, so the states are asked one by one.
-        for (index, state) in batch.chunks_exact(self.words).enumerate() {
-            if self.expander.find_goal(state).map_err(|_| Fault { index })?.is_some() {
-                return Ok(Some(index));
-            }
-        }
-        Ok(None)
-    }
-
-    /// The first state whose expansion faults, in a batch that gave `fault`.
-    pub fn first_fault(&mut self, batch: &[u64], fault: Fault) -> usize {
-        batch.chunks_exact(self.words).position(|state| self.expand(state).is_err()).unwrap_or(fault.index)
-    }
-}
+use super::hand::Hand;
+use super::{Settings, Space};
 
 /// Runs steps of a search on as many threads as they are worth. No result may depend on how many that is.
 pub struct Crew<'a> {
@@ -114,6 +62,11 @@ impl<'a> Crew<'a> {
 }
 
 impl Pace {
+    /// How many items a thread should take between two meetings of the crew: a few milliseconds' worth.
+    pub fn round(&self) -> usize {
+        ((10.0 * NANOS_PER_THREAD / self.nanos_per_item) as usize).clamp(1 << 8, 1 << 14)
+    }
+
     /// Records a step over `items` on `threads` threads that began at `began`.
     pub fn record(&mut self, began: Instant, items: usize, threads: usize) {
         let took = began.elapsed();

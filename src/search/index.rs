@@ -98,9 +98,10 @@ impl StateIndex {
         self.floor = floor;
     }
 
-    /// Drops the forgotten states. The ids of the others fall by as many.
-    pub(super) fn compact(&mut self) -> Result<(), Limit> {
-        let dropped = std::mem::take(&mut self.floor) * self.words;
+    /// Drops the first `count` states. The ids of the others fall by as many.
+    pub(super) fn drop_before(&mut self, count: usize) -> Result<(), Limit> {
+        self.floor = 0;
+        let dropped = count * self.words;
         self.states.copy_within(dropped.., 0);
         self.states.truncate(self.states.len() - dropped);
         self.rebuild(0)

@@ -4,13 +4,17 @@
 //! answers, paths included, never depend on threads, memory or the clock: those decide only whether there is one.
 
 mod best_first;
+mod breadth;
 mod crew;
+mod hand;
 mod host;
 mod index;
 mod outcome;
 mod pages;
 mod settings;
 mod space;
+#[cfg(test)]
+mod tests;
 mod words;
 
 pub(crate) use index::StateIndex;
@@ -41,17 +45,28 @@ pub fn astar(space: &dyn Space, settings: &Settings, weight: f64) -> Report {
 
 /// How many states can be reached from the start, at each least cost. It makes no goal test.
 pub fn count(space: &dyn Space, settings: &Settings) -> Census {
-    let (outcome, tally) = blind(space, settings, Question::Count);
+    let (mut outcome, tally) = blind(space, settings, Question::Count);
+    if matches!(outcome, Outcome::Halted(Halt::Fault(_))) {
+        outcome = blind(space, settings, Question::Fault).0;
+    }
     tally.census(outcome)
 }
 
 /// What a search is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Question {
+    /// A path to a goal.
     Goal,
+    /// The size of each layer. It keeps no paths, so it can tell only that there is a fault.
     Count,
+    /// A path to a fault, with no goal test.
+    Fault,
 }
 
 fn blind(space: &dyn Space, settings: &Settings, question: Question) -> (Outcome, Tally) {
-    best_first::search(space, settings, question, None)
+    if space.facts().unit_cost {
+        breadth::search(space, settings, question, breadth::LARGE)
+    } else {
+        best_first::search(space, settings, question, None)
+    }
 }

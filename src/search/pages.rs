@@ -94,6 +94,19 @@ impl<T: Pod> Pages<T> {
         Ok(())
     }
 
+    pub fn extend(&mut self, items: impl ExactSizeIterator<Item = T>) -> Result<(), Limit> {
+        let most = items.len();
+        self.reserve(most)?;
+        let (start, mut len) = (self.start, self.len);
+        for item in items.take(most) {
+            // SAFETY: room was reserved for `most` items.
+            unsafe { start.add(len).write(item) };
+            len += 1;
+        }
+        self.len = len;
+        Ok(())
+    }
+
     pub fn truncate(&mut self, len: usize) {
         self.clean = self.clean.max(self.len);
         self.len = self.len.min(len);

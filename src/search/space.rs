@@ -55,7 +55,7 @@ pub struct Facts {
     pub unit_cost: bool,
     /// Every move can be undone by one move of the same cost.
     pub reversible: bool,
-    /// All paths to a state have the same number of moves, so that no state is met in two layers.
+    /// All paths to a state have the same number of moves, so that no state is met in two layers or is its own successor.
     pub layered: bool,
     /// [`Expander::bound`] is implemented.
     pub has_bound: bool,
@@ -67,6 +67,13 @@ pub struct Facts {
     /// A state is one word and is its own rank, so [`Expander::rank`] is not called. Every number under `ranks` may be
     /// expanded without a fault, reachable or not, and `reversible` speaks for all of them.
     pub dense: bool,
+}
+
+impl Facts {
+    /// With unit costs, how many of the latest layers a successor can repeat a state of, if not all.
+    pub(super) fn window(&self) -> Option<usize> {
+        if self.layered { Some(0) } else { self.reversible.then_some(2) }
+    }
 }
 
 /// The successors of a batch.

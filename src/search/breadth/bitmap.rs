@@ -1,0 +1,243 @@
+//! A bit for each possible state, and the layers as lists.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use super::queue::{PART, Queue};
+use super::sweep::Store;
+use crate::search::hand::{BATCH, Hand};
+use crate::search::pages::{SharedWords, prefetch};
+use crate::search::words::mix;
+use crate::search::{Budget, Facts, Limit, Question, Settings};
+
+/// How states map to bits.
+#[derive(Clone, Copy)]
+pub struct Ranking {
+    ranks: u64,
+    /// A state is its own rank.
+    own: bool,
+}
+
+impl Ranking {
+    pub fn of(facts: &Facts) -> Option<Ranking> {
+        let by_bits = facts.bits.filter(|&bits| bits < 44).map(|bits| Ranking { ranks: 1 << bits, own: true });
+        let by_rank = facts.ranks.filter(|&ranks| ranks < 1 << 44).map(|ranks| Ranking { ranks, own: facts.dense });
+        match (by_bits, by_rank) {
+            // Working out a rank costs more than a bitmap that is twice the size, or that fits the cache anyway.
+            (Some(bits), Some(rank)) if !rank.own && bits.ranks <= (2 * rank.ranks).max(1 << 23) => Some(bits),
+            _ => by_rank.or(by_bits),
+        }
+    }
+
+    fn bytes(self) -> u64 {
+        self.ranks.div_ceil(8)
+    }
+
+    /// How many states a search must have met for the bitmap to be worth clearing and holding.
+    pub fn worth_from(self, question: Question) -> u64 {
+        let bytes_per_state = match question {
+            Question::Count if self.bytes() <= 64 << 20 => 256,
+            Question::Count => 32,
+            _ if self.bytes() <= 4 << 20 => 256,
+            _ => 3, // With 8 in the lists, a state stays under 12.
+        };
+        self.bytes() / bytes_per_state
+    }
+
+    /// Only a count asks the budget: where a path is wanted, the choice of store must not depend on it.
+    pub fn fits(self, question: Question, budget: &Budget) -> bool {
+        question != Question::Count || budget.check_memory(self.bytes() / 2 * 3).is_ok()
+    }
+}
+
+pub struct Bitmap<'a> {
+    budget: &'a Budget,
+    ranking: Ranking,
+    seen: SharedWords,
+    queue: Queue,
+    /// How many ranks have not been seen.
+    unseen: u64,
+    keeps_layers: bool,
+    /// Ranks differ only within a layer, so each layer starts from a clear bitmap.
+    clears: bool,
+    can_look_back: bool,
+    /// The unfinished layer is being found from the unseen states, and is marked only when it closes.
+    looking_back: bool,
+}
+
+/// A bitmap of more words than this does not stay in the cache.
+const CACHED: usize = 1 << 18;
+
+/// How many look-ups are fetched ahead.
+const AHEAD: usize = 48;
+
+impl<'a> Bitmap<'a> {
+    pub fn new(ranking: Ranking, facts: &Facts, settings: &'a Settings, question: Question) -> Result<Self, Limit> {
+        settings.budget.check_memory(ranking.bytes())?;
+        let mut seen = SharedWords::default();
+        seen.alone().resize(usize::try_from(ranking.ranks.div_ceil(64)).map_err(|_| Limit::Memory)?)?;
+        Ok(Bitmap {
+            budget: &settings.budget,
+            ranking,
+            seen,
+            queue: Queue::new(facts),
+            unseen: ranking.ranks,
+            keeps_layers: question != Question::Count,
+            clears: facts.layered && !ranking.own,
+            can_look_back: question == Question::Count && facts.dense && facts.reversible,
+            looking_back: false,
+        })
+    }
+
+    /// Calls `change` with the word and bit of each state in the last finished layer.
+    fn change_layer(&mut self, hand: &mut Hand, change: impl Fn(&mut u64, u64)) {
+        let (layer, mut states, mut ranks) = (self.queue.last(), Vec::new(), Vec::new());
+        let seen = &mut self.seen.alone()[..];
+        for part in 0..self.queue.parts(layer) {
+            self.queue.read(layer, part, &mut states);
+            if !self.ranking.own {
+                hand.ranks(&states, &mut ranks);
+            }
+            let ranks = if self.ranking.own { &states } else { &ranks };
+            ranks.iter().for_each(|&rank| change(&mut seen[(rank / 64) as usize], 1 << (rank % 64)));
+        }
+    }
+}
+
+/// Marks each state's bit, and moves the new states to the front. Gives their number.
+#[inline(always)]
+fn mark<const ALONE: bool, const FETCH: bool>(
+    seen: &[AtomicU64],
+    states: &mut [u64],
+    rank: impl Fn(&[u64], usize) -> u64,
+) -> usize {
+    let (count, mut kept) = (states.len(), 0);
+    if FETCH {
+        (0..AHEAD.min(count)).for_each(|at| prefetch(seen, (rank(states, at) / 64) as usize));
+    }
+    for at in 0..count {
+        if FETCH && at + AHEAD < count {
+            prefetch(seen, (rank(states, at + AHEAD) / 64) as usize);
+        }
+        let rank = rank(states, at);
+        let (cell, bit) = (&seen[(rank / 64) as usize], 1 << (rank % 64));
+        let word = cell.load(Relaxed);
+        if ALONE {
+            cell.store(word | bit, Relaxed);
+        }
+        // Whether a state is new cannot be predicted, so nothing branches on it.
+        states[kept] = states[at];
+        kept += usize::from(word & bit == 0);
+    }
+    kept
+}
+
+impl Store for Bitmap<'_> {
+    const LAYERS: usize = usize::MAX;
+
+    fn admit(&self, hand: &mut Hand, ranks: &mut Vec<u64>, alone: bool) -> Result<(), Limit> {
+        let (seen, own) = (&self.seen[..], self.ranking.own);
+        let mut states = std::mem::take(&mut hand.out.states);
+        if !own {
+            hand.ranks(&states, ranks);
+        }
+        let mut kept = match (alone, own, seen.len() > CACHED) {
+            (true, true, false) => mark::<true, false>(seen, &mut states, |states, at| states[at]),
+            (true, true, true) => mark::<true, true>(seen, &mut states, |states, at| states[at]),
+            (true, false, _) => mark::<true, true>(seen, &mut states, |_, at| ranks[at]),
+            (false, true, _) => mark::<false, true>(seen, &mut states, |states, at| states[at]),
+            (false, false, _) => {
+                // As `mark`, but the ranks are kept too, for the second pass.
+                let mut kept = 0;
+                ranks[..AHEAD.min(states.len())].iter().for_each(|&rank| prefetch(seen, (rank / 64) as usize));
+                for at in 0..states.len() {
+                    prefetch(seen, ranks.get(at + AHEAD).map_or(0, |&rank| (rank / 64) as usize));
+                    let rank = ranks[at];
+                    (states[kept], ranks[kept]) = (states[at], rank);
+                    kept += usize::from(seen[(rank / 64) as usize].load(Relaxed) >> (rank % 64) & 1 == 0);
+                }
+                kept
+            }
+        };
+        if !alone {
+            // Only states that looked new pay for an atomic change, which settles who saw them first.
+            for at in 0..std::mem::take(&mut kept) {
+                let rank = if own { states[at] } else { ranks[at] };
+                let bit = 1 << (rank % 64);
+                states[kept] = states[at];
+                kept += usize::from(seen[(rank / 64) as usize].fetch_or(bit, Relaxed) & bit == 0);
+            }
+        }
+        states.truncate(kept);
+        hand.out.states = states;
+        Ok(())
+    }
+
+    fn record(&self, states: &[u64]) -> Result<(), Limit> {
+        self.budget.check_memory(self.ranking.bytes() + self.queue.bytes())?;
+        self.queue.extend(states)
+    }
+
+    fn close(&mut self, hand: &mut Hand, size: usize) {
+        self.queue.close();
+        self.unseen = self.unseen.saturating_sub(size as u64);
+        if std::mem::take(&mut self.looking_back) {
+            self.change_layer(hand, |word, bit| *word |= bit);
+        } else if self.clears && size < self.seen.len() / 16 {
+            self.change_layer(hand, |word, _| *word = 0);
+        } else if self.clears {
+            self.seen.alone().fill(0);
+        }
+        if !self.keeps_layers {
+            self.queue.keep_last();
+        }
+    }
+
+    fn parts(&self, layer: usize) -> usize {
+        self.queue.parts(layer)
+    }
+
+    fn read(&self, layer: usize, part: usize, out: &mut Vec<u64>) {
+        self.queue.read(layer, part, out);
+    }
+
+    fn retain_in(&self, layer: usize, states: &mut Vec<u64>) {
+        let slot = |state: u64| (mix(state) >> 52) as usize;
+        let mut maybe = [false; 1 << 12];
+        states.iter().for_each(|&state| maybe[slot(state)] = true);
+        let (wanted, mut listed) = (std::mem::take(states), Vec::new());
+        for part in 0..self.queue.parts(layer) {
+            self.queue.read(layer, part, &mut listed);
+            states.extend(listed.iter().filter(|&&state| maybe[slot(state)] && wanted.contains(&state)));
+        }
+    }
+
+    fn turn_back(&mut self) -> Option<usize> {
+        self.looking_back = self.can_look_back && self.unseen < self.queue.size(self.queue.last()) as u64;
+        self.looking_back.then(|| self.seen.len().div_ceil(PART / 16))
+    }
+
+    fn look_back(&self, hand: &mut Hand, part: usize, unseen: &mut Vec<u64>, fresh: &mut Vec<u64>) {
+        let seen = &self.seen[..];
+        unseen.clear();
+        for (at, word) in seen.iter().enumerate().skip(part * PART / 16).take(PART / 16) {
+            let mut clear = !word.load(Relaxed);
+            while clear != 0 {
+                unseen.push(at as u64 * 64 + u64::from(clear.trailing_zeros()));
+                clear &= clear - 1;
+            }
+        }
+        unseen.truncate(unseen.partition_point(|&state| state < self.ranking.ranks));
+        for batch in unseen.chunks(BATCH) {
+            hand.expand(batch).expect("the states of a dense space do not fault");
+            let mut first = 0;
+            for (&state, &end) in batch.iter().zip(&hand.out.ends) {
+                let near = &hand.out.states[std::mem::replace(&mut first, end as usize)..end as usize];
+                if near.iter().fold(0, |any, &rank| any | seen[(rank / 64) as usize].load(Relaxed) >> (rank % 64)) & 1
+                    == 1
+                {
+                    fresh.push(state);
+                }
+            }
+        }
+    }
+}

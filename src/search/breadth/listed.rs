@@ -1,0 +1,267 @@
+//! Breadth-first search over a list of the states in order of discovery. It takes any width and any depth.
+
+use std::ops::Range;
+use std::time::Instant;
+
+use crate::search::crew::{Crew, Pace};
+use crate::search::hand::{BATCH, Hand};
+use crate::search::outcome::Tally;
+use crate::search::pages::Pages;
+use crate::search::words::{Width, same};
+use crate::search::{Facts, Halt, Limit, Outcome, Path, Question, Settings, Space, StateIndex};
+
+pub struct Listed<'a> {
+    space: &'a dyn Space,
+    settings: &'a Settings,
+    question: Question,
+    words: usize,
+    /// How many finished layers a successor may lie in.
+    window: usize,
+    list: List,
+    /// The first id of each layer that is still held, and the id after the last finished one.
+    starts: Vec<usize>,
+    /// The depth of the last finished layer.
+    pub depth: u64,
+    pub tally: Tally,
+    jobs: Vec<Job>,
+    pace: Pace,
+}
+
+/// The states, and enough about their parents to find them again.
+struct List {
+    index: StateIndex,
+    /// For each group of parents that had new successors: its first id, and the id after its last new successor.
+    marks: Pages<[u32; 2]>,
+    ids: Vec<u32>,
+}
+
+/// A batch that a thread expands ahead of its turn, keeping only the successors that were new at the time.
+#[derive(Default)]
+struct Job {
+    parents: Range<usize>,
+    /// It met no goal and no fault.
+    plain: bool,
+    states: Vec<u64>,
+    ends: Vec<u32>,
+    found: Vec<u32>,
+}
+
+/// The most parents in a group: half a byte for each state, and 16 expansions for each step of a path.
+const GROUP: usize = 16;
+
+/// In a search of fewer states than this, those expansions would show, so groups are smaller.
+const SMALL: usize = 1 << 16;
+
+impl<'a> Listed<'a> {
+    pub fn new(space: &'a dyn Space, facts: &Facts, settings: &'a Settings, question: Question) -> Listed<'a> {
+        let words = space.words();
+        Listed {
+            space,
+            settings,
+            question,
+            words,
+            window: facts.window().unwrap_or(usize::MAX),
+            list: List { index: StateIndex::new(words), marks: Pages::default(), ids: Vec::new() },
+            starts: vec![0],
+            depth: 0,
+            tally: Tally::default(),
+            jobs: Vec::new(),
+            pace: Pace::default(),
+        }
+    }
+
+    /// Goes on to the end, or gives `None` before a layer that looks set to take it past `until` states.
+    pub fn run(&mut self, crew: &mut Crew, until: u64) -> Option<Outcome> {
+        self.advance(crew, until).unwrap_or_else(|limit| {
+            Some(Outcome::Halted(Halt::Limit { limit, lower_bound: self.depth + u64::from(self.starts.len() > 1) }))
+        })
+    }
+
+    /// The finished layers that are still held, oldest first. Only a count drops any.
+    pub fn layers(&self) -> impl Iterator<Item = &[u64]> {
+        self.starts.windows(2).map(|pair| self.list.states(pair[0]..pair[1], self.words))
+    }
+
+    fn advance(&mut self, crew: &mut Crew, until: u64) -> Result<Option<Outcome>, Limit> {
+        if self.list.index.is_empty() {
+            self.list.index.insert(&self.space.start())?;
+            if let Some(outcome) = self.test_goals(&mut crew.hand, 0) {
+                return Ok(Some(outcome));
+            }
+            self.close_layer(&mut crew.hand)?;
+        }
+        loop {
+            let start = |back: usize| self.starts[(self.starts.len() - 1).saturating_sub(back)];
+            let (before, layer) = (start(1) - start(2), start(1)..start(0));
+            if layer.is_empty() {
+                return Ok(Some(Outcome::Unsolvable));
+            }
+            let likely = (layer.len() as u64).pow(2) / before.max(1) as u64;
+            // A space that is deep and narrow has no use for a store that works by whole layers.
+            if self.tally.stored + likely > until && self.tally.stored > self.depth * 8 {
+                return Ok(None);
+            }
+            self.list.index.forget(start(self.window));
+            self.settings.budget.check_expansions(self.tally.expanded + layer.len() as u64)?;
+            if let Some(outcome) = self.expand_layer(crew, layer)? {
+                self.tally.stored += (self.list.index.len() - self.starts[self.starts.len() - 1]) as u64;
+                return Ok(Some(outcome));
+            }
+            self.depth += 1;
+            self.close_layer(&mut crew.hand)?;
+        }
+    }
+
+    fn close_layer(&mut self, hand: &mut Hand) -> Result<(), Limit> {
+        let layer = self.starts[self.starts.len() - 1]..self.list.index.len();
+        self.starts.push(layer.end);
+        self.tally.stored += layer.len() as u64;
+        self.settings.budget.progress.set(self.tally.stored, self.depth + 1);
+        if self.question == Question::Count {
+            self.tally.add(self.depth, hand.positions(self.list.states(layer.clone(), self.words)));
+            let oldest = (self.starts.len() - 1).saturating_sub(self.window.max(1));
+            let dropped = self.starts[oldest];
+            if dropped > (layer.end - dropped).max(1 << 11) {
+                self.list.index.drop_before(dropped)?;
+                self.starts.drain(..oldest);
+                self.starts.iter_mut().for_each(|start| *start -= dropped);
+            }
+        }
+        Ok(())
+    }
+
+    fn expand_layer(&mut self, crew: &mut Crew, mut layer: Range<usize>) -> Result<Option<Outcome>, Limit> {
+        let take = |layer: &mut Range<usize>| {
+            let batch = layer.start..layer.end.min(layer.start + BATCH);
+            layer.start = batch.end;
+            (!batch.is_empty()).then_some(batch)
+        };
+        while !layer.is_empty() {
+            self.settings.budget.check()?;
+            let (began, first) = (Instant::now(), layer.start);
+            let threads = crew.size(&self.pace, layer.len());
+            if threads == 1 {
+                for batch in std::iter::from_fn(|| take(&mut layer)).take(4) {
+                    if let Some(outcome) = self.expand_batch(&mut crew.hand, batch)? {
+                        return Ok(Some(outcome));
+                    }
+                }
+            } else {
+                let mut jobs = std::mem::take(&mut self.jobs);
+                let round = (self.pace.round() * threads).min(layer.len());
+                jobs.resize_with(round.div_ceil(BATCH), Job::default);
+                jobs.iter_mut().for_each(|job| job.parents = take(&mut layer).unwrap_or_default());
+                crew.each(threads, &mut jobs, |hand, job| job.plain = job.run(hand, &self.list, self.question));
+                for job in &jobs {
+                    if job.plain {
+                        self.admit(job.parents.start, &job.states, &job.ends)?;
+                    } else if let Some(outcome) = self.expand_batch(&mut crew.hand, job.parents.clone())? {
+                        return Ok(Some(outcome));
+                    }
+                }
+                self.jobs = jobs;
+            }
+            self.pace.record(began, layer.start - first, threads);
+        }
+        Ok(None)
+    }
+
+    fn expand_batch(&mut self, hand: &mut Hand, parents: Range<usize>) -> Result<Option<Outcome>, Limit> {
+        let batch = self.list.states(parents.clone(), self.words);
+        if let Err(fault) = hand.expand(batch) {
+            let faulty = parents.start + hand.first_fault(batch, fault);
+            return Ok(Some(Outcome::Halted(Halt::Fault(self.path(hand, faulty)))));
+        }
+        let fresh = self.list.index.len();
+        self.admit(parents.start, &hand.out.states, &hand.out.ends)?;
+        Ok(self.test_goals(hand, fresh))
+    }
+
+    /// Stores the successors of the states from `parent` on.
+    fn admit(&mut self, parent: usize, states: &[u64], ends: &[u32]) -> Result<(), Limit> {
+        let List { index, marks, ids } = &mut self.list;
+        let layers = (self.starts.len() * 8 + self.tally.depths.len() * 16) as u64;
+        self.settings.budget.check_memory(index.bytes_after(states.len() / self.words) + marks.bytes() + layers)?;
+        self.tally.expanded += ends.len() as u64;
+        let mut len = index.len() as u32;
+        let group = if index.len() < SMALL { GROUP / 4 } else { GROUP };
+        ids.clear();
+        index.insert_batch(states, ids)?;
+        if self.question != Question::Count {
+            marks.reserve(ends.len())?;
+            let mut first = 0;
+            for (parent, ends) in (parent..).step_by(group).zip(ends.chunks(group)) {
+                let end = ends[ends.len() - 1] as usize;
+                let after = ids[first..end].iter().fold(len, |len, &id| len.max(id + 1));
+                if after > len {
+                    marks.append(&[[parent as u32, after]]);
+                }
+                (first, len) = (end, after);
+            }
+        }
+        Ok(())
+    }
+
+    /// Tests the states from `first` on.
+    fn test_goals(&self, hand: &mut Hand, first: usize) -> Option<Outcome> {
+        if self.question != Question::Goal {
+            return None;
+        }
+        match hand.first_goal(self.list.states(first..self.list.index.len(), self.words)) {
+            Ok(goal) => Some(Outcome::Solved(self.path(hand, first + goal?))),
+            Err(fault) => Some(Outcome::Halted(Halt::Fault(self.path(hand, first + fault.index)))),
+        }
+    }
+
+    /// The path by which a state was first met. A count has no marks, and gives the state alone.
+    fn path(&self, hand: &mut Hand, mut id: usize) -> Path {
+        let List { index, marks, .. } = &self.list;
+        let mut states = vec![index.state(id as u32).to_vec()];
+        while id > 0 && self.question != Question::Count {
+            let mark = marks.partition_point(|&[_, after]| after as usize <= id);
+            let first = marks[mark][0] as usize;
+            let layer_end = self.starts[self.starts.partition_point(|&start| start <= first)];
+            let end = marks.get(mark + 1).map_or(usize::MAX, |next| next[0] as usize).min(first + GROUP).min(layer_end);
+            let is_parent = |hand: &mut Hand, parents: Range<usize>| {
+                hand.expand(self.list.states(parents.clone(), self.words)).ok()?;
+                let at = hand.out.states.chunks_exact(self.words).position(|state| same(state, index.state(id as u32)));
+                Some(parents.start + hand.parent_of(at?))
+            };
+            // The range may run on to a state that was never expanded, and faults.
+            let parent =
+                is_parent(hand, first..end).or_else(|| (first..end).find_map(|one| is_parent(hand, one..one + 1)));
+            id = parent.expect("successors do not change");
+            states.push(index.state(id as u32).to_vec());
+        }
+        states.reverse();
+        Path { cost: states.len() as u64 - 1, states }
+    }
+}
+
+impl List {
+    fn states(&self, ids: Range<usize>, words: usize) -> &[u64] {
+        &self.index.states()[ids.start * words..ids.end * words]
+    }
+}
+
+impl Job {
+    fn run(&mut self, hand: &mut Hand, list: &List, question: Question) -> bool {
+        if hand.expand(list.states(self.parents.clone(), hand.words)).is_err() {
+            return false;
+        }
+        self.found.clear();
+        self.states.clear();
+        self.ends.clear();
+        list.index.find_batch(&hand.out.states, &mut self.found);
+        let (mut first, mut kept) = (0, 0);
+        for &end in &hand.out.ends {
+            for at in (first..end as usize).filter(|&at| self.found[at] == StateIndex::ABSENT) {
+                self.states.extend_from_slice(hand.words.at(&hand.out.states, at));
+                kept += 1;
+            }
+            self.ends.push(kept);
+            first = end as usize;
+        }
+        question != Question::Goal || hand.first_goal(&self.states) == Ok(None)
+    }
+}

@@ -1,0 +1,278 @@
+//! Breadth-first search of one-word states, a layer at a time, by threads that work in no fixed order.
+//!
+//! No parents are stored. A path is recovered backwards, and at each step it takes the state of least hash among those
+//! that would do, so it is the same whatever the order of discovery.
+
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::time::Instant;
+
+use super::listed::Listed;
+use crate::search::crew::{Crew, Pace};
+use crate::search::hand::{BATCH, Hand};
+use crate::search::outcome::Tally;
+use crate::search::words::mix;
+use crate::search::{Facts, Halt, Limit, Outcome, Path, Question, Settings};
+
+/// A set of states that knows each one's layer. Layers are numbered from 0, and one at a time is unfinished.
+pub trait Store: Sync {
+    /// The most layers it can tell apart.
+    const LAYERS: usize;
+
+    /// Adds the states of `hand.out`, and leaves there only those that were new. `alone` if no other thread is at work.
+    fn admit(&self, hand: &mut Hand, scratch: &mut Vec<u64>, alone: bool) -> Result<(), Limit>;
+
+    /// Takes note of new states, for the unfinished layer.
+    fn record(&self, states: &[u64]) -> Result<(), Limit>;
+
+    /// Finishes a layer of this many states.
+    fn close(&mut self, hand: &mut Hand, size: usize);
+
+    /// In how many parts a finished layer is read.
+    fn parts(&self, layer: usize) -> usize;
+
+    /// Replaces `out` with one part of a finished layer.
+    fn read(&self, layer: usize, part: usize, out: &mut Vec<u64>);
+
+    /// No state of this part, or of a later one, has a lower hash.
+    fn hash_floor(&self, _layer: usize, _part: usize) -> u64 {
+        0
+    }
+
+    /// Leaves in `states` only those of a finished layer.
+    fn retain_in(&self, layer: usize, states: &mut Vec<u64>);
+
+    /// Gets ready for many layers to be read. Nothing but reading may follow.
+    fn freeze(&mut self, _threads: usize) {}
+
+    /// If the next layer is best found by asking the unseen states, in how many parts they come.
+    fn turn_back(&mut self) -> Option<usize> {
+        None
+    }
+
+    /// Appends the unseen states of one part that lie next to a seen one.
+    fn look_back(&self, _hand: &mut Hand, _part: usize, _scratch: &mut Vec<u64>, _fresh: &mut Vec<u64>) {}
+}
+
+pub struct Sweep<'a, 'c> {
+    crew: &'a mut Crew<'c>,
+    reversible: bool,
+    settings: &'a Settings,
+    question: Question,
+    first_stage: &'a Listed<'a>,
+    tally: Tally,
+    /// The depth of the last finished layer, and its number in the store.
+    depth: u64,
+    layer: usize,
+    pace: Pace,
+}
+
+/// Why a layer was left unfinished.
+enum Break {
+    /// One of its parents faults, or has a successor that is a goal or whose goal test faults.
+    Event,
+    Limit(Limit),
+}
+
+impl From<Limit> for Break {
+    fn from(limit: Limit) -> Break {
+        Break::Limit(limit)
+    }
+}
+
+/// What one thread added to a layer.
+#[derive(Default)]
+struct Share {
+    states: usize,
+    positions: u64,
+}
+
+impl<'a, 'c> Sweep<'a, 'c> {
+    pub fn new(
+        crew: &'a mut Crew<'c>,
+        facts: &Facts,
+        settings: &'a Settings,
+        question: Question,
+        first_stage: &'a Listed<'a>,
+    ) -> Self {
+        let (tally, pace) = Default::default();
+        Sweep { crew, reversible: facts.reversible, settings, question, first_stage, tally, depth: 0, layer: 0, pace }
+    }
+
+    pub fn stored(&self) -> u64 {
+        self.tally.stored
+    }
+
+    /// Goes on from the first stage. Gives `None` on passing `until` states, or the layers that the store can hold.
+    pub fn run<S: Store>(&mut self, store: Result<S, Limit>, until: u64) -> Option<(Outcome, Tally)> {
+        (self.tally, self.depth) = (self.first_stage.tally.clone(), self.first_stage.depth);
+        let outcome = store.and_then(|store| self.advance(store, until));
+        let halted = |limit| Some(Outcome::Halted(Halt::Limit { limit, lower_bound: self.depth + 1 }));
+        Some((outcome.unwrap_or_else(halted)?, std::mem::take(&mut self.tally)))
+    }
+
+    fn advance<S: Store>(&mut self, mut store: S, until: u64) -> Result<Option<Outcome>, Limit> {
+        if self.first_stage.layers().count() >= S::LAYERS {
+            return Ok(None);
+        }
+        let mut size = self.adopt(&mut store)?;
+        while size > 0 {
+            if self.tally.stored >= until || self.layer + 1 >= S::LAYERS {
+                return Ok(None);
+            }
+            self.settings.budget.check_expansions(self.tally.expanded + size as u64)?;
+            let shares = self.expand_layer(&mut store, size);
+            if shares.iter().any(|share| matches!(share, Err(Break::Event))) {
+                return self.conclude(store, size).map(Some);
+            }
+            let mut next = Share::default();
+            for share in shares {
+                match share {
+                    Ok(share) => {
+                        (next.states, next.positions) = (next.states + share.states, next.positions + share.positions)
+                    }
+                    Err(Break::Limit(limit)) => return Err(limit),
+                    Err(Break::Event) => {}
+                }
+            }
+            self.tally.expanded += std::mem::replace(&mut size, next.states) as u64;
+            self.tally.stored += size as u64;
+            (self.depth, self.layer) = (self.depth + 1, self.layer + 1);
+            self.tally.add(self.depth, next.positions);
+            self.settings.budget.progress.set(self.tally.stored, self.depth + 1);
+            store.close(&mut self.crew.hand, size);
+        }
+        Ok(Some(Outcome::Unsolvable))
+    }
+
+    /// Copies the first stage's layers, and gives the size of the last.
+    fn adopt(&mut self, store: &mut impl Store) -> Result<usize, Limit> {
+        let (hand, mut scratch, mut size) = (&mut self.crew.hand, Vec::new(), 0);
+        for (number, layer) in self.first_stage.layers().enumerate() {
+            for batch in layer.chunks(BATCH) {
+                hand.out.states.clear();
+                hand.out.states.extend_from_slice(batch);
+                store.admit(hand, &mut scratch, true)?;
+                store.record(batch)?;
+            }
+            (self.layer, size) = (number, layer.len());
+            store.close(hand, size);
+        }
+        Ok(size)
+    }
+
+    fn expand_layer(&mut self, store: &mut impl Store, size: usize) -> Vec<Result<Share, Break>> {
+        let backwards = store.turn_back();
+        let (store, layer, question, budget) = (&*store, self.layer, self.question, &self.settings.budget);
+        let parts = backwards.unwrap_or_else(|| store.parts(layer));
+        let (began, threads) = (Instant::now(), self.crew.size(&self.pace, size).min(parts));
+        let next = AtomicUsize::new(0);
+        let work = |hand: &mut Hand| {
+            let (mut share, mut parents, mut scratch, mut fresh) =
+                (Share::default(), Vec::new(), Vec::new(), Vec::new());
+            let mut flush = |hand: &mut Hand, fresh: &mut Vec<u64>| {
+                match question {
+                    Question::Goal if hand.first_goal(fresh) != Ok(None) => return Err(Break::Event),
+                    Question::Count => share.positions += hand.positions(fresh),
+                    _ => {}
+                }
+                share.states += fresh.len();
+                budget.progress.add_states(fresh.len() as u64);
+                store.record(fresh)?;
+                fresh.clear();
+                Ok(())
+            };
+            while let part = next.fetch_add(1, Relaxed)
+                && part < parts
+            {
+                budget.check()?;
+                if backwards.is_some() {
+                    store.look_back(hand, part, &mut scratch, &mut fresh);
+                    flush(hand, &mut fresh)?;
+                    continue;
+                }
+                store.read(layer, part, &mut parents);
+                for batch in parents.chunks(BATCH) {
+                    hand.expand(batch).map_err(|_| Break::Event)?;
+                    store.admit(hand, &mut scratch, threads == 1)?;
+                    fresh.extend_from_slice(&hand.out.states);
+                    if fresh.len() >= 1024 {
+                        flush(hand, &mut fresh)?;
+                        budget.check()?;
+                    }
+                }
+            }
+            flush(hand, &mut fresh)?;
+            Ok(share)
+        };
+        let shares = self.crew.run(threads, |hand| work(hand).inspect_err(|_| next.store(parts, Relaxed)));
+        self.pace.record(began, size, threads);
+        shares
+    }
+
+    /// The goal or fault that a state of the last finished layer leads to.
+    fn conclude(&mut self, mut store: impl Store, size: usize) -> Result<Outcome, Limit> {
+        let (threads, question) = (self.crew.size(&self.pace, size), self.question);
+        let last = self.least(&store, self.layer, threads, |hand, batch, found| {
+            if hand.event(batch, question).is_some() {
+                found.extend(batch.iter().filter(|&&state| hand.event(&[state], question).is_some()));
+            }
+        })?;
+        let event = self.crew.hand.event(&[last], question).expect("successors do not change");
+        let mut states = vec![vec![last]];
+        if question != Question::Count {
+            if !self.reversible && self.layer > 16 {
+                store.freeze(threads);
+            }
+            for layer in (0..self.layer).rev() {
+                let parent = self.parent(&store, layer, states[states.len() - 1][0], threads)?;
+                states.push(vec![parent]);
+            }
+        }
+        states.reverse();
+        Ok(event.outcome(Path { cost: states.len() as u64 - 1, states }))
+    }
+
+    fn parent(&mut self, store: &impl Store, layer: usize, child: u64, threads: usize) -> Result<u64, Limit> {
+        if self.reversible && self.crew.hand.expand(&[child]).is_ok() {
+            let near = &mut self.crew.hand.out.states;
+            store.retain_in(layer, near);
+            if let Some(&parent) = near.iter().min_by_key(|&&state| mix(state)) {
+                return Ok(parent);
+            }
+        }
+        self.least(store, layer, threads, |hand, batch, found| {
+            hand.parents_of(batch, &[child], |parent, _| found.push(batch[parent]));
+        })
+    }
+
+    /// The state of least hash among those of a layer that `select` appends. There must be one.
+    fn least(
+        &mut self,
+        store: &impl Store,
+        layer: usize,
+        threads: usize,
+        select: impl Fn(&mut Hand, &[u64], &mut Vec<u64>) + Sync,
+    ) -> Result<u64, Limit> {
+        let (next, best, parts) = (AtomicUsize::new(0), AtomicU64::new(u64::MAX), store.parts(layer));
+        let budget = &self.settings.budget;
+        let found = self.crew.run(threads.min(parts), |hand| {
+            let (mut states, mut found) = (Vec::new(), Vec::new());
+            while let part = next.fetch_add(1, Relaxed)
+                && part < parts
+                && let bar = best.load(Relaxed)
+                && store.hash_floor(layer, part) <= bar
+            {
+                budget.check()?;
+                store.read(layer, part, &mut states);
+                states.retain(|&state| mix(state) <= bar);
+                states.chunks(BATCH).for_each(|batch| select(hand, batch, &mut found));
+                found.sort_unstable_by_key(|&state| mix(state));
+                found.truncate(1);
+                found.iter().for_each(|&state| _ = best.fetch_min(mix(state), Relaxed));
+            }
+            Ok(found)
+        });
+        let found: Vec<Vec<u64>> = found.into_iter().collect::<Result<_, Limit>>()?;
+        Ok(found.into_iter().flatten().min_by_key(|&state| mix(state)).expect("successors do not change"))
+    }
+}

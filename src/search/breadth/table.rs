@@ -1,0 +1,361 @@
+//! A hash table of one-word states in which a slot of 8 bytes holds the state and its layer.
+//!
+//! The hash is one to one, so it stands for the state. Its top 10 bits choose a shard and need not be stored, which
+//! leaves room for the layer. Shards are equal runs of buckets in one array, which grows in place by small steps.
+
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::*};
+use std::sync::{RwLock, RwLockReadGuard};
+
+use super::queue::Queue;
+use super::sweep::Store;
+use crate::search::crew::together;
+use crate::search::hand::Hand;
+use crate::search::pages::{SharedWords, prefetch};
+use crate::search::words::{mix, scale, unmix};
+use crate::search::{Facts, Limit, Question, Settings};
+
+const TAG_BITS: u32 = 10;
+const SHARDS: usize = 1 << TAG_BITS;
+
+/// A slot's low bits are its layer plus 1, or 0 if it is free.
+const TAG: u64 = (1 << TAG_BITS) - 1;
+
+/// The slots of one cache line. They fill from the first, and spill into the next bucket of the shard.
+type Bucket = [AtomicU64; 8];
+
+/// The buckets of each shard in a table of one huge page.
+const STEP: usize = 32;
+
+/// How many look-ups are fetched ahead.
+const AHEAD: usize = 24;
+
+const POISONED: &str = "another thread panicked";
+
+pub struct Table<'a> {
+    settings: &'a Settings,
+    /// Threads share this to add states, and one takes it alone to grow the table.
+    slots: RwLock<Slots>,
+    used: AtomicUsize,
+    /// The size of each finished layer.
+    sizes: Vec<usize>,
+    /// How many finished layers must be kept.
+    window: usize,
+    /// Memory matters less than time.
+    roomy: bool,
+    /// The last layers, as long as they are narrow. A wide one is found by a scan of the table.
+    queue: Queue,
+    /// Whether the last finished layer is all in `queue`, and whether the unfinished one is so far.
+    listed: bool,
+    listing: AtomicBool,
+    /// Each shard is sorted by layer.
+    frozen: bool,
+}
+
+#[derive(Default)]
+struct Slots {
+    words: SharedWords,
+    /// How many buckets a shard has.
+    buckets: usize,
+    /// How many slots may be used before the table grows.
+    room: usize,
+    /// The layers before this one have been dropped.
+    oldest: usize,
+}
+
+impl Slots {
+    fn shard(&self, shard: usize) -> &[AtomicU64] {
+        &self.words[shard * self.buckets * 8..][..self.buckets * 8]
+    }
+
+    /// The buckets that a hash may lie in, in order.
+    fn probe(&self, hash: u64) -> impl Iterator<Item = &Bucket> {
+        let buckets = self.shard((hash >> (64 - TAG_BITS)) as usize).as_chunks().0;
+        let (before, after) = buckets.split_at(scale(hash << TAG_BITS, buckets.len()));
+        after.iter().chain(before)
+    }
+
+    /// Whether the state was new, or `None` if its shard is full.
+    #[inline(never)]
+    fn insert_slowly(&self, hash: u64, tag: u64, alone: bool) -> Option<bool> {
+        let key = hash << TAG_BITS;
+        for bucket in self.probe(hash) {
+            loop {
+                match inspect(bucket, key) {
+                    (true, _) => return Some(false),
+                    (false, 8..) => break,
+                    (false, used) if claim(&bucket[used], key | tag, alone) => return Some(true),
+                    _ => {}
+                }
+            }
+        }
+        None
+    }
+
+    /// Adds `states[first..]`, and moves the new ones to `states[*kept..]`. Gives where it stopped, at a full shard.
+    fn insert<const ALONE: bool>(
+        &self,
+        states: &mut [u64],
+        hashes: &[u64],
+        first: usize,
+        kept: &mut usize,
+        tag: u64,
+    ) -> usize {
+        let buckets: &[Bucket] = self.words.as_chunks().0;
+        let fetch = |hash: u64| {
+            prefetch(buckets, scale(hash, buckets.len()));
+            prefetch(buckets, scale(hash, buckets.len()) + 1);
+        };
+        hashes[first..].iter().take(AHEAD).for_each(|&hash| fetch(hash));
+        for (at, &hash) in hashes.iter().enumerate().skip(first) {
+            fetch(*hashes.get(at + AHEAD).unwrap_or(&hash));
+            let (bucket, key) = (&buckets[scale(hash, buckets.len())], hash << TAG_BITS);
+            let new = match inspect(bucket, key) {
+                (true, _) => continue,
+                (false, used @ ..8) if claim(&bucket[used], key | tag, ALONE) => true,
+                _ => match self.insert_slowly(hash, tag, ALONE) {
+                    Some(new) => new,
+                    None => return at,
+                },
+            };
+            states[*kept] = states[at];
+            *kept += usize::from(new);
+        }
+        hashes.len()
+    }
+
+    /// Spreads the states of layers from `oldest` on over shards of `buckets` buckets, in place.
+    fn rebuild(&mut self, buckets: usize, oldest: usize, threads: usize) -> Result<(), Limit> {
+        self.words.alone().resize(buckets * SHARDS * 8)?;
+        let (old, words) = (self.buckets * 8, &self.words[..]);
+        let (next, copied) = (AtomicUsize::new(0), AtomicUsize::new(0));
+        let work = || {
+            let (mut slots, mut used) = (Vec::new(), vec![0u8; buckets]);
+            while let turn @ ..SHARDS = next.fetch_add(1, Relaxed) {
+                // A shard's new place covers the old places of only itself and higher shards, so those go first.
+                let shard = SHARDS - 1 - turn;
+                sift(&words[shard * old..][..old], &mut slots, |tag| tag > oldest as u64);
+                while copied.compare_exchange(turn, turn + 1, AcqRel, Relaxed).is_err() {
+                    std::thread::yield_now();
+                }
+                let place = &words[shard * buckets * 8..][..buckets * 8];
+                place.iter().for_each(|slot| slot.store(0, Relaxed));
+                used.fill(0);
+                for &slot in &slots {
+                    let mut at = scale(slot & !TAG, buckets);
+                    while used[at] == 8 {
+                        at = if at + 1 == buckets { 0 } else { at + 1 };
+                    }
+                    place[at * 8 + usize::from(used[at])].store(slot, Relaxed);
+                    used[at] += 1;
+                }
+            }
+        };
+        if old > 0 {
+            together(threads, work, work);
+        }
+        (self.buckets, self.oldest) = (buckets, oldest);
+        Ok(())
+    }
+}
+
+/// Whether a bucket holds a key, and how many of its slots are used. It does not branch.
+#[inline(always)]
+fn inspect(bucket: &Bucket, key: u64) -> (bool, usize) {
+    // From the last slot down: one that is seen in use is then followed only by slots in use, whatever other threads do.
+    let (mut nearest, mut used) = (u64::MAX, 0);
+    for slot in bucket.iter().rev() {
+        let slot = slot.load(Acquire);
+        nearest = nearest.min(slot.wrapping_sub(key + 1));
+        used += usize::from(slot != 0);
+    }
+    (nearest < TAG, used)
+}
+
+#[inline(always)]
+fn claim(slot: &AtomicU64, value: u64, alone: bool) -> bool {
+    if alone {
+        slot.store(value, Relaxed);
+    }
+    alone || slot.compare_exchange(0, value, Release, Relaxed).is_ok()
+}
+
+/// Replaces `out` with the slots whose tag passes a test.
+#[inline(always)]
+fn sift(slots: &[AtomicU64], out: &mut Vec<u64>, test: impl Fn(u64) -> bool) {
+    out.clear();
+    let mut passed = [0; 256];
+    for slots in slots.chunks(passed.len()) {
+        let mut kept = 0;
+        for slot in slots {
+            let slot = slot.load(Relaxed);
+            passed[kept % 256] = slot;
+            kept += usize::from(test(slot & TAG));
+        }
+        out.extend_from_slice(&passed[..kept]);
+    }
+}
+
+impl<'a> Table<'a> {
+    pub fn new(facts: &Facts, settings: &'a Settings, question: Question) -> Result<Table<'a>, Limit> {
+        let roomy = question == Question::Count;
+        let table = Table {
+            settings,
+            slots: RwLock::default(),
+            used: AtomicUsize::new(0),
+            sizes: Vec::new(),
+            window: facts.window().filter(|_| roomy).map_or(usize::MAX, |window| window.max(1)),
+            roomy,
+            queue: Queue::new(facts),
+            listed: true,
+            listing: AtomicBool::new(true),
+            frozen: false,
+        };
+        table.grow((0, 0), false)?;
+        Ok(table)
+    }
+
+    fn slots(&self) -> RwLockReadGuard<'_, Slots> {
+        self.slots.read().expect(POISONED)
+    }
+
+    /// Makes room, unless another thread has changed the table from the buckets and oldest layer that were `seen`.
+    #[cold]
+    fn grow(&self, seen: (usize, usize), shard_full: bool) -> Result<(), Limit> {
+        let mut slots = self.slots.write().expect(POISONED);
+        if (slots.buckets, slots.oldest) != seen {
+            return Ok(());
+        }
+        let oldest = self.sizes.len().saturating_sub(self.window);
+        let live = self.used.load(Relaxed) - self.sizes[slots.oldest..oldest].iter().sum::<usize>();
+        // Loads in percent: after growth, and before the next. From 72, a state takes at most 11.1 bytes.
+        let loads: &[(usize, usize)] = match self.window {
+            _ if !self.roomy && live > 1 << 19 => &[(72, 87), (80, 87), (86, 92)],
+            usize::MAX => &[(45, 75), (72, 87), (80, 87), (86, 92)],
+            _ => &[(30, 70), (45, 75), (72, 87), (80, 87), (86, 92)],
+        };
+        let least = (slots.buckets + usize::from(shard_full)).max(STEP);
+        let sizes = loads.iter().map(|&(after, before)| {
+            let buckets = (live * 100 / after).div_ceil(SHARDS * 8).max(least);
+            // The last huge page is used whole or not at all. Rounding down keeps the bytes for each state.
+            let whole = buckets / STEP * STEP;
+            let enough = whole >= least && whole * SHARDS * 8 * (after + before) / 200 >= live;
+            (if enough { whole } else { buckets.next_multiple_of(STEP) }, before)
+        });
+        let fits = |&(buckets, _): &(usize, usize)| {
+            self.settings.budget.check_memory((buckets * SHARDS * 64) as u64 + self.queue.bytes()).is_ok()
+        };
+        let (buckets, load) = sizes.into_iter().find(fits).ok_or(Limit::Memory)?;
+        let threads = if buckets > 2 * STEP { self.settings.thread_count() } else { 1 };
+        slots.rebuild(buckets, oldest, threads)?;
+        slots.room = buckets * SHARDS * 8 * load / 100;
+        self.used.store(live, Relaxed);
+        Ok(())
+    }
+
+    fn is_listed(&self, layer: usize) -> bool {
+        self.listed && layer + 1 == self.sizes.len()
+    }
+}
+
+impl Store for Table<'_> {
+    const LAYERS: usize = TAG as usize;
+
+    fn admit(&self, hand: &mut Hand, hashes: &mut Vec<u64>, alone: bool) -> Result<(), Limit> {
+        let (states, tag) = (&mut hand.out.states, self.sizes.len() as u64 + 1);
+        hashes.clear();
+        hashes.extend(states.iter().map(|&state| mix(state)));
+        let (mut done, mut kept) = (0, 0);
+        while done < hashes.len() {
+            let (slots, before) = (self.slots(), kept);
+            let piece = &hashes[..hashes.len().min(done + 4096)];
+            done = match alone {
+                true => slots.insert::<true>(states, piece, done, &mut kept, tag),
+                false => slots.insert::<false>(states, piece, done, &mut kept, tag),
+            };
+            let used = self.used.fetch_add(kept - before, Relaxed) + kept - before;
+            if used > slots.room || done < piece.len() {
+                let seen = (slots.buckets, slots.oldest);
+                drop(slots);
+                self.grow(seen, done < piece.len())?;
+            }
+        }
+        states.truncate(kept);
+        Ok(())
+    }
+
+    fn record(&self, states: &[u64]) -> Result<(), Limit> {
+        if !self.listing.load(Relaxed) {
+            return Ok(());
+        }
+        let used = self.used.load(Relaxed);
+        let most = if self.roomy { used } else { used / 16 }.max(1 << 16);
+        let bytes = self.slots().words.len() as u64 * 8 + self.queue.bytes();
+        // Lists only save time, so they leave a quarter of the budget for the table to grow into.
+        if self.queue.held() > most || self.settings.budget.check_memory(bytes / 3 * 4).is_err() {
+            self.listing.store(false, Relaxed);
+            return Ok(());
+        }
+        self.queue.extend(states)
+    }
+
+    fn close(&mut self, _: &mut Hand, size: usize) {
+        self.sizes.push(size);
+        self.listed = self.listing.swap(true, Relaxed);
+        self.queue.close();
+        if !self.listed {
+            self.queue.clear_last();
+        }
+        self.queue.keep_last();
+    }
+
+    fn parts(&self, layer: usize) -> usize {
+        if self.is_listed(layer) { self.queue.parts(layer) } else { SHARDS }
+    }
+
+    fn read(&self, layer: usize, part: usize, out: &mut Vec<u64>) {
+        if self.is_listed(layer) {
+            return self.queue.read(layer, part, out);
+        }
+        let (slots, wanted) = (self.slots(), layer as u64 + 1);
+        let mut shard = slots.shard(part);
+        if self.frozen {
+            let start = |tag| shard.partition_point(|slot| slot.load(Relaxed) & TAG < tag);
+            shard = &shard[start(wanted)..start(wanted + 1)];
+        }
+        sift(shard, out, |tag| tag == wanted);
+        let floor = self.hash_floor(layer, part);
+        out.iter_mut().for_each(|slot| *slot = unmix(floor | *slot >> TAG_BITS));
+    }
+
+    fn hash_floor(&self, layer: usize, part: usize) -> u64 {
+        if self.is_listed(layer) { 0 } else { (part as u64) << (64 - TAG_BITS) }
+    }
+
+    fn retain_in(&self, layer: usize, states: &mut Vec<u64>) {
+        let slots = self.slots();
+        states.retain(|&state| {
+            let used = slots.probe(mix(state)).flatten().map(|slot| slot.load(Relaxed));
+            used.take_while(|&slot| slot != 0).any(|slot| slot == mix(state) << TAG_BITS | (layer as u64 + 1))
+        });
+    }
+
+    fn freeze(&mut self, threads: usize) {
+        self.frozen = true;
+        let (slots, next) = (self.slots(), AtomicUsize::new(0));
+        let work = || {
+            let mut copy = Vec::new();
+            while let shard @ ..SHARDS = next.fetch_add(1, Relaxed) {
+                let (shard, mut starts) = (slots.shard(shard), [0; SHARDS + 1]);
+                sift(shard, &mut copy, |_| true);
+                copy.iter().for_each(|&slot| starts[(slot & TAG) as usize + 1] += 1);
+                (0..SHARDS).for_each(|tag| starts[tag + 1] += starts[tag]);
+                for &slot in &copy {
+                    let start = &mut starts[(slot & TAG) as usize];
+                    shard[*start].store(slot, Relaxed);
+                    *start += 1;
+                }
+            }
+        };
+        together(threads, work, work);
+    }
+}
