@@ -1,3 +1,5 @@
 //! The `puzl` command.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    puzl::cli::main()
+}

@@ -1,7 +1,7 @@
 //! Words a failure: why the statement failed, and the values that it saw.
 
 use super::run::{Reason, Run};
-use super::{Failure, print_value};
+use super::{Failure, print_piece, print_value};
 use crate::model::{Binder, Expr, ExprKind, Fold, LocalId, Place, Root, Stmt, StmtKind, Unary, Value};
 use crate::source::Span;
 
@@ -17,12 +17,13 @@ impl Failure {
 impl<'a> Run<'a> {
     /// Must be called before anything else runs, while the locals are those that the statement saw.
     pub fn explain(&mut self, stmt: &'a Stmt, reason: Reason) -> Box<Failure> {
+        let name = |piece| print_piece(self.model, &self.state, piece);
         let reason = match reason {
             Reason::NotTrue => "this does not hold".into(),
             Reason::NoValue => "this needs a value, and gets none".into(),
             Reason::NoPlace => "there is no such place to assign".into(),
-            Reason::Wall(piece) => format!("{} would hit a wall or the edge", self.name_of(piece.into())),
-            Reason::Taken(cell, by) => format!("{} is taken by {}", self.shown(&cell.into()), self.name_of(by.into())),
+            Reason::Wall(piece) => format!("{} would hit a wall or the edge", name(piece)),
+            Reason::Taken(cell, by) => format!("{} is taken by {}", self.shown(&cell.into()), name(by)),
             Reason::Full => "the list is full".into(),
             Reason::Empty => "the list is empty".into(),
             Reason::NothingToPick => "there is nothing to pick".into(),
@@ -89,19 +90,6 @@ impl<'a> Run<'a> {
                 vec![condition]
             }
             _ => vec![condition],
-        }
-    }
-
-    /// A piece with its kind, as in "Block A" and "Box (2, 1)".
-    fn name_of(&self, piece: Value) -> String {
-        let kind = piece
-            .as_piece()
-            .and_then(|id| self.state.piece(id))
-            .map(|piece| &self.model.kinds[piece.kind.index()].name);
-        let shown = self.shown(&piece);
-        match kind {
-            Some(kind) if !shown.starts_with(&format!("{kind}(")) => format!("{kind} {shown}"),
-            _ => shown,
         }
     }
 

@@ -8,9 +8,23 @@ use crate::source::closest;
 /// Brackets may nest this deep in a label.
 const MAX_DEPTH: usize = 64;
 
-/// See [`Interpreter::parse_label`].
+/// Why a text names no move.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Misread {
+    pub message: String,
+    /// Whether it is well formed, and names a piece that this state does not have.
+    pub is_absent: bool,
+}
+
+impl<T: Into<String>> From<T> for Misread {
+    fn from(message: T) -> Misread {
+        Misread { message: message.into(), is_absent: false }
+    }
+}
+
+/// See [`Interpreter::read_label`].
 pub fn parse_label(model: &Model, state: &State, text: &str) -> Result<Label, String> {
-    Interpreter::new(model).parse_label(state, text)
+    Interpreter::new(model).read_label(state, text).map_err(|misread| misread.message)
 }
 
 /// Cuts text into labels, at the spaces, commas and semicolons outside their brackets.
@@ -44,16 +58,16 @@ impl Interpreter<'_> {
     /// Reads a move to make in a state. It need not be legal there.
     ///
     /// Empty brackets may be left out, and so may the choices if only one way to make them is legal.
-    pub fn parse_label(&self, state: &State, text: &str) -> Result<Label, String> {
+    pub fn read_label(&self, state: &State, text: &str) -> Result<Label, Misread> {
         let model = self.model;
         let (name, args, choices) = Reader { rest: text }.label().ok_or("a move is written like `slide(B, down)`")?;
         let names = || model.moves.iter().map(|routine| routine.name.as_str());
         let Some(id) = names().position(|known| known == name) else {
-            return Err(match closest(name, names()) {
+            return Err(Misread::from(match closest(name, names()) {
                 Some(other) => format!("no move is called `{name}`; did you mean `{other}`?"),
                 None if model.moves.is_empty() => "this level has no moves".into(),
                 None => format!("no move is called `{name}`; the moves are {}", names().collect::<Vec<_>>().join(", ")),
-            });
+            }));
         };
         let params = &model.moves[id].locals[..model.moves[id].params];
         let declared = |i: usize| {
@@ -62,20 +76,24 @@ impl Interpreter<'_> {
         };
         if args.len() != params.len() {
             let all: Vec<String> = (0..params.len()).map(declared).collect();
-            return Err(format!("the arguments do not match `{name}({})`", all.join(", ")));
+            return Err(format!("the arguments do not match `{name}({})`", all.join(", ")).into());
         }
         let mut label = Label { id: MoveId(id as u32), args: Vec::new(), choices: Vec::new() };
         for (i, (arg, param)) in args.iter().zip(params).enumerate() {
             let value = arg
                 .value(model, state, &param.sort)
                 .filter(|value| param.ty.iter().all(|ty| ty.contains(model, value)));
-            label.args.push(value.ok_or_else(|| format!("`{}` is not a value for `{}`", arg.text, declared(i)))?);
+            label.args.push(value.ok_or_else(|| {
+                let is_absent = matches!(param.sort, Sort::Piece(_));
+                let what = if is_absent { "names no one piece" } else { "is not a value" };
+                Misread { message: format!("`{}` {what} for `{}`", arg.text, declared(i)), is_absent }
+            })?);
         }
-        if choices.is_empty() {
-            self.with_only_choices(state, label)
+        Ok(if choices.is_empty() {
+            self.with_only_choices(state, label)?
         } else {
-            self.with_choices(state, label, &choices)
-        }
+            self.with_choices(state, label, &choices)?
+        })
     }
 
     /// The sort of a choice is known only once the move gets to it, so this runs the move.

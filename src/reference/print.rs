@@ -30,6 +30,14 @@ pub fn print_value(model: &Model, state: &State, value: &Value) -> String {
     printer.text
 }
 
+/// A piece after its kind, as in `Block A` and `Box (2, 1)`.
+pub fn print_piece(model: &Model, state: &State, id: PieceId) -> String {
+    let kind = state.piece(id).map(|piece| format!("{} ", model.kinds[piece.kind.index()].name));
+    let mut printer = Printer { model, state, text: kind.unwrap_or_default() };
+    printer.piece(id, true);
+    printer.text
+}
+
 /// A type as an author would write it.
 pub fn print_type(model: &Model, ty: &Type) -> String {
     match ty {

@@ -1,0 +1,10 @@
+//! `puzl fmt`
+
+use super::{Failure, Status};
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn run(_args: &Args) -> Status {
+    Err(Failure::new("`fmt` is not written yet"))
+}

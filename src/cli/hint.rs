@@ -1,0 +1,10 @@
+//! `puzl hint`
+
+use super::{Failure, Status};
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn run(_args: &Args) -> Status {
+    Err(Failure::new("`hint` is not written yet"))
+}

@@ -1,0 +1,10 @@
+//! `puzl judge`
+
+use super::{Failure, Status};
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn run(_args: &Args) -> Status {
+    Err(Failure::new("`judge` is not written yet"))
+}

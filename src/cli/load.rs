@@ -1,0 +1,218 @@
+//! From a FILE argument to checked levels.
+
+use super::watch::note_file;
+use super::{Exit, Failure, Shared, output};
+use crate::bundled;
+use crate::check::{Document, Overrides};
+use crate::formats::{self, Format, Input};
+use crate::model::{MetricId, Model};
+use crate::reference::{Cause, RunError};
+use crate::search::Limit;
+use crate::source::{Problem, Source, Sources, closest};
+use std::cell::RefCell;
+use std::collections::HashSet;
+use std::io::{self, Read};
+use std::path::Path;
+
+/// A parsed puzzle file of any format, with the changes that the flags ask for.
+pub struct Puzzle {
+    pub input: Input,
+    pub document: Document,
+    pub overrides: Overrides,
+    /// What the spans of its models point into.
+    pub sources: Sources,
+    /// The levels that `--level` picks, or else all of them.
+    pub selected: Vec<usize>,
+    metric: Option<String>,
+    /// Levels share their rules, and so their problems. Each is shown once.
+    shown: RefCell<HashSet<Problem>>,
+}
+
+/// A checked level.
+pub struct Level {
+    pub model: Model,
+    /// What `--metric` names, or else the default. A game of chance has none.
+    pub metric: Option<MetricId>,
+}
+
+impl Puzzle {
+    /// Reads and parses a path, `-`, or a bundled example. A problem with the whole file is a failure.
+    pub fn load(file: &Path, flags: &Shared) -> Result<Puzzle, Failure> {
+        let (name, bytes) = read_puzzle(file)?;
+        let input = formats::read(&name, &bytes, flags.format)
+            .map_err(|refused| Failure::at(&refused.sources, refused.problems))?;
+        let source = Source { name: name.into(), text: input.text.as_str().into() };
+        let document = Document::load(source, &mut read_used);
+        let overrides = flags.overrides();
+        let sources = document.sources_with(&overrides);
+        let mut puzzle = Puzzle {
+            input,
+            document,
+            overrides,
+            sources,
+            selected: Vec::new(),
+            metric: flags.metric.clone(),
+            shown: RefCell::default(),
+        };
+        puzzle.selected = match &flags.level {
+            Some(wanted) => vec![puzzle.find_level(wanted)?],
+            None => (0..puzzle.level_count()).collect(),
+        };
+        Ok(puzzle)
+    }
+
+    /// How many levels the file has, bad ones too.
+    pub fn level_count(&self) -> usize {
+        if self.input.format == Format::Puz { self.document.level_names().len() } else { self.input.levels.len() }
+    }
+
+    pub fn level_name(&self, index: usize) -> &str {
+        self.input.levels.get(index).map_or_else(|| &self.document.level_names()[index], |level| &level.name)
+    }
+
+    /// A number wins over a name that looks like one, so that counting from 1 always takes each level once.
+    fn find_level(&self, wanted: &str) -> Result<usize, Failure> {
+        let count = self.level_count();
+        let by_number =
+            wanted.parse::<usize>().ok().filter(|number| (1..=count).contains(number)).map(|number| number - 1);
+        let by_name = || (0..count).find(|&i| self.level_name(i) == wanted);
+        let by_any_case = || (0..count).find(|&i| self.level_name(i).to_lowercase() == wanted.to_lowercase());
+        by_number.or_else(by_name).or_else(by_any_case).ok_or_else(|| {
+            let names = (0..count).map(|i| self.level_name(i));
+            let failure = Failure::new(format!("there is no level `{wanted}`"));
+            failure.with_help(if count > 12 && closest(wanted, names.clone()).is_none() {
+                format!("the levels are numbered from 1 to {count}")
+            } else {
+                suggest(wanted, names, "levels")
+            })
+        })
+    }
+
+    /// The level that `--level` picks, or else the first.
+    pub fn first_level(&self) -> Result<Level, Failure> {
+        self.level(*self.selected.first().ok_or_else(|| Failure::new("the file has no levels"))?)
+    }
+
+    /// Checks a level, and prints any warnings that have not been shown.
+    pub fn level(&self, index: usize) -> Result<Level, Failure> {
+        let (level, warnings) = self.check_level(index)?;
+        self.warn(warnings);
+        Ok(level)
+    }
+
+    /// Checks a level, and prints nothing.
+    pub fn check_level(&self, index: usize) -> Result<(Level, Vec<Problem>), Failure> {
+        let index = match self.input.levels.get(index).map(|level| &level.index) {
+            Some(Err(problem)) => return Err(Failure::at(&self.input.original, vec![problem.clone()])),
+            Some(&Ok(index)) => index,
+            None => index,
+        };
+        let (model, problems) = self.document.level(index, &self.overrides);
+        let Some(model) = model else { return Err(Failure::at(&self.sources, problems)) };
+        let names = model.metrics.iter().map(|metric| metric.name.as_str());
+        let metric = match &self.metric {
+            None => (!model.metrics.is_empty()).then_some(0),
+            Some(_) if model.metrics.is_empty() => return Err(Failure::new("a game of chance has no metrics")),
+            Some(wanted) => Some(names.clone().position(|name| name == wanted).ok_or_else(|| {
+                Failure::new(format!("no metric is called `{wanted}`")).with_help(suggest(wanted, names, "metrics"))
+            })?),
+        };
+        Ok((Level { model, metric: metric.map(|metric| MetricId(metric as u32)) }, problems))
+    }
+
+    /// Prints those of these warnings that have not been shown.
+    pub fn warn(&self, warnings: Vec<Problem>) {
+        self.report(Failure::at(&self.sources, warnings));
+    }
+
+    /// Prints those problems of a level's failure that no earlier level has shown.
+    pub fn report(&self, mut failure: Failure) -> Exit {
+        failure.problems.retain(|problem| self.shown.borrow_mut().insert(problem.clone()));
+        failure.report()
+    }
+
+    /// A failure that points into this puzzle.
+    pub fn failure(&self, problem: Problem) -> Failure {
+        Failure::at(&self.sources, vec![problem])
+    }
+
+    /// An error in the rules, with the printed moves that lead to it. A run that was stopped is a limit instead.
+    pub fn run_failure(&self, error: &RunError, moves: &[String]) -> Failure {
+        match (&error.cause, moves) {
+            (Cause::Stopped, _) => {
+                Failure::limit(if super::interrupt::is_cancelled() { Limit::Cancelled } else { Limit::Time })
+            }
+            (_, []) => self.failure(error.problem()),
+            _ => self.failure(error.problem()).with_help(format!("the moves that lead here: {}", moves.join(" "))),
+        }
+    }
+}
+
+/// A line of help for a name that is not one of `names`.
+pub fn suggest<'a>(wanted: &str, names: impl Iterator<Item = &'a str> + Clone, plural: &str) -> String {
+    match closest(wanted, names.clone()) {
+        Some(name) => format!("did you mean `{name}`?"),
+        None => format!("the {plural} are {}", names.map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ")),
+    }
+}
+
+/// The name to show for a path, `-` or a bundled example, and its bytes. A file wins over an example of its name.
+pub fn read_puzzle(file: &Path) -> Result<(String, Vec<u8>), Failure> {
+    let name = file.to_string_lossy();
+    if let Some(text) = bundled::get(&name).filter(|_| !file.is_file()) {
+        return Ok((format!("{name}.puz"), text.into()));
+    }
+    read_bytes(file).map_err(|failure| {
+        let stem = file.file_stem().unwrap_or_default().to_string_lossy();
+        match bundled::get(&stem) {
+            _ if file.exists() => failure,
+            Some(_) => failure.with_help(format!("the bundled example is called `{stem}`")),
+            None if name == stem => {
+                failure.with_help(suggest(&stem, bundled::ALL.iter().map(|(name, _)| *name), "bundled examples"))
+            }
+            None => failure,
+        }
+    })
+}
+
+/// The name to show for a path or `-`, and its bytes. It stops one byte past the most that `formats` accepts.
+pub fn read_bytes(file: &Path) -> Result<(String, Vec<u8>), Failure> {
+    let (name, bytes) = if file == Path::new("-") {
+        ("stdin".into(), read_limited(io::stdin()))
+    } else {
+        note_file(file);
+        (file.display().to_string(), std::fs::File::open(file).and_then(read_limited))
+    };
+    match bytes {
+        Ok(bytes) => Ok((name, bytes)),
+        Err(error) => Err(Failure::new(format!("cannot read {name}: {}", output::cause(&error)))),
+    }
+}
+
+/// The text of a path or `-`, in any encoding that `formats` knows.
+pub fn read_text(file: &Path) -> Result<String, Failure> {
+    let (name, bytes) = read_bytes(file)?;
+    formats::decode(&name, &bytes).map_err(|problem| Failure::at(&Sources::default(), vec![problem]))
+}
+
+fn read_limited(reader: impl Read) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    reader.take(formats::MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// Reads the file that a `use` names, from the folder of the file that has the `use`.
+pub fn read_used(user: &str, path: &str) -> Result<Source, String> {
+    let path = Path::new(user).parent().unwrap_or(Path::new("")).join(path);
+    note_file(&path);
+    let path = path.canonicalize().map_err(|error| output::cause(&error))?;
+    // Opening a pipe would wait for ever.
+    if !path.is_file() {
+        return Err("it is not a file".into());
+    }
+    let here = std::env::current_dir().and_then(|here| here.canonicalize()).unwrap_or_default();
+    let name = path.strip_prefix(here).unwrap_or(&path).display().to_string();
+    let bytes = std::fs::File::open(&path).and_then(read_limited).map_err(|error| output::cause(&error))?;
+    let text = formats::decode(&name, &bytes).map_err(|problem| problem.message)?;
+    Ok(Source { name: name.into(), text: text.into() })
+}

@@ -1,0 +1,10 @@
+//! `puzl play`
+
+use super::{Failure, Status};
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn run(_args: &Args) -> Status {
+    Err(Failure::new("`play` is not written yet"))
+}

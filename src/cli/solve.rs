@@ -1,0 +1,10 @@
+//! `puzl solve`
+
+use super::{Failure, Status};
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn run(_args: &Args) -> Status {
+    Err(Failure::new("`solve` is not written yet"))
+}

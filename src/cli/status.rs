@@ -1,0 +1,85 @@
+//! How a command ends.
+
+use super::output;
+use crate::search::Limit;
+use crate::source::{self, Problem, Sources};
+
+/// What a subcommand returns.
+pub type Status = Result<Exit, Failure>;
+
+/// The exit codes. Over several levels the highest wins.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Exit {
+    #[default]
+    Done = 0,
+    /// Unsolvable, an illegal move or a failed `expect`.
+    No = 1,
+    BadInput = 2,
+    Limit = 3,
+    Interrupted = 130,
+}
+
+impl From<Limit> for Exit {
+    fn from(limit: Limit) -> Exit {
+        if limit == Limit::Cancelled { Exit::Interrupted } else { Exit::Limit }
+    }
+}
+
+/// What stopped a command or one of its levels.
+#[derive(Clone, Debug)]
+pub struct Failure {
+    pub exit: Exit,
+    pub problems: Vec<Problem>,
+    pub sources: Sources,
+}
+
+impl Failure {
+    /// Bad input or usage, with no place to point at.
+    pub fn new(message: impl Into<String>) -> Failure {
+        Failure::at(&Sources::default(), vec![Problem::error(message)])
+    }
+
+    /// Bad input, with problems that point into `sources`.
+    pub fn at(sources: &Sources, problems: Vec<Problem>) -> Failure {
+        Failure { exit: Exit::BadInput, problems, sources: sources.clone() }
+    }
+
+    /// A limit was reached, or the user pressed Ctrl-C.
+    pub fn limit(limit: Limit) -> Failure {
+        Failure::new(describe_limit(limit)).with_exit(limit.into())
+    }
+
+    pub fn with_exit(self, exit: Exit) -> Failure {
+        Failure { exit, ..self }
+    }
+
+    /// Adds a line of advice to the first problem.
+    pub fn with_help(mut self, help: impl Into<String>) -> Failure {
+        if let Some(problem) = self.problems.first_mut() {
+            problem.help = Some(problem.help.take().into_iter().chain([help.into()]).collect::<Vec<_>>().join("\n"));
+        }
+        self
+    }
+
+    /// The first error in one line.
+    pub fn message(&self) -> &str {
+        let error = self.problems.iter().find(|problem| problem.severity == source::Severity::Error);
+        error.map_or("", |problem| &problem.message)
+    }
+
+    /// Prints it on standard error.
+    pub fn report(self) -> Exit {
+        output::problems(&self.sources, &self.problems);
+        self.exit
+    }
+}
+
+/// A limit in a few words.
+pub fn describe_limit(limit: Limit) -> &'static str {
+    match limit {
+        Limit::Time => "out of time",
+        Limit::Memory => "out of memory",
+        Limit::Expansions => "too many states",
+        Limit::Cancelled => "interrupted",
+    }
+}

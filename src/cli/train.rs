@@ -1,0 +1,10 @@
+//! `puzl train`
+
+use super::{Failure, Status};
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn run(_args: &Args) -> Status {
+    Err(Failure::new("`train` is not written yet"))
+}
