@@ -3,7 +3,6 @@
 use super::output::{self, counted};
 use super::watch::Watch;
 use super::{Exit, Failure, Puzzle, Shared, Status};
-use crate::reference::Interpreter;
 use crate::source::{Problem, Severity, Sources, printable};
 use serde_json::{Value, json};
 use std::collections::HashSet;
@@ -66,8 +65,7 @@ fn check(file: &Path, flags: &Shared) -> Status {
 fn check_level(puzzle: &Puzzle, index: usize, flags: &Shared) -> Result<Failure, Failure> {
     let budget = flags.budget();
     let (level, warnings) = puzzle.check_level(index)?;
-    let stop = || budget.check().is_err();
-    Interpreter::new(&level.model).stop_when(&stop).starts().map_err(|error| puzzle.run_failure(&error, &[]))?;
+    puzzle.starts(&level.model, &budget)?;
     Ok(Failure::at(&puzzle.sources, warnings).with_exit(Exit::Done))
 }
 

@@ -1,13 +1,13 @@
 //! From a FILE argument to checked levels.
 
 use super::watch::note_file;
-use super::{Exit, Failure, Shared, output};
+use super::{Exit, Failure, Shared, interrupt, output};
 use crate::bundled;
 use crate::check::{Document, Overrides};
 use crate::formats::{self, Format, Input};
 use crate::model::{MetricId, Model};
-use crate::reference::{Cause, RunError};
-use crate::search::Limit;
+use crate::reference::{Cause, Interpreter, Outcome, RunError};
+use crate::search::{Budget, Limit};
 use crate::source::{Problem, Source, Sources, closest};
 use std::cell::RefCell;
 use std::collections::HashSet;
@@ -35,6 +35,13 @@ pub struct Level {
     pub metric: Option<MetricId>,
 }
 
+impl Level {
+    /// What its costs are counted in.
+    pub fn metric_name(&self) -> &str {
+        self.metric.map_or("moves", |metric| &self.model.metrics[metric.index()].name)
+    }
+}
+
 impl Puzzle {
     /// Reads and parses a path, `-`, or a bundled example. A problem with the whole file is a failure.
     pub fn load(file: &Path, flags: &Shared) -> Result<Puzzle, Failure> {
@@ -58,6 +65,7 @@ impl Puzzle {
             Some(wanted) => vec![puzzle.find_level(wanted)?],
             None => (0..puzzle.level_count()).collect(),
         };
+        puzzle.input.note(&flags.set).into_iter().for_each(output::note);
         Ok(puzzle)
     }
 
@@ -86,6 +94,18 @@ impl Puzzle {
                 suggest(wanted, names, "levels")
             })
         })
+    }
+
+    /// Does the work of each selected level until Ctrl-C, and returns the highest exit code.
+    pub fn each_level(&self, mut work: impl FnMut(usize) -> Exit) -> Exit {
+        let mut exit = Exit::Done;
+        for &index in &self.selected {
+            if interrupt::is_cancelled() {
+                return Exit::Interrupted;
+            }
+            exit = exit.max(work(index));
+        }
+        exit
     }
 
     /// The level that `--level` picks, or else the first.
@@ -120,6 +140,14 @@ impl Puzzle {
         Ok((Level { model, metric: metric.map(|metric| MetricId(metric as u32)) }, problems))
     }
 
+    /// Runs a level's `start` within a budget.
+    pub fn starts(&self, model: &Model, budget: &Budget) -> Result<Vec<Outcome>, Failure> {
+        Interpreter::new(model)
+            .stop_when(&|| budget.check().is_err())
+            .starts()
+            .map_err(|error| self.run_failure(&error, &[]))
+    }
+
     /// Prints those of these warnings that have not been shown.
     pub fn warn(&self, warnings: Vec<Problem>) {
         self.report(Failure::at(&self.sources, warnings));
@@ -140,7 +168,7 @@ impl Puzzle {
     pub fn run_failure(&self, error: &RunError, moves: &[String]) -> Failure {
         match (&error.cause, moves) {
             (Cause::Stopped, _) => {
-                Failure::limit(if super::interrupt::is_cancelled() { Limit::Cancelled } else { Limit::Time })
+                Failure::limit(if interrupt::is_cancelled() { Limit::Cancelled } else { Limit::Time })
             }
             (_, []) => self.failure(error.problem()),
             _ => self.failure(error.problem()).with_help(format!("the moves that lead here: {}", moves.join(" "))),

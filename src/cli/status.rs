@@ -1,8 +1,9 @@
 //! How a command ends.
 
-use super::output;
+use super::{Puzzle, output};
 use crate::search::Limit;
 use crate::source::{self, Problem, Sources};
+use serde_json::{Value, json};
 
 /// What a subcommand returns.
 pub type Status = Result<Exit, Failure>;
@@ -31,6 +32,8 @@ pub struct Failure {
     pub exit: Exit,
     pub problems: Vec<Problem>,
     pub sources: Sources,
+    /// Set if it is a limit that was reached.
+    pub limit: Option<Limit>,
 }
 
 impl Failure {
@@ -41,12 +44,12 @@ impl Failure {
 
     /// Bad input, with problems that point into `sources`.
     pub fn at(sources: &Sources, problems: Vec<Problem>) -> Failure {
-        Failure { exit: Exit::BadInput, problems, sources: sources.clone() }
+        Failure { exit: Exit::BadInput, problems, sources: sources.clone(), limit: None }
     }
 
     /// A limit was reached, or the user pressed Ctrl-C.
     pub fn limit(limit: Limit) -> Failure {
-        Failure::new(describe_limit(limit)).with_exit(limit.into())
+        Failure { limit: Some(limit), ..Failure::new(describe_limit(limit)).with_exit(limit.into()) }
     }
 
     pub fn with_exit(self, exit: Exit) -> Failure {
@@ -67,6 +70,25 @@ impl Failure {
         error.map_or("", |problem| &problem.message)
     }
 
+    /// Names the level in a problem that points nowhere, if there are several levels.
+    pub fn in_level(mut self, puzzle: &Puzzle, index: usize) -> Failure {
+        for problem in self.problems.iter_mut().filter(|problem| problem.labels.is_empty() && puzzle.selected.len() > 1)
+        {
+            problem.message = format!("level `{}`: {}", puzzle.level_name(index), problem.message);
+        }
+        self
+    }
+
+    /// The line of JSON for a level that has no answer.
+    pub fn to_json(&self, level: &str) -> Value {
+        match self.limit {
+            Some(limit) => json!({ "level": level, "status": "limit", "limit": limit_key(limit) }),
+            None => {
+                json!({ "level": level, "status": if self.exit == Exit::No { "unsolvable" } else { "error" }, "error": self.message() })
+            }
+        }
+    }
+
     /// Prints it on standard error.
     pub fn report(self) -> Exit {
         output::problems(&self.sources, &self.problems);
@@ -80,6 +102,16 @@ pub fn describe_limit(limit: Limit) -> &'static str {
         Limit::Time => "out of time",
         Limit::Memory => "out of memory",
         Limit::Expansions => "too many states",
+        Limit::Cancelled => "interrupted",
+    }
+}
+
+/// A limit as JSON names it.
+pub fn limit_key(limit: Limit) -> &'static str {
+    match limit {
+        Limit::Time => "time",
+        Limit::Memory => "memory",
+        Limit::Expansions => "states",
         Limit::Cancelled => "interrupted",
     }
 }
