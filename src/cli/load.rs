@@ -4,7 +4,7 @@ use super::watch::note_file;
 use super::{Exit, Failure, Shared, interrupt, output};
 use crate::bundled;
 use crate::check::{Document, Overrides};
-use crate::formats::{self, Format, Input};
+use super::plain::{self as formats, Format, Input};
 use crate::model::{MetricId, Model};
 use crate::reference::{Cause, Interpreter, Outcome, RunError};
 use crate::search::{Budget, Limit};

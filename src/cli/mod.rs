@@ -18,6 +18,7 @@ mod load;
 mod lsp;
 mod new;
 mod output;
+mod plain;
 mod play;
 mod progress;
 mod solve;
