@@ -8,6 +8,8 @@ mod expressions;
 mod grammar;
 mod mistakes;
 mod statements;
+#[cfg(test)]
+mod tests;
 
 use crate::source::{FileId, Problem};
 use builder::Builder;

@@ -1,0 +1,191 @@
+//! Abbott's Revenge contest input: named mazes of crossings with signs.
+
+use super::text::{Text, end_of, number};
+use super::{Collection, MAX_SIDE};
+use crate::source::Problem;
+use std::collections::BTreeMap;
+
+/// The side of the contest's grid.
+const SIDE: usize = 9;
+
+/// Clockwise, each with its direction and its step in rows and columns.
+const HEADINGS: [(char, &str, isize, isize); 4] =
+    [('N', "up", -1, 0), ('E', "right", 0, 1), ('S', "down", 1, 0), ('W', "left", 0, -1)];
+
+/// Each turn, with its quarter turns clockwise.
+const TURNS: [(char, usize); 3] = [('L', 3), ('F', 0), ('R', 1)];
+
+/// A crossing by row and column, from 1.
+type Crossing = (usize, usize);
+
+/// Where a maze is entered.
+#[derive(Clone, Copy, Debug)]
+pub struct Entrance {
+    at: Crossing,
+    /// An index into [`HEADINGS`].
+    heading: usize,
+}
+
+/// The mazes, and the entrance of each that could be read.
+pub fn read(text: Text) -> Result<(Collection, Vec<Option<Entrance>>), Problem> {
+    let (mut collection, mut entrances) = (Collection::new("use \"abbott\"\n"), Vec::new());
+    let mut lines = text.lines().peekable();
+    while let Some(name) = lines.next().filter(|name| *name != "END") {
+        if name.eq_ignore_ascii_case("end") && lines.peek().is_none() {
+            break;
+        }
+        let mut words = Vec::new();
+        while words.last() != Some(&"0") {
+            let Some(line) = lines.next_if(|line| *line != "END") else { break };
+            let before = words.len();
+            words.extend(line.split_inclusive('*').flat_map(split_star).flat_map(str::split_whitespace));
+            // Only a 0 that stands where a row would begin closes the maze.
+            if words.len() > before + 1
+                && words.last() == Some(&"0")
+                && words[words.len() - 2] != "*"
+                && words.len() != 6
+            {
+                words.push(end_of(line));
+            }
+        }
+        let maze = Maze::read(text, name, &words);
+        entrances.push(maze.as_ref().ok().map(|maze| maze.entrance));
+        collection.push(Some(name), text.span(name), maze.map(|maze| maze.declarations()))?;
+    }
+    Ok((collection, entrances))
+}
+
+fn split_star(part: &str) -> [&str; 2] {
+    part.split_at(part.strip_suffix('*').unwrap_or(part).len()).into()
+}
+
+/// Whether the text opens with a name and the line that says where a maze starts and ends.
+pub fn begins(text: Text) -> bool {
+    let mut lines = text.lines();
+    match (lines.next(), lines.next()) {
+        (Some("END"), None) => true,
+        (Some(name), Some(second)) => !name.contains("\"\"\"") && is_header(second),
+        _ => false,
+    }
+}
+
+/// Whether any line is one that only this format has.
+pub fn resembles(text: Text) -> bool {
+    let has_signs = |line: &str| line.ends_with('*') && line.split_whitespace().take(2).filter_map(number).count() == 2;
+    text.lines().any(|line| is_header(line) || has_signs(line))
+}
+
+fn is_header(line: &str) -> bool {
+    let words: Vec<&str> = line.split_whitespace().take(5).collect();
+    matches!(words[..], [a, b, facing, c, d] if heading(facing).is_some() && [a, b, c, d].into_iter().all(|word| number(word).is_some()))
+}
+
+fn heading(word: &str) -> Option<usize> {
+    let letter = word.parse::<char>().ok()?.to_ascii_uppercase();
+    HEADINGS.iter().position(|(known, ..)| *known == letter)
+}
+
+struct Maze {
+    entrance: Entrance,
+    goal: Crossing,
+    /// For each heading on arrival, whether each of [`TURNS`] is allowed.
+    signs: BTreeMap<Crossing, [[bool; 3]; 4]>,
+}
+
+impl Maze {
+    fn read(text: Text, name: &str, words: &[&str]) -> Result<Maze, Problem> {
+        let end = end_of(words.last().unwrap_or(&name));
+        let mut words = words.iter().copied();
+        let mut next = || words.next().unwrap_or(end);
+        let coordinate = |word: &str, what: &str| match number(word) {
+            Some(value @ 1..=MAX_SIDE) => Ok(value),
+            Some(_) => Err(text.error(word, format!("a {what} is from 1 to the limit of {MAX_SIDE}"), "")),
+            None => Err(text.error(word, format!("expected a {what}"), "a number belongs here")),
+        };
+
+        let at = (coordinate(next(), "row")?, coordinate(next(), "column")?);
+        let facing = next();
+        let heading =
+            heading(facing).ok_or_else(|| text.error(facing, "expected a heading", "one of N, E, S and W"))?;
+        let goal = (coordinate(next(), "row")?, coordinate(next(), "column")?);
+        let mut maze = Maze { entrance: Entrance { at, heading }, goal, signs: BTreeMap::new() };
+        loop {
+            let row = match next() {
+                "0" => return Ok(maze),
+                "" => return Err(text.error(end, "the maze has no end", "a line with `0` belongs after this")),
+                word => coordinate(word, "row")?,
+            };
+            let signs = maze.signs.entry((row, coordinate(next(), "column")?)).or_default();
+            for word in std::iter::repeat_with(&mut next).take_while(|word| *word != "*") {
+                add_sign(signs, word).ok_or_else(|| {
+                    let problem = text.error(word, "expected a sign, or `*` after the last", "");
+                    problem.with_help("a sign is one of N, E, S and W, then any of L, F and R")
+                })?;
+            }
+        }
+    }
+
+    fn declarations(&self) -> String {
+        let crossings = || self.signs.keys().chain([&self.entrance.at, &self.goal]);
+        let height = crossings().map(|(row, _)| *row).fold(SIDE, usize::max);
+        let width = crossings().map(|(_, column)| *column).fold(SIDE, usize::max);
+        let cell = |(row, column): Crossing| format!("({}, {})", column - 1, row - 1);
+        let (start, facing) = (cell(self.entrance.at), HEADINGS[self.entrance.heading].1);
+        let mut text = format!("map {width} by {height}\n");
+
+        let (row, column) = self.entrance.step().at;
+        if !(1..=height).contains(&row) || !(1..=width).contains(&column) {
+            text += "// The first step leaves the grid, so no sign is ever read and nothing is solved.\n";
+            return text + &format!("start {{ add(Walker {{ facing: {facing} }}, {start}) }}\ngoal false");
+        }
+        let entries: Vec<String> = self
+            .signs
+            .iter()
+            .filter_map(|(at, signs)| Some(format!("  {}: {{ {} }},\n", cell(*at), table(signs)?)))
+            .collect();
+        if !entries.is_empty() {
+            text += &format!("sign = {{\n{}}}\n", entries.concat());
+        }
+        text + &format!("start {{ enter({start}, {facing}) }}\ngoal Walker.cell == {}", cell(self.goal))
+    }
+}
+
+fn add_sign(signs: &mut [[bool; 3]; 4], word: &str) -> Option<()> {
+    let (facing, turns) = word.split_at_checked(1)?;
+    let allowed = &mut signs[heading(facing)?];
+    for letter in turns.chars() {
+        allowed[TURNS.iter().position(|(turn, _)| turn.eq_ignore_ascii_case(&letter))?] = true;
+    }
+    Some(())
+}
+
+/// The entries of one crossing's table, if it has any.
+fn table(signs: &[[bool; 3]; 4]) -> Option<String> {
+    let entry = |((_, direction, ..), allowed): (&(char, &str, isize, isize), &[bool; 3])| {
+        let turns: Vec<String> =
+            TURNS.iter().zip(allowed).filter(|(_, on)| **on).map(|((turn, _), _)| turn.to_string()).collect();
+        (!turns.is_empty()).then(|| format!("{direction}: {{{}}}", turns.join(", ")))
+    };
+    let entries: Vec<String> = HEADINGS.iter().zip(signs).filter_map(entry).collect();
+    (!entries.is_empty()).then(|| entries.join(", "))
+}
+
+impl Entrance {
+    fn step(self) -> Entrance {
+        let (_, _, rows, columns) = HEADINGS[self.heading];
+        Entrance { at: (self.at.0.saturating_add_signed(rows), self.at.1.saturating_add_signed(columns)), ..self }
+    }
+
+    /// The contest's lines for the route that the printed `moves` take, such as `go(L)`.
+    pub fn route(self, moves: &[String]) -> String {
+        let mut walker = self.step();
+        let mut crossings = vec![self.at, walker.at];
+        for label in moves {
+            let quarters = TURNS.iter().find(|(turn, _)| label.contains(*turn)).map_or(0, |(_, quarters)| *quarters);
+            walker = Entrance { heading: (walker.heading + quarters) % 4, ..walker }.step();
+            crossings.push(walker.at);
+        }
+        let words: Vec<String> = crossings.iter().map(|(row, column)| format!("({row},{column})")).collect();
+        words.chunks(10).map(|line| format!("  {}\n", line.join(" "))).collect::<Vec<_>>().concat()
+    }
+}

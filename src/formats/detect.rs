@@ -1,0 +1,46 @@
+//! Tells a format from its content. A file with a mistake in it must still be told, so that its error makes sense.
+
+use super::text::Text;
+use super::{Format, abbott, klotski, rush, sokoban, tiles};
+use crate::syntax::DECLARATION_WORDS;
+
+pub fn format(text: &str) -> Format {
+    let text = Text::new(text);
+    if text.all().trim_start().starts_with('<') {
+        Format::Sokoban
+    } else if abbott::begins(text) {
+        Format::Abbott
+    } else if text.lines().any(is_declaration) {
+        Format::Puz
+    } else if text.lines().any(klotski::is_header) {
+        Format::Klotski
+    } else if abbott::resembles(text) {
+        Format::Abbott
+    } else if text.lines().any(rush::has_board) {
+        Format::Rush
+    } else if tiles::resembles(text) {
+        Format::Tiles
+    } else if text.lines().any(sokoban::is_row) {
+        Format::Sokoban
+    } else {
+        Format::Puz
+    }
+}
+
+/// Whether a line has the shape of a declaration, and not merely of a title or a note that begins with its word.
+fn is_declaration(line: &str) -> bool {
+    let in_name = |c: char| c.is_alphanumeric() || c == '_';
+    let rest = line.trim_start_matches(in_name);
+    let (word, rest) = (&line[..line.len() - rest.len()], rest.trim_start());
+    let after_name = rest.trim_start_matches(in_name);
+    match word {
+        "use" => rest.starts_with('"'),
+        "level" => rest.starts_with('"') && rest.contains('{'),
+        "move" | "action" | "def" => after_name.starts_with('('),
+        "var" | "layer" => after_name.starts_with(':'),
+        _ => {
+            DECLARATION_WORDS.contains(&word)
+                && (rest.contains("\"\"\"") || after_name.trim_start().starts_with(['{', '=']))
+        }
+    }
+}

@@ -1,0 +1,31 @@
+//! Sokoban solutions as letters: `l`, `u`, `r` and `d` walk, and their capitals push.
+
+use super::run_length;
+
+/// The most moves that a compressed solution may stand for.
+const MAX_MOVES: usize = 1_000_000;
+
+const LETTERS: [(char, &str); 8] = [
+    ('l', "walk(left)"),
+    ('u', "walk(up)"),
+    ('r', "walk(right)"),
+    ('d', "walk(down)"),
+    ('L', "push(left)"),
+    ('U', "push(up)"),
+    ('R', "push(right)"),
+    ('D', "push(down)"),
+];
+
+/// The letters for printed moves, if each is a walk or a push.
+pub fn write(moves: &[String]) -> Option<String> {
+    moves.iter().map(|label| LETTERS.iter().find(|(_, known)| known == label).map(|(letter, _)| *letter)).collect()
+}
+
+/// The printed moves that `text` stands for, if it is letters, perhaps with counts, groups and spaces.
+pub fn read(text: &str) -> Option<Vec<String>> {
+    let letters = run_length::expand(&text.replace(char::is_whitespace, ""), MAX_MOVES).ok()?;
+    letters
+        .chars()
+        .map(|c| LETTERS.iter().find(|(letter, _)| *letter == c).map(|(_, label)| label.to_string()))
+        .collect()
+}
