@@ -1,0 +1,230 @@
+//! Proves a task unsolvable by a parity that no move changes.
+//!
+//! A parity is a sum over GF(2) of facts "this variable has this value", and of the signs of permutations. Each rule
+//! gives equations that say that it keeps the sum. If the difference between the start and a goal is not a sum of those
+//! equations, then some solution of them tells the two apart.
+
+use super::goal::{self, Case};
+use super::system::{Step, System, members, result, single, source};
+use super::tokens::{Carry, Tokens};
+use crate::task::{Effect, Test, ValueSet, VariableId};
+
+/// With more facts than this, the equations would take over 32 MB.
+const MAX_FACTS: usize = 1 << 14;
+
+/// How many words may be added in all: about a tenth of a second.
+const FUEL: usize = 1 << 27;
+
+/// Says why no goal can be reached, if a parity or a count of tokens shows it.
+pub fn refute(system: &System, tokens: &[Tokens]) -> Option<String> {
+    let mut cases = goal::cases(system)?;
+    if cases.is_empty() {
+        return Some("the goal asks for values that no move brings about".into());
+    }
+    cases.retain(|case| tokens.iter().all(|tokens| has_room(system, tokens, case)));
+    if cases.is_empty() {
+        return Some(
+            "no move changes how many pieces or values there are of each kind, and the goal needs other numbers".into(),
+        );
+    }
+    if separates(system, tokens, &[], &cases)? {
+        return Some("a parity invariant: every move keeps a count of facts about the state odd or even, and the goal differs from the start in it".into());
+    }
+    let signed: Vec<&Tokens> = tokens.iter().filter(|tokens| tokens.all_differ()).collect();
+    (!signed.is_empty() && separates(system, tokens, &signed, &cases)?).then(|| {
+        "a parity invariant: every move keeps the permutation's sign in step with where things stand, and the goal differs from the start in it".into()
+    })
+}
+
+/// Whether each value has enough places, and enough tokens, for the case to hold.
+fn has_room(system: &System, tokens: &Tokens, case: &Case) -> bool {
+    let (mut may, mut must) = (vec![0; tokens.counts.len()], vec![0; tokens.counts.len()]);
+    for values in tokens.narrow(system, case) {
+        if values == 0 {
+            return false;
+        }
+        members(values).for_each(|value| may[value as usize] += 1);
+        single(values).into_iter().for_each(|value| must[value as usize] += 1);
+    }
+    tokens.counts.iter().enumerate().all(|(value, count)| (must[value]..=may[value]).contains(count))
+}
+
+/// Whether each case has a parity that tells it from the start. `None` if that is too much work to find out.
+fn separates(system: &System, tokens: &[Tokens], signed: &[&Tokens], cases: &[Case]) -> Option<bool> {
+    let facts = Facts::new(system, tokens, signed)?;
+    let mut equations = Span::new(facts.signs + signed.len());
+    for (index, step) in system.steps.iter().enumerate() {
+        facts.keep(step, index, &mut equations)?;
+    }
+    let rank = equations.rank();
+    for case in cases {
+        if !facts.differs(case, &mut equations)? {
+            return Some(false);
+        }
+        equations.truncate(rank);
+    }
+    Some(true)
+}
+
+/// Numbers the unknowns: one for each value of each variable, then one for each sign.
+struct Facts<'a> {
+    system: &'a System,
+    tokens: &'a [Tokens],
+    signed: &'a [&'a Tokens],
+    firsts: Vec<usize>,
+    signs: usize,
+}
+
+impl<'a> Facts<'a> {
+    fn new(system: &'a System, tokens: &'a [Tokens], signed: &'a [&'a Tokens]) -> Option<Facts<'a>> {
+        let mut signs = 0;
+        let mut firsts = Vec::with_capacity(system.ranges.len());
+        for range in &system.ranges {
+            firsts.push(signs);
+            signs += range.count_ones() as usize;
+        }
+        (signs <= MAX_FACTS).then_some(Facts { system, tokens, signed, firsts, signs })
+    }
+
+    /// A value that no reachable state has takes no part in the sum.
+    fn fact(&self, variable: VariableId, value: u8) -> Option<usize> {
+        let range = self.system.ranges[variable.index()];
+        let below = (range & ((1 << value) - 1)).count_ones() as usize;
+        (range >> value & 1 == 1).then_some(self.firsts[variable.index()] + below)
+    }
+
+    /// What a variable can hold in a reachable state that passes the tests.
+    fn narrow(&self, tests: &[Test], variable: VariableId) -> ValueSet {
+        let values = super::system::tested(tests, variable).unwrap_or(self.system.ranges[variable.index()]);
+        match self.tokens.iter().find(|tokens| tokens.family == self.system.families[variable.index()]) {
+            Some(tokens) if single(values).is_none() => values & !tokens.used_up(tests),
+            _ => values,
+        }
+    }
+
+    /// Adds the equations under which the step keeps the sum.
+    ///
+    /// The change is a sum of terms, one for each variable that is read or written. It is 0 everywhere if no term
+    /// depends on its variable's value and it is 0 at one choice of values.
+    fn keep(&self, step: &Step, index: usize, equations: &mut Span) -> Option<()> {
+        let mut involved: Vec<VariableId> =
+            step.effects.iter().flat_map(|(to, e)| source(e).into_iter().chain([*to])).collect();
+        involved.sort_unstable();
+        involved.dedup();
+        let term = |variable: VariableId, value: u8| {
+            step.effects.iter().flat_map(move |(target, effect)| {
+                let lost = (*target == variable).then(|| self.fact(variable, value));
+                let gained = (source(effect) == Some(variable)).then(|| self.fact(*target, result(effect, value)));
+                lost.flatten().into_iter().chain(gained.flatten())
+            })
+        };
+        let mut total = Vec::new();
+        for variable in involved {
+            let mut values = members(self.narrow(&step.tests, variable));
+            let Some(first) = values.next() else { return Some(()) };
+            for value in values {
+                equations.insert(term(variable, first).chain(term(variable, value)))?;
+            }
+            total.extend(term(variable, first));
+        }
+        for (target, effect) in &step.effects {
+            if let Effect::Set(value) = effect {
+                total.extend(self.fact(*target, *value));
+            }
+        }
+        for (sign, tokens) in self.signed.iter().enumerate() {
+            if is_odd(&tokens.carries[index]) {
+                total.push(self.signs + sign);
+            }
+        }
+        equations.insert(total).map(drop)
+    }
+
+    /// Whether a solution of the equations has one sum on the whole case and the other at the start.
+    fn differs(&self, case: &Case, equations: &mut Span) -> Option<bool> {
+        let mut difference = Vec::new();
+        for variable in self.system.changing() {
+            let mut facts = members(self.narrow(case, variable)).filter_map(|value| self.fact(variable, value));
+            let Some(first) = facts.next() else { return Some(true) };
+            for fact in facts {
+                equations.insert([first, fact])?;
+            }
+            difference.push(first);
+            difference.extend(self.fact(variable, self.system.start[variable.index()]));
+        }
+        for (sign, tokens) in self.signed.iter().enumerate() {
+            match self.journey(tokens, case) {
+                Some(carries) if is_odd(&carries) => difference.push(self.signs + sign),
+                Some(_) => {}
+                None => drop(equations.insert([self.signs + sign])?),
+            }
+        }
+        equations.insert(difference)
+    }
+
+    /// The permutation that takes the start to the case, if the case places every token.
+    fn journey(&self, tokens: &Tokens, case: &Case) -> Option<Vec<Carry>> {
+        let mut unmoved = tokens.places.clone();
+        let carry = |(&to, values): (&VariableId, ValueSet)| {
+            let value = single(values)?;
+            let at = unmoved.iter().position(|from| self.system.start[from.index()] == value)?;
+            Some(Carry { from: unmoved.swap_remove(at), to, values })
+        };
+        tokens.places.iter().zip(tokens.narrow(self.system, case)).map(carry).collect()
+    }
+}
+
+fn is_odd(permutation: &[Carry]) -> bool {
+    let crossed = |a: &Carry, b: &Carry| (a.from < b.from) != (a.to < b.to);
+    let crossings =
+        permutation.iter().enumerate().map(|(i, a)| permutation[..i].iter().filter(|b| crossed(a, b)).count());
+    crossings.sum::<usize>() % 2 == 1
+}
+
+/// A space of vectors over GF(2), as rows of which no two have the same highest bit.
+struct Span {
+    words: usize,
+    rows: Vec<u64>,
+    /// The row whose highest bit this is.
+    row_of: Vec<Option<u32>>,
+    row: Vec<u64>,
+    fuel: usize,
+}
+
+impl Span {
+    fn new(bits: usize) -> Span {
+        let words = bits / 64 + 1;
+        Span { words, rows: Vec::new(), row_of: vec![None; bits], row: vec![0; words], fuel: FUEL }
+    }
+
+    fn rank(&self) -> usize {
+        self.rows.len() / self.words
+    }
+
+    /// Forgets the latest rows.
+    fn truncate(&mut self, rank: usize) {
+        self.rows.truncate(rank * self.words);
+        self.row_of.iter_mut().for_each(|row| *row = row.filter(|&row| (row as usize) < rank));
+    }
+
+    /// Adds the sum of these unit vectors, and says whether it was new. `None` if the fuel has run out.
+    fn insert(&mut self, bits: impl IntoIterator<Item = usize>) -> Option<bool> {
+        self.fuel = self.fuel.checked_sub(self.words)?;
+        self.row.fill(0);
+        bits.into_iter().for_each(|bit| self.row[bit / 64] ^= 1 << (bit % 64));
+        for word in (0..self.words).rev() {
+            while self.row[word] != 0 {
+                let highest = word * 64 + self.row[word].ilog2() as usize;
+                let Some(other) = self.row_of[highest] else {
+                    self.row_of[highest] = Some(self.rank() as u32);
+                    self.rows.extend_from_slice(&self.row);
+                    return Some(true);
+                };
+                self.fuel = self.fuel.checked_sub(word + 4)?;
+                let other = &self.rows[other as usize * self.words..][..=word];
+                self.row.iter_mut().zip(other).for_each(|(ours, theirs)| *ours ^= theirs);
+            }
+        }
+        Some(false)
+    }
+}
