@@ -1,41 +1,78 @@
 //! Turns parsed files into one `Model` per level. All static errors arise by here.
 
+mod access;
+mod board;
+mod calls;
+mod cause;
+mod changing;
+mod checker;
+mod coerce;
+mod collections;
+mod expr;
+mod frame;
+mod globals;
+mod infer;
+mod layout;
+mod legend;
+mod level;
+mod limits;
+mod load;
+mod metrics;
+mod names;
+mod operators;
+mod overrides;
+mod picture;
+mod picture_test;
+mod places;
+mod rewrite;
+mod scope;
+mod show;
+mod stmt;
+#[cfg(test)]
+mod tests;
+mod types;
+mod wording;
+
+pub use overrides::Overrides;
+pub use show::named_color;
+
 use crate::model::Model;
-use crate::source::{Problem, Source, Sources};
+use crate::source::{Problem, Source, Sources, Span};
+use crate::syntax::ast;
+use checker::Checker;
+use load::ParsedFile;
+use overrides::{Outside, Position};
+use scope::Scope;
 
 /// Reads a used file, given the name of the file that uses it and the path as written. Bundled puzzles never come here.
 /// The name that it returns must be the same each time for one file; an error is the cause, in words.
 pub type Loader<'a> = dyn FnMut(&str, &str) -> Result<Source, String> + 'a;
 
 /// A parsed puzzle, with the files that it uses.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Document {
     /// The puzzle's own text first.
     pub sources: Sources,
+    /// One for each source.
+    files: Vec<ParsedFile>,
+    /// Where the levels stand among the declarations of the puzzle's own file.
+    levels: Vec<usize>,
     names: Vec<String>,
+    title: Option<String>,
+    problems: Vec<Problem>,
 }
 
-/// Changes to a level from outside its file.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Overrides {
-    /// Names of constants, vars or layers, each with the text of its value.
-    pub set: Vec<(String, String)>,
-    /// A picture that replaces the position, its rows split by `/`.
-    pub board: Option<String>,
-    /// An expression that replaces the goal.
-    pub goal: Option<String>,
-    /// Expressions that each make a move illegal, as `lose` does.
-    pub avoid: Vec<String>,
-    /// Moves to leave out.
-    pub without: Vec<String>,
+/// A place where a name or symbol is declared or used.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Use {
+    pub span: Span,
+    /// `None` for a built-in; `span` itself at a declaration.
+    pub definition: Option<Span>,
+    /// Such as `var fuel: 0..9`.
+    pub description: String,
 }
 
 impl Document {
-    /// Parses a puzzle and whatever it uses.
-    pub fn load(source: Source, _loader: &mut Loader) -> Document {
-        Document { sources: Sources { files: vec![source] }, names: Vec::new() }
-    }
-
     /// Parses a puzzle that may use only bundled ones.
     pub fn from_text(name: &str, text: &str) -> Document {
         let source = Source { name: name.into(), text: text.into() };
@@ -44,7 +81,7 @@ impl Document {
 
     /// What is wrong with the text whatever the level. `level` reports these too.
     pub fn problems(&self) -> &[Problem] {
-        &[]
+        &self.problems
     }
 
     /// The names of the levels. There is always at least one.
@@ -52,18 +89,80 @@ impl Document {
         &self.names
     }
 
+    /// The syntax tree of the puzzle's own text.
+    pub fn tree(&self) -> &ast::File {
+        &self.files[0].tree
+    }
+
+    /// The declaration of a level, unless the file is its own only level.
+    pub fn level_decl(&self, index: usize) -> Option<&ast::Decl> {
+        self.levels.get(index).map(|&at| &self.tree().decls[at])
+    }
+
     /// Checks one level. There is a model unless there is an error. Spans point into `sources_with(overrides)`.
-    pub fn level(&self, _index: usize, _overrides: &Overrides) -> (Option<Model>, Vec<Problem>) {
-        (None, Vec::new())
+    pub fn level(&self, index: usize, overrides: &Overrides) -> (Option<Model>, Vec<Problem>) {
+        if !self.problems.is_empty() {
+            return (None, self.problems.clone());
+        }
+        let (model, problems, _) = self.check(index, overrides, None);
+        (model, problems)
+    }
+
+    /// Like `level`, and also says what each name means, in order of position, even in a text with errors.
+    pub fn level_with_uses(&self, index: usize, overrides: &Overrides) -> (Option<Model>, Vec<Problem>, Vec<Use>) {
+        let (model, problems, mut uses) = self.check(index, overrides, Some(Vec::new()));
+        uses.sort_by_key(|found| found.span);
+        uses.dedup_by_key(|found| found.span);
+        // Whatever a syntax error swallowed would be reported again as missing.
+        if self.problems.is_empty() { (model, problems, uses) } else { (None, self.problems.clone(), uses) }
     }
 
     /// `sources`, followed by the texts of the overrides.
-    pub fn sources_with(&self, _overrides: &Overrides) -> Sources {
-        self.sources.clone()
+    pub fn sources_with(&self, overrides: &Overrides) -> Sources {
+        let mut sources = self.sources.clone();
+        for (name, text) in overrides.texts() {
+            sources.add(name, text);
+        }
+        sources
     }
 
     /// Likely mistakes in the whole file, none of which stops it from running.
     pub fn warnings(&self, _overrides: &Overrides) -> Vec<Problem> {
         Vec::new()
+    }
+
+    fn check(
+        &self,
+        index: usize,
+        overrides: &Overrides,
+        uses: Option<Vec<Use>>,
+    ) -> (Option<Model>, Vec<Problem>, Vec<Use>) {
+        let outside = match Outside::parse(overrides, self.sources.files.len()) {
+            Ok(outside) => outside,
+            Err(problems) => return (None, problems, Vec::new()),
+        };
+        let mut problems = Vec::new();
+        let scope = Scope::of_level(self, index, &outside, &mut problems);
+        let position = outside.board.as_ref().map(|picture| {
+            let (usual, _) = self.level(index, &Overrides { board: None, ..overrides.clone() });
+            Position::new(picture, usual)
+        });
+        let mut checker = Checker::new(&scope, position.as_ref(), problems, uses);
+        checker.model.name = self.names[index].clone();
+        checker.model.title = self.title.clone();
+        checker.level(&outside.avoid);
+        checker.finish()
+    }
+
+    fn some_level_declares(&self, space: scope::Space, name: &str) -> bool {
+        let decls = (0..self.levels.len()).flat_map(|level| self.level_decls(level));
+        decls.filter_map(scope::declared_name).any(|declared| (declared.0, declared.1) == (space, name))
+    }
+
+    fn level_decls(&self, index: usize) -> &[ast::Decl] {
+        match self.level_decl(index).map(|decl| &decl.kind) {
+            Some(ast::DeclKind::Level { decls, .. }) => decls,
+            _ => &[],
+        }
     }
 }

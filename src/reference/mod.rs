@@ -95,6 +95,11 @@ impl<'a> Interpreter<'a> {
         Interpreter { max_work, ..self }
     }
 
+    /// How many steps it has taken.
+    pub fn work(&self) -> u64 {
+        self.work.get()
+    }
+
     /// Tells `hook` of each statement.
     pub fn trace(self, hook: &'a dyn Fn(Trace)) -> Self {
         Interpreter { trace: Some(hook), ..self }
