@@ -1,10 +1,17 @@
-//! `puzl completions`
+//! `puzl completions`: a script that makes a shell complete commands and flags.
 
-use super::{Failure, Status};
+use super::{Cli, Exit, Status, output};
+use clap::CommandFactory;
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// The shell that will read the script
+    shell: clap_complete::Shell,
+}
 
-pub fn run(_args: &Args) -> Status {
-    Err(Failure::new("`completions` is not written yet"))
+pub fn run(args: &Args) -> Status {
+    let mut script = Vec::new();
+    clap_complete::generate(args.shell, &mut Cli::command(), "puzl", &mut script);
+    output::text(&String::from_utf8_lossy(&script));
+    Ok(Exit::Done)
 }

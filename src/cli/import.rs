@@ -1,10 +1,47 @@
-//! `puzl import`
+//! `puzl import`: a file of another format, as .puz.
 
-use super::{Failure, Status};
+use super::load::read_puzzle;
+use super::{Exit, Failure, Status, output};
+use crate::formats::{self, Format};
+use crate::source::printable;
+use std::io::IsTerminal;
+use std::path::PathBuf;
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// The input: a path, or `-`
+    file: PathBuf,
+    /// Read the file as this format, whatever it looks like
+    #[arg(long)]
+    format: Option<Format>,
+    /// Write to this file, and not to standard output
+    #[arg(short, long, value_name = "OUT")]
+    output: Option<PathBuf>,
+}
 
-pub fn run(_args: &Args) -> Status {
-    Err(Failure::new("`import` is not written yet"))
+pub fn run(args: &Args) -> Status {
+    let (name, bytes) = read_puzzle(&args.file)?;
+    let input =
+        formats::read(&name, &bytes, args.format).map_err(|refused| Failure::at(&refused.sources, refused.problems))?;
+    // Whatever looks like no other format counts as .puz, so it has yet to be seen to be one.
+    if input.format == Format::Puz {
+        let (_, problems) = crate::syntax::parse(Default::default(), &input.text);
+        if !problems.is_empty() {
+            return Err(Failure::at(&input.original, problems));
+        }
+    }
+    let problems: Vec<_> = input.levels.iter().filter_map(|level| level.index.clone().err()).collect();
+    output::problems(&input.original, &problems);
+    if !problems.is_empty() && problems.len() == input.levels.len() {
+        return Ok(Exit::BadInput);
+    }
+    match &args.output {
+        Some(path) if path.canonicalize().is_ok_and(|path| args.file.canonicalize().is_ok_and(|file| file == path)) => {
+            return Err(Failure::new("the output would replace the input").with_help("give it another name"));
+        }
+        Some(path) => output::write_file(path, input.text.as_bytes())?,
+        None if std::io::stdout().is_terminal() => input.text.lines().for_each(|line| output::line(printable(line))),
+        None => output::text(&input.text),
+    }
+    Ok(if problems.is_empty() { Exit::Done } else { Exit::BadInput })
 }

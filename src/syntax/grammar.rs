@@ -63,6 +63,11 @@ pub fn extent(pair: &Pair) -> Range<usize> {
     }
 }
 
+/// Every token of any text, comments and line ends among them.
+pub fn tokens(text: &str) -> impl Iterator<Item = Pair<'_>> {
+    Grammar::parse(Rule::tokens, text).into_iter().flatten().flat_map(Pair::into_inner)
+}
+
 /// The token that `text` begins with.
 pub fn first_token(text: &str) -> Option<Pair<'_>> {
     Grammar::parse(Rule::first_token, text).ok()?.next()?.into_inner().next()

@@ -130,6 +130,12 @@ fn expected(marker: Rule) -> Option<(&'static str, &'static str)> {
 pub fn explain(file: FileId, item: &Pair, parent: &Pair, marker: &Pair) -> Problem {
     let (text, rule) = (item.get_input(), marker.as_rule());
     let (item_start, at) = (item.as_span().start(), marker.as_span().start());
+    // A line that ends in an operator goes on. If nothing on the next will do, the fault is more likely on this one.
+    let line_above = text[item_start..at].trim_end_matches([' ', '\t']).ends_with(['\n', '\r']);
+    let at = match text[at..].chars().next() {
+        Some('}') | None if line_above && rule == Rule::no_value => item_start + text[item_start..at].trim_end().len(),
+        _ => at,
+    };
     let found = Found::at(file, text, at);
     let first = Found::at(file, text, item_start);
     let after_first_word = text.get(first.span.end as usize..at).is_some_and(|between| between.trim().is_empty());
@@ -261,6 +267,7 @@ struct Found<'a> {
 
 impl<'a> Found<'a> {
     fn at(file: FileId, source: &'a str, at: usize) -> Self {
+        let at = source.len() - source[at..].trim_start_matches([' ', '\t']).len();
         let token = first_token(&source[at..]);
         let text = match &token {
             Some(token) if token.as_rule() == Rule::picture => &token.as_str()[..3],

@@ -5,11 +5,14 @@ pub mod ast;
 mod builder;
 mod declarations;
 mod expressions;
+mod format;
 mod grammar;
 mod mistakes;
 mod statements;
 #[cfg(test)]
 mod tests;
+
+pub use format::format;
 
 use crate::source::{FileId, Problem};
 use builder::Builder;
