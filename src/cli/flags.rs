@@ -2,7 +2,7 @@
 
 use super::interrupt;
 use crate::check::Overrides;
-use super::plain::Format;
+use crate::formats::Format;
 use crate::passes::{Pass, Passes};
 use crate::search::{Budget, Settings};
 use clap::ValueEnum;

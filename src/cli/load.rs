@@ -4,14 +4,15 @@ use super::watch::note_file;
 use super::{Exit, Failure, Shared, interrupt, output};
 use crate::bundled;
 use crate::check::{Document, Overrides};
-use super::plain::{self as formats, Format, Input};
+use crate::formats::{self, Format, Input};
+use crate::library::files::{self, read_limited};
 use crate::model::{MetricId, Model};
 use crate::reference::{Cause, Interpreter, Outcome, RunError};
 use crate::search::{Budget, Limit};
 use crate::source::{Problem, Source, Sources, closest};
 use std::cell::RefCell;
 use std::collections::HashSet;
-use std::io::{self, Read};
+use std::io;
 use std::path::Path;
 
 /// A parsed puzzle file of any format, with the changes that the flags ask for.
@@ -213,7 +214,7 @@ pub fn read_bytes(file: &Path) -> Result<(String, Vec<u8>), Failure> {
     };
     match bytes {
         Ok(bytes) => Ok((name, bytes)),
-        Err(error) => Err(Failure::new(format!("cannot read {name}: {}", output::cause(&error)))),
+        Err(error) => Err(Failure::new(format!("cannot read {name}: {}", files::cause(&error)))),
     }
 }
 
@@ -223,24 +224,8 @@ pub fn read_text(file: &Path) -> Result<String, Failure> {
     formats::decode(&name, &bytes).map_err(|problem| Failure::at(&Sources::default(), vec![problem]))
 }
 
-fn read_limited(reader: impl Read) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    reader.take(formats::MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
-    Ok(bytes)
-}
-
 /// Reads the file that a `use` names, from the folder of the file that has the `use`.
 pub fn read_used(user: &str, path: &str) -> Result<Source, String> {
-    let path = Path::new(user).parent().unwrap_or(Path::new("")).join(path);
-    note_file(&path);
-    let path = path.canonicalize().map_err(|error| output::cause(&error))?;
-    // Opening a pipe would wait for ever.
-    if !path.is_file() {
-        return Err("it is not a file".into());
-    }
-    let here = std::env::current_dir().and_then(|here| here.canonicalize()).unwrap_or_default();
-    let name = path.strip_prefix(here).unwrap_or(&path).display().to_string();
-    let bytes = std::fs::File::open(&path).and_then(read_limited).map_err(|error| output::cause(&error))?;
-    let text = formats::decode(&name, &bytes).map_err(|problem| problem.message)?;
-    Ok(Source { name: name.into(), text: text.into() })
+    note_file(&files::used_path(user, path));
+    files::read_used(user, path)
 }

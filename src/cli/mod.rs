@@ -18,7 +18,6 @@ mod load;
 mod lsp;
 mod new;
 mod output;
-mod plain;
 mod play;
 mod progress;
 mod solve;

@@ -1,6 +1,7 @@
 //! Results go to standard output, diagnostics to standard error, and files are written whole or not at all.
 
 use super::{Exit, Failure};
+pub use crate::library::files::cause;
 use crate::source::{self, Problem, Sources, Span};
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
@@ -82,12 +83,6 @@ fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
     file.as_file().sync_all()?;
     file.persist(&path)?;
     Ok(())
-}
-
-/// An I/O error without the system's error number.
-pub fn cause(error: &io::Error) -> String {
-    let text = error.to_string();
-    text.split(" (os error").next().unwrap_or(&text).to_lowercase()
 }
 
 /// The file, line and column where a span starts, from 1.

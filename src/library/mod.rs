@@ -1,1 +1,3 @@
 //! The public API.
+
+pub(crate) mod files;

@@ -9,6 +9,8 @@ mod pieces;
 mod print;
 mod run;
 mod statements;
+#[cfg(test)]
+mod tests;
 mod ways;
 
 pub use errors::*;
