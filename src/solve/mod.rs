@@ -1,1 +1,72 @@
-//! The planner: from a question to passes and an algorithm.
+//! The planner: from a question to passes, an engine and an algorithm.
+//!
+//! Effort follows need. A level first gets a cheap compilation and a short plain search, and only one that outlasts
+//! that pays for more analysis. Every switch is made on a count of work, so the answer never depends on the clock.
+
+mod answer;
+mod count;
+mod engine;
+mod optimum;
+mod replay;
+mod stand_in;
+#[cfg(test)]
+mod tests;
+
+pub use answer::*;
+pub use count::count;
+pub use optimum::optimum;
+
+use crate::machine::Machine;
+use crate::model::{MetricId, Model};
+use crate::passes::Passes;
+use crate::search::Settings;
+use engine::{Job, Purpose};
+
+/// How to go about a question.
+#[derive(Clone, Debug)]
+pub struct Options {
+    pub metric: MetricId,
+    pub algo: Algo,
+    /// Above 1, a solution may cost up to this many times the least.
+    pub weight: f64,
+    pub passes: Passes,
+    pub search: Settings,
+}
+
+impl Default for Options {
+    fn default() -> Options {
+        let (algo, passes, search) = Default::default();
+        Options { metric: MetricId(0), algo, weight: 1.0, passes, search }
+    }
+}
+
+/// The search algorithms.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Algo {
+    #[default]
+    Auto,
+    /// Breadth-first search, or Dijkstra's algorithm where costs differ.
+    Bfs,
+    AStar,
+    Ida,
+    Bidir,
+}
+
+/// What the levels of one file can share.
+#[derive(Default)]
+pub struct Cache {}
+
+/// The fastest machine whose states are exactly those that can be reached from the level's start.
+pub fn machine(model: &Model, metric: MetricId, passes: Passes) -> Result<Box<dyn Machine + '_>, Error> {
+    let options = Options { metric, passes, ..Options::default() };
+    Ok(Job::new(model, &options)?.engine(Purpose::Plain, engine::FIRST_STAGE).into_machine())
+}
+
+/// The layout, the code and the passes that a long search of the level would use.
+pub fn describe(model: &Model, options: &Options) -> Result<Description, Error> {
+    if model.has_chance {
+        let program = stand_in::compile(model, options.passes);
+        return Ok(Description { layout: program.layout(), ir: program.ir(None), verdicts: program.verdicts() });
+    }
+    Ok(Job::new(model, options)?.describe())
+}

@@ -1,0 +1,227 @@
+//! Chooses between ground rules and general code, and builds the machine.
+
+use super::replay::Replay;
+use super::stand_in::{General, Program, compile};
+use super::{Description, Error, Options};
+use crate::machine::Machine;
+use crate::machine::rules::{Coordinates, Grounded, RuleMachine};
+use crate::model::{Model, State};
+use crate::passes::{Pass, Verdict};
+use crate::reference;
+use crate::search::{Halt, Path, Settings};
+use crate::source::Problem;
+use crate::task::{self, Task};
+use std::hash::BuildHasher;
+use std::sync::Arc;
+
+/// How much has been spent on a level so far, and how much may be next.
+#[derive(Clone, Copy)]
+pub struct Stage {
+    /// The steps that finding ground rules may take, at about 25 ns each.
+    pub grounding: u64,
+    /// The states that a plain search may expand before the next stage.
+    pub expansions: Option<u64>,
+}
+
+/// Every classic sliding-block puzzle ends within this.
+pub const FIRST_STAGE: Stage = Stage { grounding: 60_000, expansions: Some(48 << 10) };
+pub const MIDDLE_STAGE: Stage = Stage { grounding: 800_000, expansions: Some(768 << 10) };
+pub const LAST_STAGE: Stage = Stage { grounding: 12_000_000, expansions: None };
+
+/// Past this many table lookups for each state, general code is faster than ground rules.
+const MAX_LOOKUPS: usize = 80;
+
+/// What a machine is for, which decides the states that it may merge.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    Goal,
+    Count,
+    Plain,
+}
+
+/// One question about one level, and what has been worked out for it.
+pub struct Job<'m, 'o> {
+    pub model: &'m Model,
+    pub options: &'o Options,
+    pub start: State,
+    /// The task, or why there is none, and the steps that were allowed for it.
+    grounding: Option<(Result<Arc<Task>, task::Declined>, u64)>,
+    /// Set when general code must be used whatever the task.
+    pub needs_general: bool,
+    program: Option<Arc<Program>>,
+}
+
+/// A machine, with what is needed to explain its paths.
+pub enum Engine<'m> {
+    Rules(Box<Grounded<'m>>),
+    General(General),
+}
+
+/// What to do after a machine has met a fault.
+pub enum Recovery {
+    /// The job now builds a machine that may get further.
+    Retry,
+    /// The search was stopped in the middle of a state.
+    Halted(Halt),
+}
+
+impl<'m, 'o> Job<'m, 'o> {
+    pub fn new(model: &'m Model, options: &'o Options) -> Result<Self, Error> {
+        if model.has_chance {
+            return Err(Error::Unsuited("a game of chance has values, not a shortest solution".into()));
+        }
+        let starts =
+            reference::starts(model).map_err(|error| Error::Rules { error: error.into(), moves: Vec::new() })?;
+        let start = starts.into_iter().next().expect("a level has a start").state;
+        Ok(Job { model, options, start, grounding: None, needs_general: false, program: None })
+    }
+
+    /// The level's ground rules, if they can be found at this stage.
+    pub fn task(&mut self, stage: Stage) -> Result<Arc<Task>, String> {
+        self.options.passes.run(Pass::Ground, || {
+            if self.grounding.as_ref().is_none_or(|(_, work)| self.may_find_rules() && *work < stage.grounding) {
+                let task = task::ground(self.model, &self.start, self.options.metric, stage.grounding);
+                self.grounding = Some((task.map(Arc::new), stage.grounding));
+            }
+            self.grounding.clone().expect("it was just set").0
+        })
+    }
+
+    /// Whether more work might yet find ground rules.
+    pub fn may_find_rules(&self) -> bool {
+        matches!(self.grounding, Some((Err(task::Declined::TooMuchWork), _)))
+    }
+
+    pub fn engine(&mut self, purpose: Purpose, stage: Stage) -> Engine<'m> {
+        self.rules(purpose, stage).map_or_else(|_| self.general(), |grounded| Engine::Rules(Box::new(grounded)))
+    }
+
+    fn rules(&mut self, purpose: Purpose, stage: Stage) -> Result<Grounded<'m>, String> {
+        if self.needs_general {
+            return Err("the author's estimate is general code".into());
+        }
+        let (model, passes, task) = (self.model, self.options.passes, self.task(stage)?);
+        let mut machine =
+            if purpose == Purpose::Goal { RuleMachine::new(&task, passes) } else { RuleMachine::plain(&task) };
+        if machine.lookups() > MAX_LOOKUPS {
+            return Err(format!(
+                "general code is faster than {} ground rules, which serve for bounds",
+                task.rules.len()
+            ));
+        }
+        match purpose {
+            Purpose::Goal => machine.merge_images_for_goal(model, &task, passes),
+            Purpose::Count => machine.merge_images_for_count(model, &task, passes),
+            Purpose::Plain => {}
+        }
+        if stage.grounding > FIRST_STAGE.grounding {
+            machine.prove_facts(&task, passes);
+        }
+        Ok(Grounded::new(model, self.start.clone(), task, machine))
+    }
+
+    pub fn general(&mut self) -> Engine<'m> {
+        let program = self.program.get_or_insert_with(|| compile(self.model, self.options.passes));
+        let budget = self.options.search.budget.clone();
+        program.stop_when(move || budget.check().is_err());
+        Engine::General(General::new(program.clone(), self.options.metric))
+    }
+
+    /// The settings for a search at a stage. Only the last may use the disk.
+    pub fn settings(&self, engine: &Engine, stage: Stage) -> Settings {
+        let mut settings = self.options.search.clone();
+        let limits = [settings.budget.expansions, stage.expansions];
+        settings.budget.expansions = limits.into_iter().flatten().min();
+        if settings.work.is_some() {
+            let machine = engine.machine();
+            let identity = (machine.layout(), machine.ir(), machine.start(), self.options.metric);
+            settings.fingerprint = rustc_hash::FxBuildHasher.hash_one(identity);
+        }
+        settings
+    }
+
+    /// Whether a search that ran out of expansions met the stage's limit rather than the caller's.
+    pub fn may_go_on(&self, stage: Stage) -> bool {
+        stage.expansions.is_some_and(|own| self.options.search.budget.expansions.is_none_or(|given| given > own))
+    }
+
+    pub fn replay(&self) -> Replay<'_> {
+        Replay::new(self.model, self.options.metric, &self.start)
+    }
+
+    /// Finds the error behind a fault at the end of a path, unless the fault was the machine's own.
+    pub fn recover(&mut self, engine: &Engine, path: &Path) -> Result<Recovery, Error> {
+        if let Err(limit) = self.options.search.budget.check() {
+            return Ok(Recovery::Halted(Halt::Limit { limit, lower_bound: 0 }));
+        }
+        if let Some(wider) = self.program.as_ref().and_then(|program| program.widened()) {
+            self.program = Some(wider);
+            return Ok(Recovery::Retry);
+        }
+        let mut replay = self.replay();
+        replay.follow(engine, &path.states)?;
+        replay.raise_error()?;
+        match engine {
+            Engine::Rules(_) => self.needs_general = true,
+            Engine::General(_) => return Err(Error::Disagreement("only the compiled rules meet an error")),
+        }
+        Ok(Recovery::Retry)
+    }
+
+    pub fn warnings(&self) -> Vec<Problem> {
+        let is_endless = self.program.as_ref().is_some_and(|program| program.met_endless_repeat());
+        if is_endless { self.replay().endless_repeats() } else { Vec::new() }
+    }
+
+    pub fn describe(&mut self) -> Description {
+        let passes = self.options.passes;
+        let purpose = if self.model.goal.is_some() { Purpose::Goal } else { Purpose::Count };
+        let rules = self.rules(purpose, LAST_STAGE);
+        let mut verdicts = vec![Verdict::of(Pass::Ground, &rules, Grounded::summary)];
+        let engine = match rules {
+            Ok(grounded) => {
+                verdicts.extend_from_slice(grounded.machine().verdicts());
+                let coordinates = passes.run(Pass::Coordinates, || Coordinates::new(grounded.machine()));
+                verdicts.push(Verdict::of(Pass::Coordinates, &coordinates, |it| {
+                    format!("a count runs on a matrix of {} by {} bits", it.sizes().0, it.sizes().1)
+                }));
+                Engine::Rules(Box::new(grounded))
+            }
+            Err(_) => self.general(),
+        };
+        verdicts.extend(self.program.iter().flat_map(|program| program.verdicts()));
+        for &pass in Pass::ALL {
+            if verdicts.iter().all(|verdict| verdict.pass != pass) {
+                let why = match (pass, &engine) {
+                    (Pass::Tabulate, _) => "it is for games of chance",
+                    (Pass::Unroll | Pass::Native, _) => "ground rules need no general code",
+                    (Pass::Invariants | Pass::Bounds, _) if self.task(LAST_STAGE).is_ok() => {
+                        let result = passes.run(pass, || Ok::<_, &str>("derived once a search has grown"));
+                        verdicts.push(Verdict::of(pass, &result, |it| it.to_string()));
+                        continue;
+                    }
+                    _ => "it needs ground rules",
+                };
+                verdicts.push(Verdict { pass, result: Err(why.into()) });
+            }
+        }
+        verdicts.sort_by_key(|verdict| verdict.pass as u32);
+        Description { layout: engine.machine().layout(), ir: engine.machine().ir(), verdicts }
+    }
+}
+
+impl<'m> Engine<'m> {
+    pub fn machine(&self) -> &dyn Machine {
+        match self {
+            Engine::Rules(grounded) => &**grounded,
+            Engine::General(general) => general,
+        }
+    }
+
+    pub fn into_machine(self) -> Box<dyn Machine + 'm> {
+        match self {
+            Engine::Rules(grounded) => grounded,
+            Engine::General(general) => Box::new(general),
+        }
+    }
+}
