@@ -1,6 +1,7 @@
 //! The `puzl` command: one file per subcommand. The only place that prints or exits.
 
 mod apply;
+mod ask;
 mod autoplay;
 mod check;
 mod compile;
@@ -22,8 +23,10 @@ mod play;
 mod progress;
 mod solve;
 mod status;
+mod table;
 mod test;
 mod train;
+mod unsolvable;
 mod watch;
 
 use clap::{Parser, Subcommand};

@@ -1,10 +1,290 @@
-//! `puzl solve`
+//! `puzl solve`: an optimal solution for each level, or its best chance or score.
 
-use super::{Failure, Status};
+use super::ask::Objective;
+use super::output::{self, counted, duration, grouped};
+use super::progress::ProgressLine;
+use super::status::{describe_limit, limit_key};
+use super::table::{FEW_LEVELS, Table};
+use super::unsolvable::Reach;
+use super::watch::Watch;
+use super::{Exit, Failure, Level, Puzzle, Shared, Status, ask};
+use crate::formats::{Format, lurd};
+use crate::model::{Label, Model, State};
+use crate::reference::{self, print_label};
+use crate::search::{Budget, Limit, Settings};
+use crate::solve::{self, Cache, Ending};
+use crate::source::printable;
+use crate::view;
+use serde_json::{Value, json};
+use std::path::PathBuf;
+use std::time::Instant;
+
+/// The most steps of the reference interpreter to spend on where an unsolvable level's pieces can go.
+const REACH_WORK: u64 = 3_000_000;
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// The puzzle: a path, `-`, or a bundled example
+    file: PathBuf,
+    /// Show the board after each move
+    #[arg(long)]
+    show: bool,
+    /// Write the first level's solution as an animated SVG
+    #[arg(long, value_name = "FILE.svg")]
+    animate: Option<PathBuf>,
+    /// List every optimal solution
+    #[arg(long, conflicts_with_all = ["show", "animate", "weight"])]
+    all: bool,
+    /// With --all, list at most N
+    #[arg(long, value_name = "N", default_value_t = 100, requires = "all", value_parser = clap::value_parser!(u32).range(1..))]
+    limit: u32,
+    #[command(flatten)]
+    watch: Watch,
+    #[command(flatten)]
+    shared: Shared,
+}
 
-pub fn run(_args: &Args) -> Status {
-    Err(Failure::new("`solve` is not written yet"))
+/// The answer for one level, before it is printed in one of three forms.
+#[derive(Default)]
+struct Report {
+    status: &'static str,
+    /// The keys of the JSON that depend on the answer.
+    json: Value,
+    /// Such as `moves = 81`.
+    result: String,
+    /// What to know about the result, such as that it is optimal.
+    caveat: String,
+    method: String,
+    expanded: u64,
+    /// The solutions, as printed.
+    lines: Vec<Vec<String>>,
+    /// The start of the first solution, and the state after each of its moves.
+    states: Vec<State>,
+    exit: Exit,
+}
+
+pub fn run(args: &Args) -> Status {
+    if args
+        .animate
+        .as_ref()
+        .is_some_and(|path| path.extension().is_none_or(|extension| !extension.eq_ignore_ascii_case("svg")))
+    {
+        return Err(Failure::new("--animate writes SVG, so the file's name must end in .svg"));
+    }
+    args.watch.run(std::slice::from_ref(&args.file), || solve_file(args))
+}
+
+fn solve_file(args: &Args) -> Status {
+    let puzzle = Puzzle::load(&args.file, &args.shared)?;
+    let has_table = !(args.shared.json || args.show || args.all) && puzzle.selected.len() > FEW_LEVELS;
+    let table = has_table.then(|| Table::new(&puzzle, &[("result", 16), ("expanded", 13), ("time", 8)], "solution"));
+    let (mut cache, mut solved, began) = (Cache::default(), 0, Instant::now());
+    let exit = puzzle.each_level(|index| {
+        let exit = solve_level(args, &puzzle, index, table.as_ref(), &mut cache).unwrap_or_else(|failure| {
+            let name = puzzle.level_name(index);
+            if args.shared.json {
+                let mut object = failure.to_json(name);
+                if failure.limit.is_some() {
+                    object["lower_bound"] = 0.into();
+                }
+                output::json(&object);
+            } else if let Some(table) = &table {
+                table.row(name, &[if failure.limit.is_some() { "limit" } else { "error" }.into()], failure.message());
+            }
+            puzzle.report(failure.in_level(&puzzle, index))
+        });
+        solved += usize::from(exit == Exit::Done);
+        exit
+    });
+    if has_table {
+        let (levels, time) = (counted(puzzle.selected.len(), "level"), duration(began.elapsed().as_secs_f64()));
+        output::line(format!("\nSolved {} of {levels} in {time}", grouped(solved)));
+    }
+    Ok(exit)
+}
+
+fn solve_level(args: &Args, puzzle: &Puzzle, index: usize, table: Option<&Table>, cache: &mut Cache) -> Status {
+    let (settings, name) = (args.shared.settings(), puzzle.level_name(index));
+    let budget = settings.budget.clone();
+    let progress = ProgressLine::search(name, &budget);
+    let began = Instant::now();
+    let level = puzzle.level(index)?;
+    let model = &level.model;
+    let mut report = match args.shared.objective() {
+        Some(Objective::Score) => best_value(args, puzzle, model, Objective::Score, &settings)?,
+        aim if model.has_chance => {
+            best_value(args, puzzle, model, aim.unwrap_or(Objective::default_for(model)), &settings)?
+        }
+        _ => optimum(args, puzzle, &level, settings, cache)?,
+    };
+    let seconds = began.elapsed().as_secs_f64();
+    drop(progress);
+
+    let as_lurd = |moves: &Vec<String>| (puzzle.input.format == Format::Sokoban).then(|| lurd::write(moves)).flatten();
+    if args.shared.json {
+        let mut object = json!({ "level": name, "status": report.status });
+        if let (Value::Object(object), Value::Object(more)) = (&mut object, &mut report.json) {
+            object.append(more);
+            object.extend(report.lines.first().map(|moves| ("moves".into(), json!(moves))));
+            object.extend(report.lines.first().and_then(as_lurd).map(|lurd| ("lurd".into(), lurd.into())));
+            object.extend(args.all.then(|| ("solutions".into(), json!(report.lines))));
+            object.extend(
+                args.show
+                    .then(|| ("boards".into(), report.states.iter().map(|state| view::rows(model, state)).collect())),
+            );
+        }
+        (object["method"], object["expanded"], object["seconds"]) =
+            (json!(report.method), report.expanded.into(), seconds.into());
+        output::json(&object);
+    } else if let Some(table) = table {
+        let moves = report.lines.first().map(|moves| as_lurd(moves).unwrap_or_else(|| moves.join(" ")));
+        let caveat = (report.caveat != "optimal").then(|| format!("({})", report.caveat));
+        let remark: Vec<String> = caveat.into_iter().chain(moves).collect();
+        table.row(name, &[report.result.clone(), grouped(report.expanded), duration(seconds)], &remark.join(" "));
+    } else {
+        let gap = if index == puzzle.selected[0] { "" } else { "\n" };
+        let mut text = format!("{gap}{}: {} ({})\n", printable(name), report.result, report.caveat);
+        for (number, moves) in (1..).zip(&report.lines) {
+            let lead = if args.all { format!("{number:3}. ") } else { "  ".into() };
+            match as_lurd(moves) {
+                _ if args.show => text += &boards(model, moves, &report.states),
+                _ if moves.is_empty() => {}
+                Some(lurd) => text += &format!("{lead}{lurd}\n"),
+                None => text += &output::wrapped(&lead, moves),
+            }
+        }
+        text += &format!(
+            "  {}; {} expanded in {}\n",
+            printable(&report.method),
+            counted(report.expanded, "state"),
+            duration(seconds)
+        );
+        output::text(&text);
+        if let Some(reach) = (report.exit == Exit::No).then(|| Reach::of(model, REACH_WORK, &budget)).flatten() {
+            output::text(&output::indented(&reach.to_text(), 2));
+        }
+    }
+    if let Some(path) = args.animate.as_ref().filter(|_| index == puzzle.selected[0]) {
+        let missing = || {
+            Failure::new("there are no moves to animate").with_exit(if model.has_chance {
+                Exit::BadInput
+            } else {
+                report.exit
+            })
+        };
+        output::write_file(
+            path,
+            view::animation(model, &report.states, report.lines.first().ok_or_else(missing)?).as_bytes(),
+        )?;
+    }
+    Ok(report.exit)
+}
+
+fn optimum(
+    args: &Args,
+    puzzle: &Puzzle,
+    level: &Level,
+    settings: Settings,
+    cache: &mut Cache,
+) -> Result<Report, Failure> {
+    let (model, metric, is_on_disk) = (&level.model, level.metric_name(), settings.work.is_some());
+    let answer = solve::optimum(model, &args.shared.options(level.metric, settings), cache);
+    let answer = answer.map_err(|error| puzzle.solve_failure(&error))?;
+    puzzle.warn(answer.warnings);
+    let report = match answer.ending {
+        Ending::Solved(solution) => {
+            let mut json = json!({ "metric": metric, "cost": solution.cost, "optimal": solution.is_optimal() });
+            let mut caveat = "optimal".to_owned();
+            if !solution.is_optimal() {
+                json["lower_bound"] = solution.lower_bound.into();
+                caveat = format!("not proved optimal; the least is at least {}", solution.lower_bound);
+            }
+            if solution.rests_on_estimate {
+                json["rests_on_estimate"] = true.into();
+                caveat += ", if the `estimate` is a true lower bound";
+            }
+            let (lines, result) = (vec![solution.moves(model)], format!("{metric} = {}", solution.cost));
+            let states =
+                [solution.start].into_iter().chain(solution.steps.into_iter().map(|step| step.state)).collect();
+            Report { status: "solved", json, result, caveat, lines, states, ..Report::default() }
+        }
+        Ending::Unsolvable(_) if model.goal.is_none() => unsolvable(metric, "the level has no goal".into()),
+        Ending::Unsolvable(proof) => unsolvable(metric, proof.to_string()),
+        Ending::Stopped { limit, lower_bound } => {
+            let advice =
+                if limit == Limit::Memory && !is_on_disk { "; --work-dir DIR would go on on disk" } else { "" };
+            Report {
+                status: "limit",
+                json: json!({ "metric": metric, "limit": limit_key(limit), "lower_bound": lower_bound }),
+                result: format!("{metric} >= {lower_bound}"),
+                caveat: format!("{}{advice}", describe_limit(limit)),
+                exit: limit.into(),
+                ..Report::default()
+            }
+        }
+    };
+    Ok(Report { method: answer.method, expanded: answer.expanded, ..report })
+}
+
+fn unsolvable(metric: &str, proof: String) -> Report {
+    let json = json!({ "metric": metric, "proof": proof });
+    Report {
+        status: "unsolvable",
+        json,
+        result: "unsolvable".into(),
+        caveat: proof,
+        exit: Exit::No,
+        ..Report::default()
+    }
+}
+
+fn best_value(
+    args: &Args,
+    puzzle: &Puzzle,
+    model: &Model,
+    objective: Objective,
+    settings: &Settings,
+) -> Result<Report, Failure> {
+    let exact = ask::value(puzzle, model, objective, &args.shared, settings)?;
+    let (key, places) =
+        if objective == Objective::Goal { ("chance", 9) } else { ("score", if model.has_chance { 6 } else { 0 }) };
+    let is_hopeless = objective == Objective::Goal && exact.value == 0.0;
+    let value = if places == 0 { json!(exact.value as u64) } else { json!(exact.value) };
+    let mut report = Report {
+        status: if is_hopeless { "unsolvable" } else { "solved" },
+        json: json!({ key: value, "optimal": true }),
+        result: format!("{key} = {:.places$}", exact.value),
+        caveat: if model.has_chance { "with the best play" } else { "optimal" }.into(),
+        method: "exact values of all reachable states".into(),
+        expanded: exact.states,
+        exit: if is_hopeless { Exit::No } else { Exit::Done },
+        ..Report::default()
+    };
+    if let Some(labels) = exact.moves {
+        report.states = states_along(model, &labels)
+            .ok_or_else(|| Failure::new("internal error: the best line does not replay"))?;
+        report.lines = vec![printed(model, &report.states, &labels)];
+    }
+    Ok(report)
+}
+
+fn states_along(model: &Model, labels: &[Label]) -> Option<Vec<State>> {
+    let mut states = vec![reference::starts(model).ok()?.pop()?.state];
+    for label in labels {
+        states.push(reference::run_label(model, states.last()?, label).ok()?.outcomes.pop()?.state);
+    }
+    Some(states)
+}
+
+fn printed(model: &Model, states: &[State], labels: &[Label]) -> Vec<String> {
+    states.iter().zip(labels).map(|(state, label)| print_label(model, state, label)).collect()
+}
+
+/// The start, and each move above the board that it leads to.
+fn boards(model: &Model, moves: &[String], states: &[State]) -> String {
+    let titles = (1..).zip(moves).map(|(number, label)| format!("  {number}. {}\n", printable(label)));
+    let titles = [String::new()].into_iter().chain(titles);
+    let color = output::color();
+    let board = |(title, state)| format!("\n{title}{}", output::indented(&view::text(model, state, color), 2));
+    titles.zip(states).map(board).collect::<String>() + "\n"
 }
