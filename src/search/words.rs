@@ -87,3 +87,25 @@ pub fn scale(hash: u64, range: usize) -> usize {
 pub fn same(a: &[u64], b: &[u64]) -> bool {
     a.iter().zip(b).fold(0, |difference, (a, b)| difference | (a ^ b)) == 0
 }
+
+/// Leaves in `words` those whose flag is set. The flags cannot be predicted, so nothing branches on them.
+#[inline]
+pub fn keep(words: &mut Vec<u64>, flags: &[bool]) {
+    let (all, mut kept) = (&mut words[..], 0);
+    // Eight are read before any is written, since a load may have to wait for the address of every earlier store.
+    let whole = all.len() / 8 * 8;
+    for (first, flags) in (0..whole).step_by(8).zip(flags.as_chunks::<8>().0) {
+        let (group, flags): ([u64; 8], _) = (all[first..][..8].try_into().expect("eight words"), *flags);
+        let (out, mut at) = (&mut all[kept..][..8], 0);
+        for (word, flag) in group.into_iter().zip(flags) {
+            out[at % 8] = word;
+            at += usize::from(flag);
+        }
+        kept += at;
+    }
+    for at in whole..all.len() {
+        all[kept] = all[at];
+        kept += usize::from(flags[at]);
+    }
+    words.truncate(kept);
+}

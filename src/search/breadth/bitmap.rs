@@ -6,7 +6,7 @@ use super::queue::{PART, Queue};
 use super::sweep::Store;
 use crate::search::hand::{BATCH, Hand};
 use crate::search::pages::{SharedWords, prefetch};
-use crate::search::words::mix;
+use crate::search::words::{keep, mix};
 use crate::search::{Budget, Facts, Limit, Question, Settings};
 
 /// How states map to bits.
@@ -68,7 +68,7 @@ pub struct Bitmap<'a> {
 const CACHED: usize = 1 << 18;
 
 /// How many look-ups are fetched ahead.
-const AHEAD: usize = 48;
+const AHEAD: usize = 64;
 
 impl<'a> Bitmap<'a> {
     pub fn new(ranking: Ranking, facts: &Facts, settings: &'a Settings, question: Question) -> Result<Self, Limit> {
@@ -103,71 +103,59 @@ impl<'a> Bitmap<'a> {
     }
 }
 
-/// Marks each state's bit, and moves the new states to the front. Gives their number.
+/// One thread's buffers.
+#[derive(Default)]
+pub struct Work {
+    ranks: Vec<u64>,
+    new: Vec<bool>,
+}
+
+/// Tells in `new` whether each rank's bit was clear, and sets it if `SET`.
 #[inline(always)]
-fn mark<const ALONE: bool, const FETCH: bool>(
-    seen: &[AtomicU64],
-    states: &mut [u64],
-    rank: impl Fn(&[u64], usize) -> u64,
-) -> usize {
-    let (count, mut kept) = (states.len(), 0);
+fn look<const SET: bool, const FETCH: bool>(seen: &[AtomicU64], ranks: &[u64], new: &mut [bool]) {
     if FETCH {
-        (0..AHEAD.min(count)).for_each(|at| prefetch(seen, (rank(states, at) / 64) as usize));
+        ranks.iter().take(AHEAD).for_each(|&rank| prefetch(seen, (rank / 64) as usize));
     }
-    for at in 0..count {
-        if FETCH && at + AHEAD < count {
-            prefetch(seen, (rank(states, at + AHEAD) / 64) as usize);
+    for (at, (&rank, new)) in ranks.iter().zip(new).enumerate() {
+        if FETCH && let Some(&ahead) = ranks.get(at + AHEAD) {
+            prefetch(seen, (ahead / 64) as usize);
         }
-        let rank = rank(states, at);
         let (cell, bit) = (&seen[(rank / 64) as usize], 1 << (rank % 64));
         let word = cell.load(Relaxed);
-        if ALONE {
+        if SET {
             cell.store(word | bit, Relaxed);
         }
-        // Whether a state is new cannot be predicted, so nothing branches on it.
-        states[kept] = states[at];
-        kept += usize::from(word & bit == 0);
+        *new = word & bit == 0;
     }
-    kept
 }
 
 impl Store for Bitmap<'_> {
     const LAYERS: usize = usize::MAX;
+    type Scratch = Work;
 
-    fn admit(&self, hand: &mut Hand, ranks: &mut Vec<u64>, alone: bool) -> Result<(), Limit> {
+    fn admit(&self, hand: &mut Hand, Work { ranks, new }: &mut Work, alone: bool) -> Result<(), Limit> {
         let (seen, own) = (&self.seen[..], self.ranking.own);
         let mut states = std::mem::take(&mut hand.out.states);
         if !own {
             hand.ranks(&states, ranks);
         }
-        let mut kept = match (alone, own, seen.len() > CACHED) {
-            (true, true, false) => mark::<true, false>(seen, &mut states, |states, at| states[at]),
-            (true, true, true) => mark::<true, true>(seen, &mut states, |states, at| states[at]),
-            (true, false, _) => mark::<true, true>(seen, &mut states, |_, at| ranks[at]),
-            (false, true, _) => mark::<false, true>(seen, &mut states, |states, at| states[at]),
-            (false, false, _) => {
-                // As `mark`, but the ranks are kept too, for the second pass.
-                let mut kept = 0;
-                ranks[..AHEAD.min(states.len())].iter().for_each(|&rank| prefetch(seen, (rank / 64) as usize));
-                for at in 0..states.len() {
-                    prefetch(seen, ranks.get(at + AHEAD).map_or(0, |&rank| (rank / 64) as usize));
-                    let rank = ranks[at];
-                    (states[kept], ranks[kept]) = (states[at], rank);
-                    kept += usize::from(seen[(rank / 64) as usize].load(Relaxed) >> (rank % 64) & 1 == 0);
-                }
-                kept
-            }
-        };
+        new.resize(new.len().max(states.len()), false);
+        match (alone, if own { &states } else { &*ranks }) {
+            (true, ranks) if seen.len() <= CACHED => look::<true, false>(seen, ranks, new),
+            (true, ranks) => look::<true, true>(seen, ranks, new),
+            (false, ranks) => look::<false, true>(seen, ranks, new),
+        }
+        keep(&mut states, new);
         if !alone {
             // Only states that looked new pay for an atomic change, which settles who saw them first.
-            for at in 0..std::mem::take(&mut kept) {
-                let rank = if own { states[at] } else { ranks[at] };
-                let bit = 1 << (rank % 64);
-                states[kept] = states[at];
-                kept += usize::from(seen[(rank / 64) as usize].fetch_or(bit, Relaxed) & bit == 0);
+            if !own {
+                keep(ranks, new);
             }
+            for (&rank, new) in if own { &states } else { &*ranks }.iter().zip(&mut *new) {
+                *new = seen[(rank / 64) as usize].fetch_or(1 << (rank % 64), Relaxed) & 1 << (rank % 64) == 0;
+            }
+            keep(&mut states, new);
         }
-        states.truncate(kept);
         hand.out.states = states;
         Ok(())
     }
@@ -216,7 +204,7 @@ impl Store for Bitmap<'_> {
         self.looking_back.then(|| self.seen.len().div_ceil(PART / 16))
     }
 
-    fn look_back(&self, hand: &mut Hand, part: usize, unseen: &mut Vec<u64>, fresh: &mut Vec<u64>) {
+    fn look_back(&self, hand: &mut Hand, part: usize, Work { ranks: unseen, .. }: &mut Work, fresh: &mut Vec<u64>) {
         let seen = &self.seen[..];
         unseen.clear();
         for (at, word) in seen.iter().enumerate().skip(part * PART / 16).take(PART / 16) {

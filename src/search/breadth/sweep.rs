@@ -18,8 +18,11 @@ pub trait Store: Sync {
     /// The most layers it can tell apart.
     const LAYERS: usize;
 
+    /// One thread's buffers.
+    type Scratch: Default;
+
     /// Adds the states of `hand.out`, and leaves there only those that were new. `alone` if no other thread is at work.
-    fn admit(&self, hand: &mut Hand, scratch: &mut Vec<u64>, alone: bool) -> Result<(), Limit>;
+    fn admit(&self, hand: &mut Hand, scratch: &mut Self::Scratch, alone: bool) -> Result<(), Limit>;
 
     /// Takes note of new states, for the unfinished layer.
     fn record(&self, states: &[u64]) -> Result<(), Limit>;
@@ -50,7 +53,7 @@ pub trait Store: Sync {
     }
 
     /// Appends the unseen states of one part that lie next to a seen one.
-    fn look_back(&self, _hand: &mut Hand, _part: usize, _scratch: &mut Vec<u64>, _fresh: &mut Vec<u64>) {}
+    fn look_back(&self, _hand: &mut Hand, _part: usize, _scratch: &mut Self::Scratch, _fresh: &mut Vec<u64>) {}
 }
 
 pub struct Sweep<'a, 'c> {
@@ -146,7 +149,7 @@ impl<'a, 'c> Sweep<'a, 'c> {
 
     /// Copies the first stage's layers, and gives the size of the last.
     fn adopt(&mut self, store: &mut impl Store) -> Result<usize, Limit> {
-        let (hand, mut scratch, mut size) = (&mut self.crew.hand, Vec::new(), 0);
+        let (hand, mut scratch, mut size) = (&mut self.crew.hand, Default::default(), 0);
         for (number, layer) in self.first_stage.layers().enumerate() {
             for batch in layer.chunks(BATCH) {
                 hand.out.states.clear();
@@ -168,7 +171,7 @@ impl<'a, 'c> Sweep<'a, 'c> {
         let next = AtomicUsize::new(0);
         let work = |hand: &mut Hand| {
             let (mut share, mut parents, mut scratch, mut fresh) =
-                (Share::default(), Vec::new(), Vec::new(), Vec::new());
+                (Share::default(), Vec::new(), Default::default(), Vec::new());
             let mut flush = |hand: &mut Hand, fresh: &mut Vec<u64>| {
                 match question {
                     Question::Goal if hand.first_goal(fresh) != Ok(None) => return Err(Break::Event),

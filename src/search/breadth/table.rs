@@ -27,7 +27,7 @@ type Bucket = [AtomicU64; 8];
 const STEP: usize = 32;
 
 /// How many look-ups are fetched ahead.
-const AHEAD: usize = 24;
+const AHEAD: usize = 64;
 
 const POISONED: &str = "another thread panicked";
 
@@ -49,6 +49,14 @@ pub struct Table<'a> {
     listing: AtomicBool,
     /// Each shard is sorted by layer.
     frozen: bool,
+}
+
+/// One thread's buffers. A probe is a hash and a slot to try.
+#[derive(Default)]
+pub struct Work {
+    probes: Vec<[u64; 2]>,
+    free: Vec<[u64; 2]>,
+    fresh: Vec<u64>,
 }
 
 #[derive(Default)]
@@ -74,53 +82,52 @@ impl Slots {
         after.iter().chain(before)
     }
 
-    /// Whether the state was new, or `None` if its shard is full.
-    #[inline(never)]
-    fn insert_slowly(&self, hash: u64, tag: u64, alone: bool) -> Option<bool> {
-        let key = hash << TAG_BITS;
-        for bucket in self.probe(hash) {
-            loop {
-                match inspect(bucket, key) {
-                    (true, _) => return Some(false),
-                    (false, 8..) => break,
-                    (false, used) if claim(&bucket[used], key | tag, alone) => return Some(true),
-                    _ => {}
+    /// Adds the states of `work.probes`, and appends the new ones to `work.fresh`. Those of a full shard stay behind.
+    ///
+    /// A probe whose bucket is full waits for the next pass, while the next bucket is fetched. Looking, sorting out
+    /// and writing are separate loops: a store whose address hangs on a cache miss can hold up every load after it.
+    fn insert(&self, work: &mut Work, tag: u64, alone: bool) {
+        let Work { probes, free, fresh } = work;
+        let (slots, shard) = (&self.words[..], self.buckets as u64 * 8);
+        let buckets: &[Bucket] = slots.as_chunks().0;
+        probes.iter_mut().for_each(|[hash, at]| *at = scale(*hash, buckets.len()) as u64 * 8);
+        probes.iter().take(AHEAD).for_each(|&[_, at]| prefetch(slots, at as usize));
+        for _ in 0..2 * self.buckets {
+            let pass = &mut probes[..];
+            for turn in 0..pass.len() {
+                prefetch(slots, pass[(turn + AHEAD).min(pass.len() - 1)][1] as usize);
+                let [hash, at] = &mut pass[turn];
+                let (found, used) = inspect(&buckets[*at as usize / 8], *hash << TAG_BITS);
+                *at = (*at + used as u64) << 2 | u64::from(!found & (used == 8)) << 1 | u64::from(!found & (used < 8));
+            }
+
+            free.resize(free.len().max(pass.len()), [0; 2]);
+            let (free, mut new, mut waiting) = (&mut free[..], 0, 0);
+            for turn in 0..pass.len() {
+                let [hash, result] = pass[turn];
+                (free[new], pass[waiting]) = ([hash, result >> 2], [hash, result >> 2]);
+                new += result as usize & 1;
+                waiting += result as usize >> 1 & 1;
+            }
+            probes.truncate(waiting);
+            for [hash, at] in probes.iter_mut() {
+                if *at == ((*hash >> (64 - TAG_BITS)) + 1) * shard {
+                    *at -= shard;
+                }
+                prefetch(slots, *at as usize);
+            }
+
+            for &[hash, at] in &free[..new] {
+                if claim(&slots[at as usize], hash << TAG_BITS | tag, alone) {
+                    fresh.push(unmix(hash));
+                } else {
+                    probes.push([hash, at & !7]);
                 }
             }
+            if probes.is_empty() {
+                break;
+            }
         }
-        None
-    }
-
-    /// Adds `states[first..]`, and moves the new ones to `states[*kept..]`. Gives where it stopped, at a full shard.
-    fn insert<const ALONE: bool>(
-        &self,
-        states: &mut [u64],
-        hashes: &[u64],
-        first: usize,
-        kept: &mut usize,
-        tag: u64,
-    ) -> usize {
-        let buckets: &[Bucket] = self.words.as_chunks().0;
-        let fetch = |hash: u64| {
-            prefetch(buckets, scale(hash, buckets.len()));
-            prefetch(buckets, scale(hash, buckets.len()) + 1);
-        };
-        hashes[first..].iter().take(AHEAD).for_each(|&hash| fetch(hash));
-        for (at, &hash) in hashes.iter().enumerate().skip(first) {
-            fetch(*hashes.get(at + AHEAD).unwrap_or(&hash));
-            let (bucket, key) = (&buckets[scale(hash, buckets.len())], hash << TAG_BITS);
-            let new = match inspect(bucket, key) {
-                (true, _) => continue,
-                (false, used @ ..8) if claim(&bucket[used], key | tag, ALONE) => true,
-                _ => match self.insert_slowly(hash, tag, ALONE) {
-                    Some(new) => new,
-                    None => return at,
-                },
-            };
-            states[*kept] = states[at];
-            *kept += usize::from(new);
-        }
-        hashes.len()
     }
 
     /// Spreads the states of layers from `oldest` on over shards of `buckets` buckets, in place.
@@ -161,22 +168,25 @@ impl Slots {
 /// Whether a bucket holds a key, and how many of its slots are used. It does not branch.
 #[inline(always)]
 fn inspect(bucket: &Bucket, key: u64) -> (bool, usize) {
-    // From the last slot down: one that is seen in use is then followed only by slots in use, whatever other threads do.
-    let (mut nearest, mut used) = (u64::MAX, 0);
-    for slot in bucket.iter().rev() {
-        let slot = slot.load(Acquire);
-        nearest = nearest.min(slot.wrapping_sub(key + 1));
-        used += usize::from(slot != 0);
-    }
+    // The count comes first, so that the search covers every slot counted, whatever other threads do.
+    let is_used = |at: usize| usize::from(bucket[at].load(Acquire) != 0);
+    let used = [4, 2, 1].into_iter().fold(0, |used, step| used + step * is_used(used + step - 1));
+    let used = used + is_used(used);
+    let nearest = bucket.iter().fold(u64::MAX, |nearest, slot| nearest.min(slot.load(Relaxed).wrapping_sub(key + 1)));
     (nearest < TAG, used)
 }
 
+/// Fills a slot, if it is still free.
 #[inline(always)]
 fn claim(slot: &AtomicU64, value: u64, alone: bool) -> bool {
-    if alone {
+    if !alone {
+        return slot.compare_exchange(0, value, Release, Relaxed).is_ok();
+    }
+    let free = slot.load(Relaxed) == 0;
+    if free {
         slot.store(value, Relaxed);
     }
-    alone || slot.compare_exchange(0, value, Release, Relaxed).is_ok()
+    free
 }
 
 /// Replaces `out` with the slots whose tag passes a test.
@@ -259,27 +269,25 @@ impl<'a> Table<'a> {
 
 impl Store for Table<'_> {
     const LAYERS: usize = TAG as usize;
+    type Scratch = Work;
 
-    fn admit(&self, hand: &mut Hand, hashes: &mut Vec<u64>, alone: bool) -> Result<(), Limit> {
-        let (states, tag) = (&mut hand.out.states, self.sizes.len() as u64 + 1);
-        hashes.clear();
-        hashes.extend(states.iter().map(|&state| mix(state)));
-        let (mut done, mut kept) = (0, 0);
-        while done < hashes.len() {
-            let (slots, before) = (self.slots(), kept);
-            let piece = &hashes[..hashes.len().min(done + 4096)];
-            done = match alone {
-                true => slots.insert::<true>(states, piece, done, &mut kept, tag),
-                false => slots.insert::<false>(states, piece, done, &mut kept, tag),
-            };
-            let used = self.used.fetch_add(kept - before, Relaxed) + kept - before;
-            if used > slots.room || done < piece.len() {
-                let seen = (slots.buckets, slots.oldest);
-                drop(slots);
-                self.grow(seen, done < piece.len())?;
+    fn admit(&self, hand: &mut Hand, work: &mut Work, alone: bool) -> Result<(), Limit> {
+        work.fresh.clear();
+        for piece in hand.out.states.chunks(2048) {
+            work.probes.clear();
+            work.probes.extend(piece.iter().map(|&state| [mix(state), 0]));
+            while !work.probes.is_empty() {
+                let (slots, before) = (self.slots(), work.fresh.len());
+                slots.insert(work, self.sizes.len() as u64 + 1, alone);
+                let added = work.fresh.len() - before;
+                if self.used.fetch_add(added, Relaxed) + added > slots.room || !work.probes.is_empty() {
+                    let seen = (slots.buckets, slots.oldest);
+                    drop(slots);
+                    self.grow(seen, !work.probes.is_empty())?;
+                }
             }
         }
-        states.truncate(kept);
+        hand.out.states.clone_from(&work.fresh);
         Ok(())
     }
 
