@@ -6,6 +6,7 @@
 mod best_first;
 mod breadth;
 mod crew;
+mod disk;
 mod hand;
 mod host;
 mod index;
@@ -64,7 +65,9 @@ enum Question {
 }
 
 fn blind(space: &dyn Space, settings: &Settings, question: Question) -> (Outcome, Tally) {
-    if space.facts().unit_cost {
+    if let Some(work) = &settings.work {
+        disk::search(space, settings, work, question)
+    } else if space.facts().unit_cost {
         breadth::search(space, settings, question, breadth::LARGE)
     } else {
         best_first::search(space, settings, question, None)

@@ -134,13 +134,14 @@ pub(crate) enum Cause {
     Peer {
         worker: usize,
         message: String,
+        transient: bool,
     },
 }
 
 impl Failure {
     /// Whether the machine gave out, so that the same search may succeed later. If not, the request is at fault.
     pub fn is_transient(&self) -> bool {
-        matches!(self.0, Cause::DiskFull { .. } | Cause::PeerLost | Cause::Peer { .. })
+        matches!(self.0, Cause::DiskFull { .. } | Cause::PeerLost | Cause::Peer { transient: true, .. })
     }
 }
 
@@ -171,7 +172,7 @@ impl fmt::Display for Failure {
             Cause::Locked { path } => write!(f, "{} is in use by another run", path.display()),
             Cause::Join { peer, why } => write!(f, "cannot form the cluster: {peer}: {why}"),
             Cause::PeerLost => write!(f, "a worker of the cluster was lost; {RESUME}"),
-            Cause::Peer { worker, message } => write!(f, "worker {worker} failed: {message}"),
+            Cause::Peer { worker, message, .. } => write!(f, "worker {worker} failed: {message}"),
         }
     }
 }

@@ -42,6 +42,8 @@ pub(crate) struct Cluster {
     pub hosts: Vec<SocketAddr>,
     /// This process's position in `hosts`.
     pub process: usize,
+    /// Set by whoever started the other processes, if one has ended, so that nobody waits for it to turn up.
+    pub lost: Arc<AtomicBool>,
 }
 
 /// The limits of a search. Clones share the flag and the counters.

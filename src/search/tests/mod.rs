@@ -1,5 +1,6 @@
 //! Every search against plain Dijkstra, on seeded random graphs.
 
+mod disk;
 mod graph;
 
 use std::sync::atomic::Ordering::Relaxed;

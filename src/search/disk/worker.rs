@@ -1,0 +1,301 @@
+//! One worker's part in the search: expand a layer, send each successor to its owner, and sift out the next layer.
+//!
+//! A layer is the states of one cost that are first met in one step, so free moves make several layers of a cost.
+
+use super::Plan;
+use super::checkpoint::{Checkpoints, Ledger};
+use super::folder::{Folder, Kind};
+use super::peers::Peers;
+use super::run::{Reader, Run, Writer};
+use super::sorting::{Merge, Shape, subtract};
+use crate::search::hand::{BATCH, Hand};
+use crate::search::outcome::{Cause, Stop, Tally};
+use crate::search::pages::Pages;
+use crate::search::words::{Width, hash, scale, with_width};
+use crate::search::{Halt, Outcome, Question};
+
+/// The most runs of successors that are merged at once.
+const FAN_IN: usize = if cfg!(test) { 4 } else { 44 };
+
+/// The most runs that the finished states are kept in.
+const MOST_CLOSED: usize = if cfg!(test) { 4 } else { 12 };
+
+/// The most words that are sorted at once. It takes about a second, in which the worker cannot be stopped.
+const MOST_SORTED: u64 = 1 << 25;
+
+/// The most words that a worker sends between two exchanges.
+const ROUND: usize = 1 << 17;
+
+pub struct Worker<'a, 'p> {
+    pub plan: &'a Plan<'a>,
+    pub peers: &'a mut Peers<'p>,
+    pub folder: &'a Folder,
+    pub hand: Hand<'a>,
+    pub shape: Shape,
+    pub ledger: Ledger,
+    /// The successors that this worker owns: the latest in memory, up to about `room` words, and the rest in runs.
+    buffer: Pages<u64>,
+    room: usize,
+    spills: Vec<Run>,
+}
+
+/// What the expansion of a layer found, besides successors.
+#[derive(Default)]
+struct Findings {
+    cheapest: Option<u64>,
+    /// The least state that faults.
+    faulty: Option<Vec<u64>>,
+}
+
+impl Worker<'_, '_> {
+    pub fn search(plan: &Plan, mut peers: Peers) -> (Outcome, Tally) {
+        let mut ledger = Ledger::default();
+        let outcome = Worker::resume(plan, &mut peers, &mut ledger).unwrap_or_else(|stop| {
+            peers.abort(&stop);
+            // No layer had a goal, but free moves may add to the last cost.
+            let proved = ledger.layers.last().map_or(0, |&(cost, _)| cost + u64::from(plan.facts.unit_cost));
+            ledger.tally.depths.pop_if(|&mut (cost, _)| cost >= proved);
+            Outcome::Halted(stop.halt(proved))
+        });
+        (outcome, ledger.tally)
+    }
+
+    fn resume(plan: &Plan, peers: &mut Peers, last: &mut Ledger) -> Result<Outcome, Stop> {
+        let folder = &Folder::lock(&plan.work.dir, peers.index())?;
+        let (mut checkpoints, ledger) = Checkpoints::resume(folder, plan, peers)?;
+        let (shape, hand, ledger) = (plan.shape(), Hand::new(plan.space), ledger.unwrap_or_default());
+        // The rest is for the blocks of the files being merged, and for parcels on their way.
+        let bytes =
+            plan.settings.budget.memory_limit() / plan.threads as u64 / if shape.sorts_by_copy() { 4 } else { 2 };
+        let room = (bytes / 8).clamp(if cfg!(test) { 1 } else { 1 << 14 }, MOST_SORTED) as usize;
+        let (buffer, spills) = Default::default();
+        let mut worker = Worker { plan, peers, folder, hand, shape, ledger, buffer, room, spills };
+        let outcome = worker.run(&mut checkpoints);
+        *last = std::mem::take(&mut worker.ledger);
+        checkpoints.discard_unsaved();
+        // An answer is worth more than a tidy directory, which the next run sees to.
+        if outcome.is_ok()
+            && let Err(stop) = checkpoints.end(worker.peers)
+        {
+            worker.peers.abort(&stop);
+        }
+        outcome
+    }
+
+    fn run(&mut self, checkpoints: &mut Checkpoints) -> Result<Outcome, Stop> {
+        let mut saved = self.ledger.tally.stored;
+        loop {
+            let mut cheapest = Some(0);
+            if let Some(&(cost, layer)) = self.ledger.layers.last() {
+                self.plan.settings.budget.progress.set(self.ledger.tally.stored, cost);
+                self.plan.settings.budget.check_expansions(self.ledger.tally.expanded + self.ledger.size)?;
+                let findings = self.expand(cost, layer)?;
+                if let Some(faulty) = self.peers.least(findings.faulty)? {
+                    let path = self.path(faulty, cost, self.ledger.layers.len() - 1)?;
+                    return Ok(Outcome::Halted(Halt::Fault(path)));
+                }
+                self.ledger.tally.expanded += self.ledger.size;
+                let offer = findings.cheapest.into_iter().chain(self.ledger.cheapest_open).min();
+                cheapest = self.peers.least(offer.map(|cost| vec![cost]))?.map(|cost| cost[0]);
+            } else if owner(&self.plan.space.start(), self.peers.count()) == self.peers.index() {
+                self.buffer.extend(self.plan.space.start().into_iter())?;
+                self.buffer.resize(self.shape.width)?;
+            }
+            let Some(cost) = cheapest else { return Ok(Outcome::Unsolvable) };
+            if let Some(mut end) = self.sift(cost)? {
+                let faults = end.pop() == Some(1);
+                let path = self.path(end, cost, self.ledger.layers.len())?;
+                return Ok(if faults { Outcome::Halted(Halt::Fault(path)) } else { Outcome::Solved(path) });
+            }
+            // A checkpoint lists every layer, so after very many narrow ones it would cost more than it saves.
+            let (listed, stored) =
+                (self.ledger.layers.len().max(self.ledger.tally.depths.len()), self.ledger.tally.stored);
+            if self.plan.question != Question::Fault && (listed < 1000 || stored - saved >= listed as u64) {
+                checkpoints.save(&self.ledger, self.peers)?;
+                saved = stored;
+            }
+        }
+    }
+
+    /// Expands this worker's part of a layer, and takes in the successors that it owns.
+    fn expand(&mut self, cost: u64, layer: Run) -> Result<Findings, Stop> {
+        const BUSY: u64 = 1;
+        const FULL: u64 = 2;
+        let (workers, round) = (self.peers.count(), ROUND.min(self.room.div_ceil(8)));
+        let (mut reader, mut findings) = (Reader::open(self.folder, layer, self.shape.key)?, Findings::default());
+        loop {
+            let mut parcels = vec![Vec::new(); workers];
+            while parcels.iter().map(Vec::len).sum::<usize>() < round
+                && findings.faulty.is_none()
+                && let states @ [_, ..] = reader.peek()?
+            {
+                self.peers.tick()?;
+                let batch = &states[..states.len().min(BATCH * self.shape.key)];
+                match self.hand.expand(batch) {
+                    Ok(()) => self.deal(cost, &mut parcels, &mut findings)?,
+                    Err(fault) => {
+                        findings.faulty = Some(self.shape.key.at(batch, self.hand.first_fault(batch, fault)).to_vec())
+                    }
+                }
+                let words = batch.len();
+                reader.consume(words);
+            }
+            let busy = findings.faulty.is_none() && !reader.peek()?.is_empty();
+            let full = self.buffer.len() + 2 * round > self.room;
+            parcels.iter_mut().for_each(|parcel| parcel.push(BUSY * u64::from(busy) + FULL * u64::from(full)));
+            let mut flags = 0;
+            for mut parcel in self.peers.exchange(parcels)? {
+                flags |= parcel.pop().unwrap_or(0);
+                self.buffer.reserve(parcel.len())?;
+                self.buffer.append(&parcel);
+            }
+            if flags & BUSY == 0 {
+                return Ok(findings);
+            }
+            // All sort at once, or each would wait while the others did.
+            if flags & FULL != 0 {
+                self.spill()?;
+            }
+        }
+    }
+
+    /// Puts each successor of the last batch in its owner's parcel.
+    fn deal(&self, cost: u64, parcels: &mut [Vec<u64>], findings: &mut Findings) -> Result<(), Cause> {
+        let (out, workers) = (&self.hand.out, parcels.len());
+        let total = |step: u64| cost.checked_add(step).ok_or(Cause::CostOverflow);
+        if !self.plan.facts.unit_cost {
+            for (state, &step) in out.states.chunks_exact(self.shape.key).zip(&out.costs) {
+                parcels[owner(state, workers)].extend(state.iter().copied().chain([total(step)?]));
+            }
+        } else if let [only] = parcels {
+            only.extend_from_slice(&out.states);
+        } else {
+            with_width!(self.shape.key, |key| {
+                out.states
+                    .chunks_exact(key.get())
+                    .for_each(|state| parcels[owner(state, workers)].extend_from_slice(state));
+            });
+        }
+        if !out.states.is_empty() {
+            let least = total(out.costs.iter().copied().min().unwrap_or(1))?;
+            findings.cheapest = Some(findings.cheapest.map_or(least, |cheapest| cheapest.min(least)));
+        }
+        Ok(())
+    }
+
+    fn spill(&mut self) -> Result<(), Stop> {
+        let distinct = self.shape.sort(&mut self.buffer, false);
+        let mut writer = Writer::new(self.folder, self.ledger.new_run(), self.shape.width, false);
+        writer.write(&self.buffer[..distinct])?;
+        self.spills.push(writer.finish()?);
+        self.buffer.truncate(0);
+        if self.spills.len() >= FAN_IN {
+            let mut spills = std::mem::take(&mut self.spills);
+            for run in self.merge_smallest(&mut spills, self.shape)? {
+                self.folder.remove(Kind::Run, run.number)?;
+            }
+            self.spills = spills;
+        }
+        Ok(())
+    }
+
+    /// Replaces the smaller of some runs with their union, and gives those replaced.
+    fn merge_smallest(&mut self, runs: &mut Vec<Run>, shape: Shape) -> Result<Vec<Run>, Stop> {
+        runs.sort_by_key(|run| std::cmp::Reverse(run.records));
+        // A run is left out if it outweighs all the smaller ones, so that no record is copied more than a few times.
+        let outweighs = |at: &usize| runs[*at].records > runs[at + 1..].iter().map(|run| run.records).sum::<u64>() / 2;
+        let small = runs.split_off((0..runs.len() - 2).take_while(outweighs).count());
+        let mut merge = Merge { shape, files: self.open(&small, shape)?, memory: &[] };
+        let (mut writer, mut records) =
+            (Writer::new(self.folder, self.ledger.new_run(), shape.width, false), Vec::new());
+        while merge.next(&mut records)? {
+            self.peers.tick()?;
+            writer.write(&records)?;
+        }
+        runs.insert(0, writer.finish()?);
+        Ok(small)
+    }
+
+    fn open(&self, runs: &[Run], shape: Shape) -> Result<Vec<Reader>, Cause> {
+        runs.iter().map(|&run| Reader::open(self.folder, run, shape.width)).collect()
+    }
+
+    /// Makes the next layer of the states met that are new and have this cost.
+    ///
+    /// If one is a goal, or its goal test faults, this gives the least such instead, followed by 1 for a fault or 0.
+    fn sift(&mut self, cost: u64) -> Result<Option<Vec<u64>>, Stop> {
+        let (shape, question) = (self.shape, self.plan.question);
+        let distinct = shape.sort(&mut self.buffer, false);
+        let mut files = self.open(&self.spills, shape)?;
+        files.push(Reader::open(self.folder, self.ledger.open, shape.width)?);
+        let mut closed = self.open(&self.ledger.closed, shape.bare())?;
+        let mut merge = Merge { shape, files, memory: &self.buffer[..distinct] };
+        let mut layer = Writer::new(self.folder, self.ledger.new_run(), shape.key, question != Question::Count);
+        let mut open = Writer::new(self.folder, self.ledger.new_run(), shape.width, false);
+        let (mut records, mut states, mut positions, mut cheapest_open, mut end) =
+            (Vec::new(), Vec::new(), 0, None, None);
+        while end.is_none() && merge.next(&mut records)? {
+            self.peers.tick()?;
+            closed.iter_mut().rev().try_for_each(|old| subtract(shape, &mut records, old))?;
+            if shape.width == shape.key {
+                std::mem::swap(&mut states, &mut records);
+            } else {
+                states.clear();
+                for record in records.chunks_exact(shape.width) {
+                    if record[shape.key] == cost {
+                        states.extend_from_slice(&record[..shape.key]);
+                    } else {
+                        cheapest_open = Some(record[shape.key].min(cheapest_open.unwrap_or(u64::MAX)));
+                        open.write(record)?;
+                    }
+                }
+            }
+            layer.write(&states)?;
+            self.plan.settings.budget.progress.add_states((states.len() / shape.key) as u64);
+            if question == Question::Count {
+                positions += self.hand.positions(&states);
+            } else if question == Question::Goal {
+                let found =
+                    self.hand.first_goal(&states).map_or_else(|fault| Some((fault.index, 1)), |goal| Some((goal?, 0)));
+                end = found.map(|(at, faults)| [shape.key.at(&states, at), &[faults]].concat());
+            }
+        }
+        drop((merge, closed));
+        self.buffer.truncate(0);
+        self.spills.drain(..).try_for_each(|run| self.folder.remove(Kind::Run, run.number))?;
+        let (layer, open) = (layer.finish()?, open.finish()?);
+        if let Some(end) = self.peers.least(end)? {
+            return Ok(Some(end));
+        }
+        let cheapest_open = self.peers.least(cheapest_open.map(|cost| vec![cost]))?.map(|cost| cost[0]);
+        let shares = self.peers.gather(&[layer.records, positions])?;
+        let [size, positions] = [0, 1].map(|at| shares.iter().map(|share| share[at]).sum());
+        (self.ledger.open, self.ledger.cheapest_open, self.ledger.size) = (open, cheapest_open, size);
+        self.ledger.tally.stored += size;
+        self.ledger.tally.add(cost, positions);
+        self.close(cost, layer)?;
+        Ok(None)
+    }
+
+    /// Adds a layer to those finished, and forgets those that are of no more use.
+    fn close(&mut self, cost: u64, layer: Run) -> Result<(), Stop> {
+        if self.plan.question == Question::Count {
+            self.ledger.layers.clear();
+        }
+        self.ledger.layers.push((cost, layer));
+        let mut closed = std::mem::take(&mut self.ledger.closed);
+        closed.push(layer);
+        match self.plan.facts.window().filter(|_| self.plan.facts.unit_cost) {
+            Some(window) => drop(closed.drain(..closed.len().saturating_sub(window))),
+            None if closed.len() > MOST_CLOSED => drop(self.merge_smallest(&mut closed, self.shape.bare())?),
+            None => {}
+        }
+        self.ledger.closed = closed;
+        Ok(())
+    }
+}
+
+#[inline(always)]
+fn owner(state: &[u64], workers: usize) -> usize {
+    scale(hash(state), workers)
+}
