@@ -15,6 +15,7 @@ mod hint;
 mod import;
 mod interrupt;
 mod judge;
+mod large;
 mod load;
 mod lsp;
 mod new;
