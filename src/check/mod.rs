@@ -33,8 +33,8 @@ mod tests;
 mod types;
 mod wording;
 
+pub use names::BUILT_INS;
 pub use overrides::Overrides;
-pub use show::named_color;
 
 use crate::model::Model;
 use crate::source::{Problem, Source, Sources, Span};

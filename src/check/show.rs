@@ -24,7 +24,7 @@ const COLORS: &[(&str, u32)] = &[
 ];
 
 /// The colour with this CSS name, in any case.
-pub fn named_color(name: &str) -> Option<[u8; 3]> {
+fn named_color(name: &str) -> Option<[u8; 3]> {
     COLORS.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)).map(|&(_, rgb)| channels(rgb))
 }
 

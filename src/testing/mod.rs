@@ -1,5 +1,12 @@
 //! Puzzles for unit tests.
 
+mod grammar;
+mod plain;
+mod random;
+mod wild;
+
+pub use random::random_program;
+
 use crate::bundled;
 use crate::check::{Document, Overrides};
 use crate::model::Model;
