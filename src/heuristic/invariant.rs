@@ -5,9 +5,9 @@
 //! equations, then some solution of them tells the two apart.
 
 use super::goal::{self, Case};
-use super::system::{Step, System, members, result, single, source};
+use super::system::{Step, System};
 use super::tokens::{Carry, Tokens};
-use crate::task::{Effect, Test, ValueSet, VariableId};
+use crate::task::{Effect, Test, ValueSet, VariableId, members, single, tested};
 
 /// With more facts than this, the equations would take over 32 MB.
 const MAX_FACTS: usize = 1 << 14;
@@ -95,7 +95,7 @@ impl<'a> Facts<'a> {
 
     /// What a variable can hold in a reachable state that passes the tests.
     fn narrow(&self, tests: &[Test], variable: VariableId) -> ValueSet {
-        let values = super::system::tested(tests, variable).unwrap_or(self.system.ranges[variable.index()]);
+        let values = tested(tests, variable).unwrap_or(self.system.ranges[variable.index()]);
         match self.tokens.iter().find(|tokens| tokens.family == self.system.families[variable.index()]) {
             Some(tokens) if single(values).is_none() => values & !tokens.used_up(tests),
             _ => values,
@@ -108,13 +108,13 @@ impl<'a> Facts<'a> {
     /// depends on its variable's value and it is 0 at one choice of values.
     fn keep(&self, step: &Step, index: usize, equations: &mut Span) -> Option<()> {
         let mut involved: Vec<VariableId> =
-            step.effects.iter().flat_map(|(to, e)| source(e).into_iter().chain([*to])).collect();
+            step.effects.iter().flat_map(|(to, e)| e.source().into_iter().chain([*to])).collect();
         involved.sort_unstable();
         involved.dedup();
         let term = |variable: VariableId, value: u8| {
             step.effects.iter().flat_map(move |(target, effect)| {
                 let lost = (*target == variable).then(|| self.fact(variable, value));
-                let gained = (source(effect) == Some(variable)).then(|| self.fact(*target, result(effect, value)));
+                let gained = (effect.source() == Some(variable)).then(|| self.fact(*target, effect.image(value)));
                 lost.flatten().into_iter().chain(gained.flatten())
             })
         };

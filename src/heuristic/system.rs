@@ -1,6 +1,6 @@
 //! A task cut down to what proofs need: rules without labels, in a normal form.
 
-use crate::task::{Effect, Formula, Run, Task, Test, ValueSet, VariableId};
+use crate::task::{Effect, Formula, Run, Task, Test, ValueSet, VariableId, members, only, set_of, single, tested};
 
 /// The variables, rules and goal of a task, or of an abstraction of one.
 #[derive(Clone, Debug, PartialEq)]
@@ -23,8 +23,7 @@ pub struct Step {
     /// Ascending by variable.
     pub effects: Vec<(VariableId, Effect)>,
     pub cost: u64,
-    /// The `before` and `after` of a [`Run`].
-    pub run: Option<(u32, u32)>,
+    pub run: Option<Run>,
 }
 
 impl System {
@@ -48,8 +47,12 @@ impl System {
             has_faults: !task.faults.is_empty(),
         };
         let steps = task.rules.iter().filter_map(|rule| {
-            let run = rule.run.map(|Run { before, after }| (before, after));
-            system.normalise(Step { tests: rule.tests.clone(), effects: rule.effects.clone(), cost: rule.cost, run })
+            system.normalise(Step {
+                tests: rule.tests.clone(),
+                effects: rule.effects.clone(),
+                cost: rule.cost,
+                run: rule.run,
+            })
         });
         system.steps = steps.filter(|step| !step.effects.is_empty()).collect();
         system
@@ -78,11 +81,7 @@ impl System {
                 *effect = Effect::Copy(*source);
             }
         }
-        effects.retain(|(target, effect)| match effect {
-            Effect::Set(value) => self.allowed(&step, *target) != only(*value),
-            Effect::Copy(source) => source != target,
-            Effect::Map(..) => true,
-        });
+        effects.retain(|(target, effect)| !effect.is_idle(*target, self.allowed(&step, *target)));
         step.effects = effects;
         Some(step)
     }
@@ -97,7 +96,7 @@ impl System {
         match effect {
             Effect::Set(value) => only(*value),
             Effect::Copy(source) => self.allowed(step, *source),
-            Effect::Map(source, _) => set_of(members(self.allowed(step, *source)).map(|value| result(effect, value))),
+            Effect::Map(source, _) => set_of(members(self.allowed(step, *source)).map(|value| effect.image(value))),
         }
     }
 
@@ -122,28 +121,6 @@ impl System {
     }
 }
 
-/// The variable that an effect reads.
-pub fn source(effect: &Effect) -> Option<VariableId> {
-    match effect {
-        Effect::Set(_) => None,
-        Effect::Copy(source) | Effect::Map(source, _) => Some(*source),
-    }
-}
-
-/// What an effect writes when its source has this value.
-pub fn result(effect: &Effect, value: u8) -> u8 {
-    match effect {
-        Effect::Set(constant) => *constant,
-        Effect::Copy(_) => value,
-        Effect::Map(_, table) => table[value as usize],
-    }
-}
-
-/// What an ascending list of tests asks of a variable, if anything.
-pub fn tested(tests: &[Test], variable: VariableId) -> Option<ValueSet> {
-    tests.binary_search_by_key(&variable, |test| test.variable).ok().map(|at| tests[at].values)
-}
-
 /// Adds a test to an ascending list, and says whether its variable has a value left.
 pub fn conjoin(tests: &mut Vec<Test>, test: Test) -> bool {
     match tests.binary_search_by_key(&test.variable, |test| test.variable) {
@@ -158,28 +135,6 @@ pub fn conjoin(tests: &mut Vec<Test>, test: Test) -> bool {
     }
 }
 
-pub fn only(value: u8) -> ValueSet {
-    1 << value
-}
-
 pub fn contains(values: ValueSet, value: u8) -> bool {
     values >> value & 1 == 1
-}
-
-/// The member of a set that has exactly one.
-pub fn single(values: ValueSet) -> Option<u8> {
-    values.is_power_of_two().then(|| values.trailing_zeros() as u8)
-}
-
-pub fn set_of(values: impl IntoIterator<Item = u8>) -> ValueSet {
-    values.into_iter().fold(0, |set, value| set | only(value))
-}
-
-/// The members of a set, ascending.
-pub fn members(mut values: ValueSet) -> impl Iterator<Item = u8> + Clone {
-    std::iter::from_fn(move || {
-        let lowest = (values != 0).then(|| values.trailing_zeros() as u8);
-        values &= values.wrapping_sub(1);
-        lowest
-    })
 }

@@ -1,7 +1,7 @@
 //! Finds tokens: values that the rules only move about among the variables of a family.
 
-use super::system::{Step, System, contains, members, only, set_of, single, tested};
-use crate::task::{Effect, Test, ValueSet, VariableId};
+use super::system::{Step, System, contains};
+use crate::task::{Effect, Test, ValueSet, VariableId, members, only, set_of, single, tested};
 use smallvec::SmallVec;
 
 /// A family whose values every step merely permutes.
@@ -107,7 +107,7 @@ impl Tokens {
 }
 
 /// Pairs each variable of the family that the step writes with the one whose old value it gets, if the step permutes them.
-pub fn carries(system: &System, step: &Step, family: u32) -> Option<Carries> {
+fn carries(system: &System, step: &Step, family: u32) -> Option<Carries> {
     let effects = || step.effects.iter().filter(|(target, _)| system.families[target.index()] == family);
     let mut unmoved: SmallVec<[(VariableId, ValueSet); 8]> =
         effects().map(|&(target, _)| (target, system.allowed(step, target))).collect();

@@ -1,0 +1,72 @@
+//! The cheapest way to give each row of a matrix a column of its own.
+
+/// The cost of a pairing that is not allowed. No sum of real costs comes near it.
+pub const BARRED: i64 = 1 << 48;
+
+/// Scratch memory for the Hungarian method, by shortest augmenting paths.
+#[derive(Default)]
+pub struct Assignment {
+    /// The matrix, row by row, for the caller to fill.
+    pub costs: Vec<i64>,
+    row_prices: Vec<i64>,
+    columns: Vec<Column>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Column {
+    price: i64,
+    row: Option<u32>,
+    /// In the current search: the length of the best path here, the column before on it, and whether that is final.
+    distance: i64,
+    before: Option<u32>,
+    done: bool,
+}
+
+impl Assignment {
+    /// The least total, or `None` if every way uses a [`BARRED`] pairing.
+    pub fn solve(&mut self, rows: usize, columns: usize) -> Option<u64> {
+        self.row_prices.clear();
+        self.row_prices.resize(rows, 0);
+        self.columns.clear();
+        self.columns.resize(columns, Column::default());
+        (0..rows).try_fold(0, |total, row| Some(total + self.augment(row)? as u64))
+    }
+
+    /// Gives one more row a column, and returns what that adds to the total.
+    fn augment(&mut self, first: usize) -> Option<i64> {
+        let width = self.columns.len();
+        self.columns.iter_mut().for_each(|column| (column.distance, column.done) = (i64::MAX, false));
+        let (mut row, mut before, mut length) = (first, None, 0);
+        let end = loop {
+            let (mut nearest, mut least) = (0, BARRED / 2);
+            let base = length - self.row_prices[row];
+            for (at, (column, cost)) in self.columns.iter_mut().zip(&self.costs[row * width..]).enumerate() {
+                if !column.done {
+                    if base + cost - column.price < column.distance {
+                        (column.distance, column.before) = (base + cost - column.price, before);
+                    }
+                    if column.distance < least {
+                        (nearest, least) = (at, column.distance);
+                    }
+                }
+            }
+            (length, before) = ((least < BARRED / 2).then_some(least)?, Some(nearest as u32));
+            match self.columns[nearest].row {
+                Some(next) => (row, self.columns[nearest].done) = (next as usize, true),
+                None => break nearest,
+            }
+        };
+        self.row_prices[first] = length;
+        for column in self.columns.iter_mut().filter(|column| column.done) {
+            column.price -= length - column.distance;
+            self.row_prices[column.row? as usize] += length - column.distance;
+        }
+        let mut at = end;
+        while let Some(before) = self.columns[at].before {
+            self.columns[at].row = self.columns[before as usize].row;
+            at = before as usize;
+        }
+        self.columns[at].row = Some(first as u32);
+        Some(length)
+    }
+}

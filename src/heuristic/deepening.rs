@@ -1,0 +1,171 @@
+//! IDA* on any [`Space`]. It remembers states while there is room for them, and goes on without when there is not.
+
+use crate::search::{Budget, DEAD_END, Expander, Halt, Limit, Outcome, Path, Report, Space, StateIndex, Successors};
+
+/// A path that costs at most `weight` times the least, given that none costs less than `proved`.
+pub fn search(space: &dyn Space, budget: &Budget, weight: f64, proved: u64) -> Report {
+    let facts = space.facts();
+    let mut search = Search {
+        expander: space.expander(),
+        has_bound: facts.has_bound,
+        words: space.words(),
+        budget,
+        weight: (weight.clamp(1.0, 1e6) * UNIT as f64) as u128,
+        known: StateIndex::new(space.words()),
+        visits: Vec::new(),
+        has_room: true,
+        stack: Vec::new(),
+        depth: 0,
+        expanded: 0,
+        proved,
+    };
+    let outcome = search.run(&space.start()).unwrap_or_else(Outcome::Halted);
+    Report { outcome, expanded: search.expanded, stored: search.known.len() as u64 }
+}
+
+/// Weights are in fixed point, with this for 1.
+const UNIT: u128 = 1 << 10;
+
+struct Search<'a> {
+    expander: Box<dyn Expander + 'a>,
+    has_bound: bool,
+    words: usize,
+    budget: &'a Budget,
+    weight: u128,
+    known: StateIndex,
+    /// For each known state, the least cost at which it was entered, and the last round to do so at that cost.
+    visits: Vec<(u64, u64)>,
+    has_room: bool,
+    /// The path so far is the first `depth` frames. The others are kept for their memory.
+    stack: Vec<Frame>,
+    depth: usize,
+    expanded: u64,
+    proved: u64,
+}
+
+#[derive(Default)]
+struct Frame {
+    state: Vec<u64>,
+    cost: u64,
+    successors: Successors,
+    bounds: Vec<u64>,
+    /// How many of the successors have been tried.
+    tried: usize,
+}
+
+impl Search<'_> {
+    fn run(&mut self, start: &[u64]) -> Result<Outcome, Halt> {
+        let mut bounds = Vec::new();
+        if self.has_bound && self.expander.bound(start, &mut bounds).is_err() {
+            return Err(Halt::Fault(Path { states: vec![start.to_vec()], cost: 0 }));
+        }
+        let mut threshold = self.priority(0, bounds.pop().unwrap_or(0)).map(|first| first.max(self.proved.into()));
+        let mut round = 0;
+        while let Some(limit) = threshold {
+            // A state on a best path was turned away, and its priority is at most the weight times that path's cost.
+            self.proved = self.proved.max((limit * UNIT).div_ceil(self.weight).try_into().unwrap_or(u64::MAX));
+            (threshold, round) = (None, round + 1);
+            if self.round(start, round, limit, &mut threshold)? {
+                return Ok(Outcome::Solved(self.path()));
+            }
+        }
+        Ok(Outcome::Unsolvable)
+    }
+
+    fn priority(&self, cost: u64, bound: u64) -> Option<u128> {
+        (bound != DEAD_END).then(|| u128::from(cost) + u128::from(bound) * self.weight / UNIT)
+    }
+
+    /// Whether there is a goal within the limit. `next` gets the least priority beyond it.
+    fn round(&mut self, start: &[u64], round: u64, limit: u128, next: &mut Option<u128>) -> Result<bool, Halt> {
+        let mut state = start.to_vec();
+        if self.enter(&state, 0, round, None)? {
+            return Ok(true);
+        }
+        while let Some(frame) = self.depth.checked_sub(1).map(|top| &mut self.stack[top]) {
+            let at = frame.tried;
+            let Some(successor) = frame.successors.states.chunks(self.words).nth(at) else {
+                self.depth -= 1;
+                continue;
+            };
+            frame.tried += 1;
+            state.copy_from_slice(successor);
+            let cost = frame.cost.saturating_add(frame.successors.costs.get(at).copied().unwrap_or(1));
+            let bound = frame.bounds.get(at).copied().unwrap_or(0);
+            let Some(priority) = self.priority(cost, bound) else { continue };
+            let id = self.known.find(&state);
+            let is_repeat = match id.map(|id| self.visits[id as usize]) {
+                Some((least, last)) => cost > least || (cost, round) == (least, last),
+                None => !self.has_room && self.stack[..self.depth].iter().any(|frame| frame.state == state),
+            };
+            if is_repeat {
+                continue;
+            } else if priority > limit {
+                *next = Some(next.map_or(priority, |least| least.min(priority)));
+            } else if self.enter(&state, cost, round, id)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Adds a state to the path, and says whether it is a goal.
+    fn enter(&mut self, state: &[u64], cost: u64, round: u64, id: Option<u32>) -> Result<bool, Halt> {
+        self.poll().map_err(|limit| Halt::Limit { limit, lower_bound: self.proved })?;
+        self.remember(state, id, (cost, round));
+        self.depth += 1;
+        self.stack.resize_with(self.stack.len().max(self.depth), Frame::default);
+        let frame = &mut self.stack[self.depth - 1];
+        (frame.cost, frame.tried) = (cost, 0);
+        state.clone_into(&mut frame.state);
+        frame.successors.states.clear();
+        frame.successors.costs.clear();
+        frame.successors.ends.clear();
+        frame.bounds.clear();
+        match self.expander.find_goal(state) {
+            Ok(Some(_)) => return Ok(true),
+            Ok(None) if self.expander.expand(state, &mut frame.successors).is_ok() => self.expanded += 1,
+            _ => return Err(Halt::Fault(self.path())),
+        }
+        if self.has_bound
+            && let Err(fault) = self.expander.bound(&frame.successors.states, &mut frame.bounds)
+        {
+            let last = frame.successors.states[fault.index * self.words..][..self.words].to_vec();
+            let price = frame.successors.costs.get(fault.index).copied().unwrap_or(1);
+            let mut path = self.path();
+            path.states.push(last);
+            return Err(Halt::Fault(Path { cost: cost.saturating_add(price), ..path }));
+        }
+        Ok(false)
+    }
+
+    fn remember(&mut self, state: &[u64], id: Option<u32>, visit: (u64, u64)) {
+        // Both lists may double before the next look.
+        let bytes = 2 * (self.known.bytes() + size_of_val(&self.visits[..]) as u64);
+        self.has_room = self.has_room && self.budget.check_memory(2 * bytes).is_ok();
+        match id.or_else(|| self.has_room.then(|| self.known.insert(state).ok()).flatten().map(|(id, _)| id)) {
+            Some(id) if (id as usize) < self.visits.len() => self.visits[id as usize] = visit,
+            Some(_) => self.visits.push(visit),
+            None => self.has_room = false,
+        }
+    }
+
+    fn poll(&self) -> Result<(), Limit> {
+        if self.expanded.is_multiple_of(64) {
+            self.budget.progress.set(self.expanded, self.proved);
+            self.budget.check()?;
+        }
+        self.budget.check_expansions(self.expanded + 1)
+    }
+
+    /// The cost is that of the cheapest edges, which a weighted search need not have taken.
+    fn path(&self) -> Path {
+        let frames = &self.stack[..self.depth];
+        let cheapest = |pair: &[Frame]| {
+            let edges = pair[0].successors.states.chunks(self.words).enumerate().filter(|(_, it)| *it == pair[1].state);
+            edges.map(|(at, _)| pair[0].successors.costs.get(at).copied().unwrap_or(1)).min().unwrap_or(0)
+        };
+        let cost = frames.windows(2).map(cheapest).fold(0, u64::saturating_add);
+        Path { states: frames.iter().map(|frame| frame.state.clone()).collect(), cost }
+    }
+}

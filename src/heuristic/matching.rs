@@ -1,0 +1,136 @@
+//! Bounds a state by how far its tokens must travel, each as if alone, to the places where the goal wants them.
+//!
+//! The cost of a step is shared out among the wanted tokens that it may move, so the journeys add up. Like tokens are
+//! paired with places by a cheapest matching. A token with no way to any such place makes a dead end.
+
+use super::assignment::{Assignment, BARRED};
+use super::goal::Case;
+use super::system::{System, contains};
+use super::tokens::Tokens;
+use crate::search::DEAD_END;
+use crate::task::{ValueSet, VariableId, members, only};
+use rustc_hash::FxHashMap;
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+/// Costs are counted in this many parts, so that up to six tokens can share one exactly.
+const PARTS: u64 = 60;
+
+/// The most matrix entries to read for one state.
+const MAX_ENTRIES: usize = 1 << 12;
+
+pub struct Matching {
+    places: Vec<VariableId>,
+    /// For some pairs of a value and a place, the cost of getting there from each place.
+    journeys: Vec<Vec<i64>>,
+    /// What each case of the goal demands. The least of them counts.
+    cases: Vec<Vec<Demand>>,
+}
+
+struct Demand {
+    value: u8,
+    journeys: Vec<usize>,
+    /// Each of the places needs a token. Otherwise each token needs one of the places.
+    must_fill: bool,
+}
+
+/// The memory that [`Matching::bound`] works in.
+#[derive(Default)]
+pub struct Scratch {
+    assignment: Assignment,
+    /// The places of each value.
+    holders: Vec<Vec<usize>>,
+}
+
+impl Matching {
+    /// The bound for one family, unless the goal does not say where its tokens go, or it takes more than the fuel.
+    pub fn new(system: &System, tokens: &Tokens, cases: &[Case], mut fuel: u64) -> Option<Matching> {
+        let tests = cases.iter().flatten().filter(|test| tokens.position(test.variable).is_some());
+        let subjects = tests.fold(0, |all, test| all | tokens.subject(system, *test));
+        let wanted = Some(subjects & !tokens.enablers()).filter(|&values| values != 0).unwrap_or(subjects);
+        let ways = ways_in(system, tokens, wanted);
+        let places = tokens.places.clone();
+        let mut matching = Matching { places, journeys: Vec::new(), cases: Vec::new() };
+        let (mut known, mut entries) = (FxHashMap::default(), 0);
+        for case in cases {
+            let (allowed, mut demands) = (tokens.narrow(system, case), Vec::new());
+            for value in members(wanted) {
+                let mut ends: Vec<usize> = (0..allowed.len()).filter(|&at| allowed[at] == only(value)).collect();
+                let must_fill = !ends.is_empty();
+                if !must_fill {
+                    ends.extend((0..allowed.len()).filter(|&at| contains(allowed[at], value)));
+                }
+                entries += ends.len() * tokens.counts[usize::from(value)];
+                fuel = fuel.checked_sub((ends.len() * allowed.len()) as u64).filter(|_| entries <= MAX_ENTRIES)?;
+                let journey = |end| {
+                    *known.entry((value, end)).or_insert_with(|| {
+                        matching.journeys.push(costs_to(&ways, value, end));
+                        matching.journeys.len() - 1
+                    })
+                };
+                demands.push(Demand { value, journeys: ends.into_iter().map(journey).collect(), must_fill });
+            }
+            matching.cases.push(demands);
+        }
+        (wanted != 0).then_some(matching)
+    }
+
+    /// A lower bound on a state's cost, or [`DEAD_END`].
+    pub fn bound(&self, state: &[u8], scratch: &mut Scratch) -> u64 {
+        let Scratch { assignment, holders } = scratch;
+        holders.iter_mut().for_each(Vec::clear);
+        for (at, place) in self.places.iter().enumerate() {
+            let value = usize::from(state[place.index()]);
+            holders.resize(holders.len().max(value + 1), Vec::new());
+            holders[value].push(at);
+        }
+        let mut cost = |demand: &Demand| {
+            let (starts, ends) = (holders.get(usize::from(demand.value))?, &demand.journeys);
+            if let ([start], [end]) = (&starts[..], &ends[..]) {
+                return Some(self.journeys[*end][*start]).filter(|&cost| cost < BARRED).map(|cost| cost as u64);
+            }
+            assignment.costs.clear();
+            if demand.must_fill {
+                ends.iter().for_each(|&end| assignment.costs.extend(starts.iter().map(|&at| self.journeys[end][at])));
+                assignment.solve(ends.len(), starts.len())
+            } else {
+                starts.iter().for_each(|&at| assignment.costs.extend(ends.iter().map(|&end| self.journeys[end][at])));
+                assignment.solve(starts.len(), ends.len())
+            }
+        };
+        let totals = self.cases.iter().filter_map(|demands| demands.iter().map(&mut cost).sum::<Option<u64>>());
+        totals.min().map_or(DEAD_END, |total| total.div_ceil(PARTS))
+    }
+}
+
+/// A way into a place: where from, for which values, and at what share of a cost.
+type Way = (usize, ValueSet, i64);
+
+fn ways_in(system: &System, tokens: &Tokens, wanted: ValueSet) -> Vec<Vec<Way>> {
+    let mut ways = vec![Vec::new(); tokens.places.len()];
+    for (step, carries) in system.steps.iter().zip(&tokens.carries) {
+        let counted = || carries.iter().filter(|carry| carry.values & wanted != 0);
+        // A run may carry a token any distance for one price, so its steps count for nothing.
+        let cost = if step.run.is_some() { 0 } else { step.cost.min(1 << 16) * PARTS };
+        for carry in counted() {
+            if let (Some(from), Some(to)) = (tokens.position(carry.from), tokens.position(carry.to)) {
+                ways[to].push((from, carry.values, (cost / counted().count() as u64) as i64));
+            }
+        }
+    }
+    ways
+}
+
+fn costs_to(ways: &[Vec<Way>], value: u8, end: usize) -> Vec<i64> {
+    let mut costs = vec![BARRED; ways.len()];
+    let mut open = BinaryHeap::from([Reverse((0, end))]);
+    while let Some(Reverse((cost, place))) = open.pop() {
+        if cost < costs[place] {
+            costs[place] = cost;
+            let onward =
+                ways[place].iter().filter(|(from, values, _)| contains(*values, value) && costs[*from] == BARRED);
+            open.extend(onward.map(|(from, _, share)| Reverse((cost + share, *from))));
+        }
+    }
+    costs
+}

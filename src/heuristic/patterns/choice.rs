@@ -1,0 +1,150 @@
+//! Chooses what each pattern keeps. Any choice gives an admissible bound.
+
+use crate::heuristic::goal::each_test;
+use crate::heuristic::system::{System, contains};
+use crate::heuristic::tokens::Tokens;
+use crate::task::{ValueSet, VariableId, members, only};
+
+/// More tables than this cost too much to read at every state.
+const MAX_PATTERNS: usize = 16;
+
+/// For each variable, the values that an abstraction tells apart. All its other values look alike.
+pub struct Pattern {
+    pub kept: Vec<ValueSet>,
+    /// The part of `kept` that the goal is about. No two patterns own the same thing.
+    pub owned: Vec<ValueSet>,
+}
+
+/// The least that a pattern can keep.
+#[derive(Clone, Copy, PartialEq)]
+enum Atom {
+    /// The places of the tokens with one value, by the position of their family in the list of tokens.
+    Token(usize, u8),
+    Variable(VariableId),
+}
+
+/// Shares out what the goal is about among patterns of about `limit` states at most, and fills any room that is left.
+pub fn patterns(system: &System, tokens: &[Tokens], limit: f64) -> Vec<Pattern> {
+    let chooser = Chooser { system, tokens, limit };
+    let (mut enablers, mut wanted) = (Vec::new(), chooser.goal_atoms());
+    for (family, tokens) in tokens.iter().enumerate().filter(|(_, tokens)| tokens.enablers() != tokens.values()) {
+        enablers.extend(members(tokens.enablers()).map(|value| Atom::Token(family, value)));
+    }
+    if wanted.iter().any(|atom| !enablers.contains(atom)) {
+        wanted.retain(|atom| !enablers.contains(atom));
+    }
+    enablers.retain(|atom| !wanted.contains(atom));
+    let mut base = Vec::new();
+    Chooser { limit: limit.sqrt(), ..chooser }.fill(&mut base, &enablers);
+
+    let mut groups: Vec<Vec<Atom>> = Vec::new();
+    for family in wanted.chunk_by(|a, b| chooser.family(*a) == chooser.family(*b)) {
+        for (at, &atom) in family.iter().enumerate() {
+            // A family is not cut just to fill up a pattern of another, which might hide what it conserves.
+            let joining = if at == 0 { family } else { &family[at..=at] };
+            let (has_room, last) = (groups.len() < MAX_PATTERNS, groups.last_mut());
+            match last.filter(|group| chooser.fits(&[&base, &group[..], joining].concat())) {
+                Some(group) => group.push(atom),
+                None if has_room && chooser.fits(&[atom]) => groups.push(vec![atom]),
+                None => {}
+            }
+        }
+    }
+    let spare = chooser.all_atoms().filter(|atom| !wanted.contains(atom) && !enablers.contains(atom));
+    let fillers: Vec<Atom> = enablers.iter().copied().chain(spare.take(256)).collect();
+    let pattern = |mut atoms: Vec<Atom>| {
+        let owned = chooser.values(&atoms);
+        chooser.fill(&mut atoms, &fillers);
+        Pattern { kept: chooser.values(&atoms), owned }
+    };
+    groups.into_iter().map(pattern).collect()
+}
+
+#[derive(Clone, Copy)]
+struct Chooser<'a> {
+    system: &'a System,
+    tokens: &'a [Tokens],
+    limit: f64,
+}
+
+impl Chooser<'_> {
+    fn tokens_at(&self, variable: VariableId) -> Option<usize> {
+        self.tokens.iter().position(|tokens| tokens.family == self.system.families[variable.index()])
+    }
+
+    fn family(&self, atom: Atom) -> u32 {
+        match atom {
+            Atom::Token(family, _) => self.tokens[family].family,
+            Atom::Variable(variable) => self.system.families[variable.index()],
+        }
+    }
+
+    /// By family, and then in the order of the variables that the goal tests.
+    fn goal_atoms(&self) -> Vec<Atom> {
+        let mut tests = Vec::new();
+        each_test(&self.system.goal, &mut |test| tests.push(test));
+        tests.retain(|test| self.system.ranges[test.variable.index()].count_ones() > 1);
+        tests.sort_by_key(|test| (self.system.families[test.variable.index()], test.variable));
+        let (mut atoms, mut taken) = (Vec::new(), vec![0; self.tokens.len()]);
+        for test in tests {
+            if let Some(family) = self.tokens_at(test.variable) {
+                let new = self.tokens[family].subject(self.system, test) & !taken[family];
+                atoms.extend(members(new).map(|value| Atom::Token(family, value)));
+                taken[family] |= new;
+            } else {
+                atoms.push(Atom::Variable(test.variable));
+            }
+        }
+        atoms.dedup();
+        atoms
+    }
+
+    fn all_atoms(&self) -> impl Iterator<Item = Atom> {
+        let values =
+            |(family, tokens): (usize, &Tokens)| members(tokens.values()).map(move |it| Atom::Token(family, it));
+        let variables = self.system.changing().filter(|&variable| self.tokens_at(variable).is_none());
+        self.tokens.iter().enumerate().flat_map(values).chain(variables.map(Atom::Variable))
+    }
+
+    fn fill(&self, atoms: &mut Vec<Atom>, more: &[Atom]) {
+        for &atom in more {
+            atoms.push(atom);
+            if !self.fits(atoms) {
+                atoms.pop();
+            }
+        }
+    }
+
+    /// Whether the arrangements of these atoms are few enough.
+    fn fits(&self, atoms: &[Atom]) -> bool {
+        let mut free: Vec<usize> = self.tokens.iter().map(|tokens| tokens.places.len()).collect();
+        let mut size = 1.0;
+        atoms.iter().all(|atom| {
+            size *= match *atom {
+                Atom::Variable(variable) => f64::from(self.system.ranges[variable.index()].count_ones()),
+                Atom::Token(family, value) => {
+                    let Tokens { places, counts, .. } = &self.tokens[family];
+                    let count = counts[usize::from(value)];
+                    let possible = places.iter().filter(|place| contains(self.system.ranges[place.index()], value));
+                    let room = possible.count().min(free[family]);
+                    free[family] -= count;
+                    (0..count).map(|placed| (room - placed) as f64 / (count - placed) as f64).product()
+                }
+            };
+            size <= self.limit
+        })
+    }
+
+    fn values(&self, atoms: &[Atom]) -> Vec<ValueSet> {
+        let mut values = vec![0; self.system.ranges.len()];
+        for atom in atoms {
+            match *atom {
+                Atom::Variable(variable) => values[variable.index()] = ValueSet::MAX,
+                Atom::Token(family, value) => {
+                    self.tokens[family].places.iter().for_each(|place| values[place.index()] |= only(value));
+                }
+            }
+        }
+        values
+    }
+}

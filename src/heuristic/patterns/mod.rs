@@ -1,0 +1,137 @@
+//! Pattern databases for any system: exact distances in abstractions that forget most of the state.
+
+mod abstraction;
+mod choice;
+mod table;
+
+use super::system::{Step, System};
+use super::tokens::Tokens;
+use crate::search::{Budget, DEAD_END, Limit};
+use crate::task::{ValueSet, single};
+use choice::Pattern;
+use table::Table;
+
+/// Tables whose entries are summed, if that is proved admissible, and of which otherwise the greatest counts.
+#[derive(Default)]
+pub struct Databases {
+    tables: Vec<Table>,
+    is_additive: bool,
+    /// The fuel that they were given.
+    pub fuel: u64,
+}
+
+/// About how much fuel a state of the largest table takes, with the other tables' share.
+const FUEL_PER_STATE: u64 = 32;
+
+/// The most memory that a unit of fuel can come to hold, at one word a state.
+const BYTES_PER_FUEL: u64 = 64;
+
+impl Databases {
+    /// The largest tables that can be had for the fuel, of which an abstract move takes 1.
+    pub fn build(system: &System, tokens: &[Tokens], fuel: u64, budget: &Budget) -> Result<Databases, Limit> {
+        let mut states = fuel / FUEL_PER_STATE;
+        while states > 1 {
+            let patterns = choice::patterns(system, tokens, states as f64);
+            match Databases::of_patterns(system, tokens, &patterns, fuel, budget) {
+                Err(Limit::Expansions | Limit::Memory) => states /= 8,
+                result => return result,
+            }
+        }
+        Ok(Databases { fuel, ..Databases::default() })
+    }
+
+    /// The most fuel that can be used within half of the memory.
+    pub fn affordable(fuel: u64, budget: &Budget) -> u64 {
+        let fuel = fuel.min(1 << 28);
+        budget
+            .check_memory(2 * fuel * BYTES_PER_FUEL)
+            .map_or_else(|_| budget.memory_limit() / 2 / BYTES_PER_FUEL, |()| fuel)
+    }
+
+    fn of_patterns(
+        system: &System,
+        tokens: &[Tokens],
+        patterns: &[Pattern],
+        fuel: u64,
+        budget: &Budget,
+    ) -> Result<Databases, Limit> {
+        let mut left = Fuel(fuel);
+        let payers = if patterns.len() > 1 { payers(system, tokens, patterns) } else { None };
+        let mut tables = Vec::new();
+        for (number, pattern) in patterns.iter().enumerate() {
+            let steps: Vec<(&Step, u64)> = match &payers {
+                Some(payers) => {
+                    payers.iter().map(|(step, payer)| (step, step.cost * u64::from(*payer == number))).collect()
+                }
+                None => system.steps.iter().map(|step| (step, step.cost)).collect(),
+            };
+            tables.push(Table::build(system, &pattern.kept, &steps, &mut left, budget)?);
+        }
+        Ok(Databases { tables, is_additive: payers.is_some(), fuel })
+    }
+
+    /// A lower bound on a state's cost, or [`DEAD_END`].
+    pub fn bound(&self, state: &[u8], scratch: &mut Vec<u64>) -> u64 {
+        let entries = self.tables.iter().map(|table| table.entry(state, scratch).unwrap_or(0));
+        if self.is_additive { entries.fold(0, u64::saturating_add) } else { entries.max().unwrap_or(0) }
+    }
+
+    /// Whether the tables, which were made from some start, know all that can be reached from this one.
+    pub fn cover(&self, start: &[u8]) -> bool {
+        self.tables.iter().all(|table| table.entry(start, &mut Vec::new()).is_some_and(|entry| entry != DEAD_END))
+    }
+
+    pub fn describe(&self) -> Option<String> {
+        let entries: usize = self.tables.iter().map(Table::len).sum();
+        match (self.tables.len(), self.is_additive) {
+            (0, _) => None,
+            (1, _) => Some(format!("a pattern database of {entries} entries")),
+            (count, true) => Some(format!("{count} additive pattern databases of {entries} entries in all")),
+            (count, false) => Some(format!("the greatest of {count} pattern databases of {entries} entries in all")),
+        }
+    }
+}
+
+/// What is left of the work that tables may take.
+struct Fuel(u64);
+
+impl Fuel {
+    fn burn(&mut self, amount: usize) -> Result<(), Limit> {
+        self.0 = self.0.checked_sub(amount as u64).ok_or(Limit::Expansions)?;
+        Ok(())
+    }
+}
+
+/// Cuts the steps into cases that each change what at most one pattern owns, and names the pattern that pays for each.
+///
+/// Any split of the costs would be admissible. This one is made only where no pattern then gets its own moves free.
+fn payers(system: &System, tokens: &[Tokens], patterns: &[Pattern]) -> Option<Vec<(Step, usize)>> {
+    if system.has_runs() {
+        return None;
+    }
+    let mut payers = Vec::new();
+    for step in &system.steps {
+        // A step that moves whatever token it finds is paid for by that token's pattern.
+        let mut open = step.effects.iter().filter_map(|(_, effect)| effect.source());
+        let is_token = |variable| tokens.iter().any(|tokens| tokens.position(variable).is_some());
+        let cases = match open.find(|&source| is_token(source) && single(system.allowed(step, source)).is_none()) {
+            Some(source) => {
+                let owned = patterns.iter().map(|pattern| pattern.owned[source.index()]);
+                let unowned: ValueSet = !owned.clone().fold(0, |all, owned| all | owned);
+                owned.chain([unowned]).filter_map(|values| system.restrict(step, source, values)).collect()
+            }
+            None => vec![step.clone()],
+        };
+        for case in cases {
+            let changes = |pattern: &Pattern| {
+                case.effects
+                    .iter()
+                    .any(|(target, _)| system.allowed(&case, *target) & pattern.owned[target.index()] != 0)
+            };
+            let mut owners = (0..patterns.len()).filter(|&number| changes(&patterns[number]));
+            let (payer, None) = (owners.next().unwrap_or(0), owners.next()) else { return None };
+            payers.push((case, payer));
+        }
+    }
+    Some(payers)
+}

@@ -1,0 +1,168 @@
+//! Systems in which unlike tokens slide, one at a time, into a single hole.
+
+mod deepening;
+mod tables;
+
+pub use deepening::Deepening;
+pub use tables::Tables;
+
+use super::goal::Case;
+use super::system::System;
+use super::tokens::Tokens;
+use crate::task::{VariableId, only, single};
+
+/// A system that is proved to be a sliding puzzle on a graph. A tile is named by the cell where the goal wants it.
+pub struct Sliding {
+    pub board: Board,
+    /// The cost of every move.
+    pub cost: u64,
+    /// The variable of each cell.
+    places: Vec<VariableId>,
+    /// The tile that each value stands for.
+    tiles: Vec<u8>,
+}
+
+/// All that tables depend on, so that levels with equal boards can share them.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Board {
+    /// For each cell, the cells that it is joined to, a bit each.
+    neighbours: Vec<u64>,
+    /// The cell where the goal wants the hole.
+    home: usize,
+}
+
+impl Sliding {
+    /// Checks that every step swaps the hole with any tile beside it at one price, and that the goal places every tile.
+    pub fn prove(system: &System, tokens: &[Tokens], cases: &[Case]) -> Option<Sliding> {
+        let ([tokens], [case]) = (tokens, cases) else { return None };
+        let (cells, cost) = (tokens.places.len(), system.steps.first()?.cost);
+        let is_all = system.changing().count() == cells && !system.has_faults && !system.has_runs();
+        if !(is_all && tokens.all_differ() && (3..=64).contains(&cells) && (1..1 << 32).contains(&cost)) {
+            return None;
+        }
+        let hole = single(tokens.enablers())?;
+        let mut movable = vec![vec![0; cells]; cells];
+        for (step, carries) in system.steps.iter().zip(&tokens.carries) {
+            let tile = carries.iter().find(|carry| carry.values != only(hole))?;
+            let is_local = step.tests.iter().all(|test| [tile.from, tile.to].contains(&test.variable));
+            if carries.len() != 2 || step.effects.len() != 2 || step.cost != cost || !is_local {
+                return None;
+            }
+            movable[tokens.position(tile.from)?][tokens.position(tile.to)?] |= tile.values;
+        }
+        let mut neighbours = vec![0; cells];
+        for (from, row) in movable.iter().enumerate() {
+            let tiles = system.ranges[tokens.places[from].index()] & tokens.values() & !only(hole);
+            for (to, &values) in row.iter().enumerate().filter(|(_, values)| **values != 0) {
+                if tiles & !values != 0 || movable[to][from] == 0 {
+                    return None;
+                }
+                neighbours[from] |= 1 << to;
+            }
+        }
+        let mut tiles = vec![0; tokens.counts.len()];
+        let mut unplaced = tokens.values();
+        for (cell, values) in tokens.narrow(system, case).into_iter().enumerate() {
+            tiles[usize::from(single(values & unplaced).filter(|_| single(values).is_some())?)] = cell as u8;
+            unplaced &= !values;
+        }
+        let board = Board { neighbours, home: tiles[usize::from(hole)].into() };
+        Some(Sliding { board, cost, places: tokens.places.clone(), tiles })
+    }
+
+    /// The tile on each cell.
+    pub fn tiles<'a>(&'a self, state: &'a [u8]) -> impl Iterator<Item = u8> + 'a {
+        self.places.iter().map(|place| self.tiles[usize::from(state[place.index()])])
+    }
+
+    /// The states passed as the hole goes through these cells, of which the first is where it starts.
+    pub fn path(&self, start: &[u8], trail: &[u8]) -> Vec<Vec<u8>> {
+        let mut path = vec![start.to_vec()];
+        for pair in trail.windows(2) {
+            let mut state = path[path.len() - 1].clone();
+            state.swap(self.places[usize::from(pair[0])].index(), self.places[usize::from(pair[1])].index());
+            path.push(state);
+        }
+        path
+    }
+}
+
+impl Board {
+    pub fn cells(&self) -> usize {
+        self.neighbours.len()
+    }
+
+    /// How many ways there are to place this many tiles.
+    pub fn placements(&self, tiles: usize) -> u64 {
+        (0..tiles).fold(1u64, |ways, placed| ways.saturating_mul((self.cells() - placed) as u64))
+    }
+
+    /// The number of moves from a cell to each cell, or the number of cells if there is no way.
+    fn distances(&self, from: usize) -> Vec<usize> {
+        let mut distances = vec![self.cells(); self.cells()];
+        let (mut seen, mut layer) = (0, 1u64 << from);
+        for distance in 0..self.cells() {
+            cells_of(layer).for_each(|cell| distances[cell] = distance);
+            seen |= layer;
+            layer = cells_of(layer).fold(0, |next, cell| next | self.neighbours[cell]) & !seen;
+        }
+        distances
+    }
+
+    /// Splits the tiles into compact groups of at most `size`, since tiles that end up close get in each other's way.
+    fn groups(&self, size: usize) -> Vec<Vec<usize>> {
+        let distances: Vec<_> = (0..self.cells()).map(|cell| self.distances(cell)).collect();
+        let mut left: Vec<usize> = (0..self.cells()).filter(|&cell| cell != self.home).collect();
+        left.sort_by_key(|&cell| std::cmp::Reverse((distances[self.home][cell], cell)));
+        let mut groups: Vec<Vec<usize>> = Vec::new();
+        while !left.is_empty() {
+            match groups.last_mut().filter(|group| group.len() < size) {
+                Some(group) => {
+                    let spread = |&at: &usize| group.iter().map(|&tile| distances[tile][left[at]]).sum::<usize>();
+                    let nearest = (0..left.len()).min_by_key(spread).unwrap_or(0);
+                    group.push(left.remove(nearest));
+                }
+                None => groups.push(vec![left.remove(0)]),
+            }
+        }
+        groups
+    }
+
+    /// A map of the board onto itself that keeps the hole's home and moves some cell. It keeps every distance to the goal.
+    fn mirror(&self) -> Option<Vec<usize>> {
+        let distances = self.distances(self.home);
+        let mut order: Vec<usize> = (0..self.cells()).collect();
+        order.sort_by_key(|&cell| distances[cell]);
+        let mut images = vec![self.home];
+        self.extend_mirror(&order, &distances, &mut images, &mut 10_000).then(|| {
+            let mut map = vec![0; self.cells()];
+            order.iter().zip(images).for_each(|(&cell, image)| map[cell] = image);
+            map
+        })
+    }
+
+    fn extend_mirror(&self, order: &[usize], distances: &[usize], images: &mut Vec<usize>, fuel: &mut u32) -> bool {
+        let Some(&cell) = order.get(images.len()) else { return images != order };
+        let joined = |a: usize, b: usize| self.neighbours[a] >> b & 1;
+        for image in (0..self.cells()).filter(|&image| distances[image] == distances[cell]) {
+            let fits = |(&other, &its): (&usize, &usize)| its != image && joined(cell, other) == joined(image, its);
+            if *fuel > 0 && order.iter().zip(images.iter()).all(fits) {
+                *fuel -= 1;
+                images.push(image);
+                if self.extend_mirror(order, distances, images, fuel) {
+                    return true;
+                }
+                images.pop();
+            }
+        }
+        false
+    }
+}
+
+fn cells_of(mut cells: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let cell = (cells != 0).then(|| cells.trailing_zeros() as usize);
+        cells &= cells.wrapping_sub(1);
+        cell
+    })
+}

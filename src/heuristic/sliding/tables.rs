@@ -1,0 +1,191 @@
+//! Additive pattern tables for a sliding puzzle.
+//!
+//! Each table follows one group of tiles and the hole, and counts only the moves of its own tiles. A move shifts one
+//! tile, so the tables add up. An entry is the least count over all places of the hole.
+
+use super::{Board, cells_of};
+use crate::search::{Budget, Limit, Pages};
+use bytemuck::Pod;
+use smallvec::{SmallVec, smallvec};
+
+/// The entry of a placement from which the tiles cannot get home.
+const DEAD: u8 = u8::MAX;
+
+/// The tables of one board.
+pub struct Tables {
+    /// The most tiles in a group.
+    pub size: usize,
+    groups: Vec<Vec<usize>>,
+    /// All tables, end to end. A placement is a number with one digit for each tile's cell.
+    pub(super) entries: Pages<u8>,
+    /// Where each table begins.
+    firsts: Vec<usize>,
+    /// The board as it is, and then its mirror image if it has one.
+    pub(super) views: Vec<View>,
+}
+
+/// One way to look a position up.
+#[derive(Clone)]
+pub(super) struct View {
+    /// The digit of each cell.
+    pub digits: [u8; 64],
+    /// The table of each tile, and the worth of its digit there.
+    pub tiles: [(u8, u32); 64],
+}
+
+impl Tables {
+    /// About how many expansions take as long as it does to build tables of this size, unless they would not fit.
+    pub fn price(board: &Board, size: usize, budget: &Budget) -> Option<u64> {
+        let cells = board.cells() as u64;
+        let largest = cells.checked_pow(size as u32).filter(|_| size < board.cells())?;
+        let entries = largest.checked_mul((cells - 1).div_ceil(size as u64)).filter(|&all| all < 1 << 31)?;
+        let scratch = 3 * largest * cells.next_power_of_two().max(16) / 8;
+        budget.check_memory(2 * (entries + scratch)).ok()?;
+        Some((cells - 1) / size as u64 * (2 * board.placements(size) + largest / 4))
+    }
+
+    pub fn build(board: &Board, size: usize, budget: &Budget) -> Result<Tables, Limit> {
+        let groups = board.groups(size);
+        let mut firsts = vec![0];
+        for group in &groups {
+            firsts.push(firsts[firsts.len() - 1] + board.cells().pow(group.len() as u32));
+        }
+        let mut entries = Pages::zeroed(firsts.pop().unwrap_or(0))?;
+        entries.fill(DEAD);
+        for (group, &first) in groups.iter().zip(&firsts) {
+            let table = &mut entries[first..][..board.cells().pow(group.len() as u32)];
+            match board.cells() {
+                ..=16 => fill(board, group, table, budget, |cells| cells as u16),
+                17..=32 => fill(board, group, table, budget, |cells| cells as u32),
+                _ => fill(board, group, table, budget, |cells| cells),
+            }?;
+        }
+        let maps = [Some((0..board.cells()).collect()), board.mirror()];
+        let views = maps.iter().flatten().map(|map| View::new(map, &groups)).collect();
+        Ok(Tables { size, groups, entries, firsts, views })
+    }
+
+    /// A lower bound on the moves from a position, or `None` if the goal cannot be reached.
+    pub fn bound(&self, tiles: &[u8]) -> Option<u64> {
+        self.views.iter().try_fold(0, |most, view| {
+            let entries = self.positions(view, tiles).into_iter().map(|at| self.entries[at as usize]);
+            Some(most.max(entries.map(|entry| (entry != DEAD).then_some(u64::from(entry))).sum::<Option<u64>>()?))
+        })
+    }
+
+    /// Where the position stands in each table.
+    pub(super) fn positions(&self, view: &View, tiles: &[u8]) -> SmallVec<[u32; 16]> {
+        let mut positions: SmallVec<_> = self.firsts.iter().map(|&first| first as u32).collect();
+        for (&tile, &digit) in tiles.iter().zip(&view.digits) {
+            let (table, worth) = view.tiles[usize::from(tile)];
+            positions[usize::from(table)] += worth * u32::from(digit);
+        }
+        positions
+    }
+
+    pub fn describe(&self) -> String {
+        let sizes: Vec<String> = self.groups.iter().map(|group| group.len().to_string()).collect();
+        let mirrored = if self.views.len() > 1 { ", read in a mirror too" } else { "" };
+        format!("additive pattern databases of {} tokens{mirrored}", sizes.join("+"))
+    }
+}
+
+impl View {
+    /// The hole is in no group, so its digit is worth nothing.
+    fn new(map: &[usize], groups: &[Vec<usize>]) -> View {
+        let mut view = View { digits: [0; 64], tiles: [(0, 0); 64] };
+        for (cell, &image) in map.iter().enumerate() {
+            view.digits[cell] = image as u8;
+            for (table, group) in groups.iter().enumerate() {
+                if let Some(digit) = group.iter().position(|&tile| tile == image) {
+                    view.tiles[cell] = (table as u8, map.len().pow(digit as u32) as u32);
+                }
+            }
+        }
+        view
+    }
+}
+
+/// Searches outwards from the goal, with a set of cells for the hole at each placement.
+///
+/// Layers are swept in the order of the table, so that each tile's moves write to a steady stream of addresses.
+fn fill<Cells: Pod + Into<u64>>(
+    board: &Board,
+    group: &[usize],
+    table: &mut [u8],
+    budget: &Budget,
+    narrow: impl Fn(u64) -> Cells,
+) -> Result<(), Limit> {
+    const CHUNK: usize = 64;
+    let zeroed = || Pages::<Cells>::zeroed(table.len().next_multiple_of(CHUNK));
+    let (mut seen, mut layer, mut next) = (zeroed()?, zeroed()?, zeroed()?);
+    let (seen, mut layer, mut next) = (&mut seen[..], &mut layer[..], &mut next[..]);
+    let (flood, base) = (Flood::new(board), board.cells() as u32);
+    let worths: Vec<usize> = (0..group.len()).map(|digit| board.cells().pow(digit as u32)).collect();
+    layer[group.iter().zip(&worths).map(|(cell, worth)| cell * worth).sum::<usize>()] = narrow(1 << board.home);
+    let mut cells: SmallVec<[usize; 8]> = smallvec![0; group.len()];
+    let cells = &mut cells[..];
+    for moves in 0.. {
+        let mut grew = false;
+        for (number, chunk) in layer.as_chunks_mut::<CHUNK>().0.iter_mut().enumerate() {
+            if number % 4096 == 0 {
+                budget.check()?;
+            }
+            if bytemuck::cast_slice::<_, u8>(&chunk[..]).iter().fold(0, |any, byte| any | byte) == 0 {
+                continue;
+            }
+            let mut fresh = 0;
+            for (offset, (holes, seen)) in chunk.iter().zip(&seen[number * CHUNK..][..CHUNK]).enumerate() {
+                fresh |= u64::from((*holes).into() & !(*seen).into() != 0) << offset;
+            }
+            for offset in cells_of(fresh) {
+                let at = number * CHUNK + offset;
+                let (mut digits, mut taken) = (at as u32, 0);
+                for cell in cells.iter_mut() {
+                    (*cell, digits) = ((digits % base) as usize, digits / base);
+                    taken |= 1 << *cell;
+                }
+                let known: u64 = seen[at].into();
+                let holes = flood.from(chunk[offset].into() & !known, !taken);
+                seen[at] = narrow(known | holes);
+                table[at] = table[at].min(moves.min(usize::from(DEAD) - 1) as u8);
+                for (&from, &worth) in cells.iter().zip(&worths) {
+                    for to in cells_of(board.neighbours[from] & holes) {
+                        let moved = &mut next[at - from * worth + to * worth];
+                        *moved = narrow((*moved).into() | 1 << from);
+                    }
+                }
+            }
+            grew |= fresh != 0;
+            chunk.fill(narrow(0));
+        }
+        if !grew {
+            break;
+        }
+        std::mem::swap(&mut layer, &mut next);
+    }
+    Ok(())
+}
+
+/// For each byte of a set of cells, the neighbours of each value that it may have.
+struct Flood(Vec<[u64; 256]>);
+
+impl Flood {
+    fn new(board: &Board) -> Flood {
+        let around =
+            |eight: &[u64], byte| cells_of(byte).filter_map(|bit| eight.get(bit)).fold(0, |all, one| all | one);
+        Flood(board.neighbours.chunks(8).map(|eight| std::array::from_fn(|byte| around(eight, byte as u64))).collect())
+    }
+
+    #[inline]
+    fn from(&self, mut cells: u64, free: u64) -> u64 {
+        loop {
+            let around =
+                self.0.iter().zip(cells.to_le_bytes()).fold(0, |all, (row, byte)| all | row[usize::from(byte)]);
+            if around & free & !cells == 0 {
+                return cells;
+            }
+            cells |= around & free;
+        }
+    }
+}

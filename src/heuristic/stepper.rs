@@ -1,0 +1,132 @@
+//! Runs the steps of a [`System`], such as an abstract or a reversed one, on packed states.
+
+use super::system::{Step, System, conjoin, contains};
+use crate::task::{Run, Test, ValueSet, members, set_of, single};
+
+/// Steps made ready to run. All steppers of systems with equal ranges pack states alike.
+pub struct Stepper {
+    pub words: usize,
+    fields: Vec<Field>,
+    ops: Vec<Op>,
+    /// For some variables, the ops that need each value. An op is listed once, under its rarest need.
+    triggers: Vec<(Field, Vec<Vec<u32>>)>,
+    /// The ops that need no one value.
+    others: Vec<u32>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Field {
+    word: u32,
+    shift: u8,
+    mask: u8,
+}
+
+struct Op {
+    tests: Vec<(Field, ValueSet)>,
+    /// The target, the source, and the result for each value of the source.
+    writes: Vec<(Field, Field, Box<[u8]>)>,
+    cost: u64,
+    run: Option<Run>,
+}
+
+impl Field {
+    #[inline]
+    fn get(self, state: &[u64]) -> u8 {
+        (state[self.word as usize] >> self.shift) as u8 & self.mask
+    }
+
+    #[inline]
+    fn set(self, state: &mut [u64], value: u8) {
+        let word = &mut state[self.word as usize];
+        *word = *word & !(u64::from(self.mask) << self.shift) | u64::from(value) << self.shift;
+    }
+}
+
+impl Stepper {
+    /// Results outside the system's ranges are left out, since no reachable state has them.
+    pub fn new(system: &System, steps: &[Step]) -> Stepper {
+        let (mut word, mut used) = (0, 0);
+        let field = |range: &ValueSet| {
+            let width = range.ilog2().checked_ilog2().map_or(0, |top| top + 1);
+            if used + width > 64 {
+                (word, used) = (word + 1, 0);
+            }
+            used += width;
+            Field { word, shift: (used - width) as u8 % 64, mask: (1 << width) - 1 }
+        };
+        let fields: Vec<Field> = system.ranges.iter().map(field).collect();
+        let mut common = [0; ValueSet::BITS as usize];
+        system.changing().for_each(|variable| common[usize::from(system.start[variable.index()])] += 1);
+        let (mut lists, mut others) = (vec![Vec::new(); fields.len()], Vec::new());
+        for (step, op) in steps.iter().zip(0..) {
+            let needs = step.tests.iter().filter_map(|test| Some((test.variable.index(), single(test.values)?)));
+            match needs.min_by_key(|&(_, value)| common[usize::from(value)]) {
+                Some((variable, value)) => {
+                    lists[variable].resize(usize::from(fields[variable].mask) + 1, Vec::new());
+                    lists[variable][usize::from(value)].push(op);
+                }
+                None => others.push(op),
+            }
+        }
+        let triggers = fields.iter().copied().zip(lists).filter(|(_, lists)| !lists.is_empty()).collect();
+        let ops = steps.iter().map(|step| Op::new(system, &fields, step)).collect();
+        Stepper { words: word as usize + 1, fields, ops, triggers, others }
+    }
+
+    pub fn pack(&self, values: &[u8]) -> Vec<u64> {
+        let mut state = vec![0; self.words];
+        values.iter().enumerate().for_each(|(variable, &value)| self.set(&mut state, variable, value));
+        state
+    }
+
+    pub fn unpack<'a>(&'a self, state: &'a [u64]) -> impl Iterator<Item = u8> + 'a {
+        self.fields.iter().map(|field| field.get(state))
+    }
+
+    #[inline]
+    pub fn set(&self, state: &mut [u64], variable: usize, value: u8) {
+        self.fields[variable].set(state, value);
+    }
+
+    /// Offers each step that applies to `accept`, and appends the results of those that it takes. Words after the
+    /// stepper's own are copied.
+    #[inline]
+    pub fn expand(&self, state: &[u64], out: &mut Vec<u64>, mut accept: impl FnMut(u64, Option<Run>) -> bool) {
+        let triggered = self.triggers.iter().map(|(field, lists)| &lists[usize::from(field.get(state))]);
+        for list in triggered.chain([&self.others]) {
+            for op in list.iter().map(|&op| &self.ops[op as usize]) {
+                if op.tests.iter().all(|(field, values)| contains(*values, field.get(state))) && accept(op.cost, op.run)
+                {
+                    let first = out.len();
+                    out.extend(state.iter().copied());
+                    let next = &mut out[first..];
+                    op.writes.iter().for_each(|(to, from, table)| to.set(next, table[usize::from(from.get(state))]));
+                }
+            }
+        }
+    }
+}
+
+impl Op {
+    fn new(system: &System, fields: &[Field], step: &Step) -> Op {
+        let mut tests = step.tests.clone();
+        let mut writes = Vec::new();
+        for (target, effect) in &step.effects {
+            let Some(source) = effect.source() else {
+                writes.push((fields[target.index()], Field::default(), [effect.image(0)].into()));
+                continue;
+            };
+            let allowed = system.allowed(step, source);
+            let values =
+                set_of(members(allowed).filter(|&it| contains(system.ranges[target.index()], effect.image(it))));
+            if values != allowed {
+                conjoin(&mut tests, Test { variable: source, values });
+            }
+            let from = fields[source.index()];
+            let table = (0..=from.mask).map(|value| if contains(values, value) { effect.image(value) } else { 0 });
+            writes.push((fields[target.index()], from, table.collect()));
+        }
+        let tests = tests.iter().map(|test| (fields[test.variable.index()], test.values)).collect();
+        Op { tests, writes, cost: step.cost, run: step.run }
+    }
+}

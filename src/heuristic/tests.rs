@@ -1,0 +1,1 @@
+//! Checks what is derived against the true space.
