@@ -1,1 +1,236 @@
-//! Lowers any `Model` to a packed layout and code over machine words.
+//! Compiles any level to a packed state and to register code that works on it. It never declines.
+//!
+//! The [`Layout`] is fixed at once. Code is made for one [`Entry`] at a time, when a machine first needs it.
+
+mod build;
+pub mod ir;
+pub mod layout;
+mod lower;
+mod print;
+mod survey;
+
+pub use layout::Layout;
+
+use crate::model::{Cost, MetricId, Model, MoveId, State};
+use crate::passes::{Pass, Passes, Verdict};
+use crate::reference;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, PoisonError, RwLock};
+use survey::Survey;
+
+/// Compiles a level. If its `start` is in error, so is every run of the program; the reference has the message.
+pub fn compile(model: &Model, passes: Passes) -> Arc<Program> {
+    Arc::new(Program::new(Arc::new(model.clone()), passes, 0))
+}
+
+/// A compiled level, shared by all threads.
+pub struct Program {
+    model: Arc<Model>,
+    passes: Passes,
+    layout: Layout,
+    survey: Survey,
+    start: Start,
+    /// How many times the guessed capacities have been doubled.
+    widening: u32,
+    too_narrow: AtomicBool,
+    endless: AtomicBool,
+    stop: RwLock<Option<Arc<dyn Fn() -> bool + Send + Sync>>>,
+}
+
+/// How a level begins.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Start {
+    /// In the layout's base state.
+    Fixed,
+    /// By running [`Entry::Start`] on the base state.
+    Random,
+    Failed,
+}
+
+/// What a piece of code is for. Each takes a state in `packed`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Entry {
+    /// Emits a record of [`Program::record_len`] words for each way to move.
+    Successors(MetricId),
+    /// Likewise for the ways that continue the run in `before`.
+    Run(MetricId, MoveId),
+    /// Lists every outcome of every way, with its label.
+    Moves(Option<MetricId>),
+    /// Lists the outcomes of a random `start`.
+    Start,
+    Goal,
+    Estimate,
+}
+
+impl Program {
+    fn new(model: Arc<Model>, passes: Passes, widening: u32) -> Program {
+        let survey = Survey::new(&model);
+        let (start, base) = match model.start {
+            None => (Start::Fixed, None),
+            Some(_) if survey.routines(&model.start).draws => (Start::Random, None),
+            Some(_) => match reference::starts(&model).map(|mut starts| starts.pop()) {
+                Ok(Some(start)) => (Start::Fixed, Some(start.state)),
+                _ => (Start::Failed, None),
+            },
+        };
+        let random_start = model.start.iter().filter(|_| start == Start::Random);
+        let rules = survey.routines(model.moves.iter().chain(&model.after).chain(random_start));
+        let layout = Layout::new(&model, base.unwrap_or_else(|| model.laid_out.clone()), &rules, widening);
+        let (too_narrow, endless, stop) = Default::default();
+        Program { model, passes, layout, survey, start, widening, too_narrow, endless, stop }
+    }
+
+    pub fn model(&self) -> &Model {
+        &self.model
+    }
+
+    /// Where everything lies. Only the machine that runs the program should look.
+    pub fn plan(&self) -> &Layout {
+        &self.layout
+    }
+
+    pub fn start(&self) -> Start {
+        self.start
+    }
+
+    /// How many words make a state.
+    pub fn words(&self) -> usize {
+        self.layout.words()
+    }
+
+    /// A state has no bit set from this one on.
+    pub fn bits(&self) -> u32 {
+        self.layout.extent
+    }
+
+    /// Packs a reachable state. If it needs a [wider](Program::widened) program, the words mean nothing, and every run
+    /// from then on halts.
+    pub fn encode(&self, state: &State) -> Vec<u64> {
+        let encoded = self.layout.encode(&self.model, state);
+        encoded
+            .or_else(|| {
+                self.note_too_narrow();
+                self.layout.encode(&self.model, &self.layout.base)
+            })
+            .map_or_else(Vec::new, |(words, _)| words)
+    }
+
+    /// A plain state that packs to these words. Like pieces may have swapped identities.
+    pub fn decode(&self, words: &[u64]) -> State {
+        self.layout.decode(&self.model, words)
+    }
+
+    /// Makes code: specialised and unrolled if it is to be `fast` and that pass is on, or else as short as may be.
+    pub fn code(&self, entry: Entry, fast: bool) -> ir::Code {
+        lower::lower(self, entry, fast && self.passes.allows(Pass::Unroll))
+    }
+
+    /// The words of an output record: the state, then its cost unless all are 1, then its run if there are any.
+    pub fn record_len(&self, metric: MetricId) -> usize {
+        let costs = &self.model.metrics[metric.index()].costs;
+        let extra = match self.runs(metric).next() {
+            Some(_) => 1 + self.layout.memory.after.len as usize,
+            None => usize::from(costs.iter().any(|cost| !matches!(cost, Cost::Fixed(1)))),
+        };
+        self.words() + extra
+    }
+
+    /// The moves that are counted `once per` something.
+    pub fn runs(&self, metric: MetricId) -> impl Iterator<Item = MoveId> {
+        let costs = (0..).map(MoveId).zip(&self.model.metrics[metric.index()].costs);
+        costs.filter(|(_, cost)| matches!(cost, Cost::OncePer(_))).map(|(id, _)| id)
+    }
+
+    /// The bit layout, for people.
+    pub fn layout(&self) -> String {
+        self.layout.describe(&self.model)
+    }
+
+    /// The code that a search in this metric runs, or with none the code that lists moves, for people.
+    pub fn ir(&self, metric: Option<MetricId>) -> String {
+        let metric = metric.filter(|_| !self.model.has_chance);
+        let mut entries = vec![("moves".to_string(), metric.map_or(Entry::Moves(None), Entry::Successors))];
+        for (metric, id) in metric.iter().flat_map(|&metric| self.runs(metric).map(move |id| (metric, id))) {
+            entries.push((format!("run of {}", self.model.moves[id.index()].name), Entry::Run(metric, id)));
+        }
+        entries.extend((self.start == Start::Random).then(|| ("start".to_string(), Entry::Start)));
+        entries.extend(self.model.goal.as_ref().map(|_| ("goal".to_string(), Entry::Goal)));
+        entries.extend(self.model.estimate.as_ref().map(|_| ("estimate".to_string(), Entry::Estimate)));
+        let memory = &self.layout.memory;
+        let mut text = format!("// the state is at {}, and the result at [{}]\n", memory.packed, ir::header::RESULT);
+        if memory.anchors.len > 0 {
+            text += &format!("// the cells of the pieces are at {}\n", memory.anchors);
+        }
+        for (name, entry) in entries {
+            text += &format!("{name}:\n{}", self.code(entry, true));
+        }
+        text
+    }
+
+    /// What became of the passes that this compiler has.
+    pub fn verdicts(&self) -> Vec<Verdict> {
+        let verdict = |pass, result: Result<&str, &str>| {
+            let result = if self.passes.allows(pass) { result } else { Err("switched off") };
+            Verdict { pass, result: result.map(String::from).map_err(String::from) }
+        };
+        let native = match self.runs_natively() {
+            true => Ok("code that has run for a while becomes x86-64 code"),
+            false => Err("it needs an x86-64 processor with BMI2"),
+        };
+        vec![
+            verdict(Pass::Unroll, Ok("calls are inlined, and parameters and short loops unrolled")),
+            verdict(Pass::Native, native),
+        ]
+    }
+
+    /// Whether code that is run a lot gains by being made again.
+    pub fn has_fast_code(&self) -> bool {
+        self.passes.allows(Pass::Unroll) || self.runs_natively()
+    }
+
+    /// Whether native code is allowed, and this processor can run it.
+    pub fn runs_natively(&self) -> bool {
+        #[cfg(target_arch = "x86_64")]
+        {
+            use std::arch::is_x86_feature_detected as has;
+            self.passes.allows(Pass::Native) && has!("bmi1") && has!("bmi2") && has!("popcnt") && has!("lzcnt")
+        }
+        #[cfg(not(target_arch = "x86_64"))]
+        false
+    }
+
+    /// A program with more room, if a guessed capacity has run out. Its states are not this one's.
+    pub fn widened(&self) -> Option<Arc<Program>> {
+        self.is_too_narrow().then(|| {
+            let wider = Program::new(self.model.clone(), self.passes, self.widening + 2);
+            let stop = self.stop.read().unwrap_or_else(PoisonError::into_inner).clone();
+            Arc::new(Program { stop: RwLock::new(stop), ..wider })
+        })
+    }
+
+    pub fn is_too_narrow(&self) -> bool {
+        self.too_narrow.load(Relaxed)
+    }
+
+    pub fn note_too_narrow(&self) {
+        self.too_narrow.store(true, Relaxed);
+    }
+
+    /// Whether a way has failed because its `repeat` would never end.
+    pub fn met_endless_repeat(&self) -> bool {
+        self.endless.load(Relaxed)
+    }
+
+    pub fn note_endless_repeat(&self) {
+        self.endless.store(true, Relaxed);
+    }
+
+    /// Has a state that takes long ask `stop` now and then, and halt once it says so.
+    pub fn stop_when(&self, stop: impl Fn() -> bool + Send + Sync + 'static) {
+        *self.stop.write().unwrap_or_else(PoisonError::into_inner) = Some(Arc::new(stop));
+    }
+
+    pub fn should_stop(&self) -> bool {
+        self.stop.read().unwrap_or_else(PoisonError::into_inner).as_ref().is_some_and(|stop| stop())
+    }
+}

@@ -89,7 +89,7 @@ impl Interpreter<'_> {
     }
 
     /// Adds every legal way that has this label's move and arguments.
-    pub(super) fn ways_of(&self, state: &State, label: Label, ways: &mut Vec<Way>) -> Result<(), RunError> {
+    pub fn ways_of(&self, state: &State, label: Label, ways: &mut Vec<Way>) -> Result<(), RunError> {
         let span = self.model.moves[label.id.index()].span;
         let mut open = SmallVec::<[_; 1]>::from_buf([(self.branch(state, &label), label)]);
         while let Some((mut branch, label)) = open.pop() {

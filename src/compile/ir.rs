@@ -1,0 +1,336 @@
+//! The register code that the compiler makes and the general machine runs.
+//!
+//! Code works on 64-bit registers and one memory of words. Memory starts with the [`Layout`](super::Layout)'s areas,
+//! goes on with tables and locals, and ends with the sequences that a run builds. A sequence is its length, then its
+//! members, and is named by its address.
+
+use crate::model::{Binary, Sort, Unary};
+
+/// The word for `none`. No number has it: a result of -2^63 is an overflow.
+pub const NONE: i64 = i64::MIN;
+
+/// The first words of memory, which the code and the machine share. Failures do not undo them.
+pub mod header {
+    /// What a goal test, an estimate or a routine gives.
+    pub const RESULT: u32 = 0;
+    /// The address of the next sequence.
+    pub const HEAP: u32 = 1;
+    /// The first of the words that are the machine's own.
+    pub const MACHINE: u32 = 2;
+    pub const LEN: u32 = 8;
+}
+
+/// A piece of compiled code. It starts at its first instruction, and its routines follow one another.
+#[derive(Clone, Debug, Default)]
+pub struct Code {
+    pub instrs: Vec<Instr>,
+    /// What memory holds before the first run.
+    pub image: Vec<i64>,
+    pub helps: Vec<Help>,
+    pub regs: u32,
+    pub labels: u32,
+}
+
+/// A virtual register. Its first mention dominates all others.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Reg(pub u32);
+
+/// A place to jump to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Target(pub u32);
+
+impl Target {
+    /// Ends the run with a run-time error.
+    pub const ERROR: Target = Target(0);
+    /// Ends the run because a guessed capacity is used up.
+    pub const TOO_NARROW: Target = Target(1);
+}
+
+/// An operand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Arg {
+    Reg(Reg),
+    Imm(i64),
+}
+
+/// Consecutive words of memory.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Area {
+    pub at: u32,
+    pub len: u32,
+}
+
+impl Area {
+    pub fn word(at: u32) -> Area {
+        Area { at, len: 1 }
+    }
+
+    pub fn end(self) -> u32 {
+        self.at + self.len
+    }
+
+    pub fn range(self) -> std::ops::Range<usize> {
+        self.at as usize..self.end() as usize
+    }
+
+    pub fn meets(self, other: Area) -> bool {
+        self.at < other.end() && other.at < self.end()
+    }
+}
+
+/// The word at `base + index`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Address {
+    pub base: i32,
+    pub index: Option<Reg>,
+    /// The words that it may be; empty for those that no instruction writes.
+    pub within: Area,
+}
+
+/// A comparison of two operands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Test(pub Cond, pub Arg, pub Arg);
+
+/// One instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Instr {
+    /// Mentions a register that several branches will assign.
+    Declare(Reg),
+    Move(Reg, Arg),
+    Binary(Reg, Op, Arg, Arg),
+    Count(Reg, Tally, Arg),
+    /// 1 if the test holds, else 0.
+    Is(Reg, Test),
+    Select(Reg, Test, Arg, Arg),
+    Load(Reg, Address),
+    Store(Address, Arg),
+    /// Fills the area from the words at an address.
+    Copy(Area, u32),
+    Fill(Area, i64),
+    /// The position of the first word of the area that equals the operand, or else its length.
+    Find(Reg, Area, Arg),
+    /// Appends the area to the output.
+    Emit(Area),
+    /// Does `Code::helps` at this position.
+    Help(Reg, u32, Arg, Arg),
+    /// Now and then, asks whether to stop.
+    Poll,
+    Label(Target),
+    Jump(Target),
+    Branch(Test, Target),
+    Call(Target),
+    Return,
+}
+
+/// Operators. They wrap, and a shift goes by its count modulo 64.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Op {
+    Add,
+    Sub,
+    Mul,
+    /// Unsigned, as is `Rem`. The divisor is never 0.
+    Div,
+    Rem,
+    And,
+    Or,
+    Xor,
+    Shl,
+    Shr,
+    /// Shifts right, and keeps the sign.
+    Sar,
+}
+
+impl Op {
+    #[inline]
+    pub fn apply(self, a: i64, b: i64) -> i64 {
+        match self {
+            Op::Add => a.wrapping_add(b),
+            Op::Sub => a.wrapping_sub(b),
+            Op::Mul => a.wrapping_mul(b),
+            Op::Div => (a as u64).checked_div(b as u64).unwrap_or(0) as i64,
+            Op::Rem => (a as u64).checked_rem(b as u64).unwrap_or(0) as i64,
+            Op::And => a & b,
+            Op::Or => a | b,
+            Op::Xor => a ^ b,
+            Op::Shl => a.wrapping_shl(b as u32),
+            Op::Shr => (a as u64).wrapping_shr(b as u32) as i64,
+            Op::Sar => a.wrapping_shr(b as u32),
+        }
+    }
+
+    pub fn commutes(self) -> bool {
+        matches!(self, Op::Add | Op::Mul | Op::And | Op::Or | Op::Xor)
+    }
+}
+
+/// What to count in a word.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Tally {
+    Ones,
+    TrailingZeros,
+    LeadingZeros,
+}
+
+impl Tally {
+    #[inline]
+    pub fn apply(self, a: i64) -> i64 {
+        i64::from(match self {
+            Tally::Ones => a.count_ones(),
+            Tally::TrailingZeros => a.trailing_zeros(),
+            Tally::LeadingZeros => a.leading_zeros(),
+        })
+    }
+}
+
+/// Comparisons, each beside its negation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Cond {
+    Eq,
+    Ne,
+    Lt,
+    Ge,
+    Gt,
+    Le,
+    /// Unsigned, as is `NotBelow`.
+    Below,
+    NotBelow,
+    /// The two have a bit in common.
+    Meets,
+    Misses,
+    /// The first has the bit that the second numbers, modulo 64.
+    Has,
+    Lacks,
+}
+
+impl Cond {
+    #[inline]
+    pub fn holds(self, a: i64, b: i64) -> bool {
+        match self {
+            Cond::Eq => a == b,
+            Cond::Ne => a != b,
+            Cond::Lt => a < b,
+            Cond::Ge => a >= b,
+            Cond::Gt => a > b,
+            Cond::Le => a <= b,
+            Cond::Below => (a as u64) < b as u64,
+            Cond::NotBelow => a as u64 >= b as u64,
+            Cond::Meets => a & b != 0,
+            Cond::Misses => a & b == 0,
+            Cond::Has => a.wrapping_shr(b as u32) & 1 != 0,
+            Cond::Lacks => a.wrapping_shr(b as u32) & 1 == 0,
+        }
+    }
+
+    pub fn negated(self) -> Cond {
+        use Cond::*;
+        [Ne, Eq, Ge, Lt, Le, Gt, NotBelow, Below, Misses, Meets, Lacks, Has][self as usize]
+    }
+}
+
+impl Test {
+    pub fn negated(self) -> Test {
+        Test(self.0.negated(), self.1, self.2)
+    }
+}
+
+/// What the run-time library does for the code, on two operands `a` and `b`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Help {
+    /// An operator of the language on an operand of this sort.
+    Unary(Unary, Sort),
+    Binary(Binary, Sort, Sort),
+    /// Begins a sequence, and gives the mark that ends it.
+    Begin,
+    /// Adds `a` to the sequence begun last.
+    Push,
+    /// Ends the sequence with mark `a`.
+    List,
+    /// Likewise, but sorts its members, which nest this deep, and drops repeats.
+    Set(u32),
+    /// -1, 0 or 1 for values that nest this deep, with pieces going by slot.
+    Compare(u32),
+    /// Likewise in the language's order.
+    Rank(Sort),
+    /// The set `a`, whose members are of this sort, in the language's order.
+    Order(Sort),
+    /// `a` without the pieces that have been removed.
+    Prune(Sort),
+    /// Sorts `b` records of this many words at address `a`.
+    SortRecords(u32),
+    /// The depth of the script of choices.
+    Depth,
+    /// Takes the script's next choice, and gives 1; or 0 if it has ended.
+    Resume,
+    /// Adds a choice among the sequence `a`, whose members are of this sort, and takes it. Gives 0 if it is empty.
+    Choose(Sort),
+    /// Likewise for a draw from the sequence `a` of values and weights in turn.
+    Draw,
+    /// The value of the choice taken last.
+    Chosen,
+    /// Moves the script beyond depth `a` on to its next way, and gives 1; or 0 if there is none.
+    Advance,
+    /// Lists the outcome in memory for move `a`. `b` is 1 if it is lost.
+    Outcome,
+    /// Gives cost `a` to the ways that lack one, in output records of `b` words or, for 0, in the list of moves.
+    Price,
+    /// Whether some listed move lacks a cost.
+    Unpriced,
+    /// Notes that a `repeat` came back to an earlier state.
+    Endless,
+}
+
+impl Help {
+    /// Whether it may end in a run-time error.
+    pub fn may_fault(&self) -> bool {
+        matches!(self, Help::Unary(..) | Help::Binary(..))
+    }
+}
+
+impl Instr {
+    /// The register that it assigns.
+    pub fn def(&self) -> Option<Reg> {
+        match *self {
+            Instr::Declare(dst)
+            | Instr::Move(dst, _)
+            | Instr::Binary(dst, ..)
+            | Instr::Count(dst, ..)
+            | Instr::Is(dst, _)
+            | Instr::Select(dst, ..)
+            | Instr::Load(dst, _)
+            | Instr::Find(dst, ..)
+            | Instr::Help(dst, ..) => Some(dst),
+            _ => None,
+        }
+    }
+
+    /// Calls `visit` with each register that it reads.
+    pub fn uses(&self, mut visit: impl FnMut(Reg)) {
+        let index = |address: Address| address.index.map_or(Arg::Imm(0), Arg::Reg);
+        let args: &[Arg] = match *self {
+            Instr::Move(_, a) | Instr::Count(_, _, a) | Instr::Find(_, _, a) => &[a],
+            Instr::Binary(_, _, a, b) | Instr::Help(_, _, a, b) => &[a, b],
+            Instr::Is(_, Test(_, a, b)) | Instr::Branch(Test(_, a, b), _) => &[a, b],
+            Instr::Select(_, Test(_, a, b), then, otherwise) => &[a, b, then, otherwise],
+            Instr::Load(_, address) => &[index(address)],
+            Instr::Store(address, value) => &[index(address), value],
+            _ => &[],
+        };
+        for arg in args {
+            if let Arg::Reg(reg) = *arg {
+                visit(reg);
+            }
+        }
+    }
+
+    /// Where it may jump.
+    pub fn target_mut(&mut self) -> Option<&mut Target> {
+        match self {
+            Instr::Jump(to) | Instr::Branch(_, to) => Some(to),
+            _ => None,
+        }
+    }
+
+    pub fn target(mut self) -> Option<Target> {
+        self.target_mut().copied()
+    }
+}

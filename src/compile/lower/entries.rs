@@ -1,0 +1,261 @@
+//! The outermost code of each entry: the moves with their parameters, and what is done at the end of a way.
+
+use super::bits::Spot;
+use super::loops::{Body, Size};
+use super::val::{Val, members_of};
+use super::{Lower, ROOM};
+use crate::compile::Entry;
+use crate::compile::build::{Scope, Word};
+use crate::compile::ir::{Area, Cond, Help, Target, header};
+use crate::compile::layout::{Domain, Form, Format, pieces_in};
+use crate::model::{Cost, MoveId, Sort};
+use std::sync::Arc;
+
+/// A move whose arguments are known.
+struct Making<'a, 'm> {
+    id: MoveId,
+    args: &'a [Val],
+    cost: &'m Cost,
+    /// A word that is set once a way has been emitted.
+    emitted: u32,
+}
+
+impl<'m> Lower<'m> {
+    pub fn entry(&mut self) {
+        let (model, memory) = (self.model, &self.layout.memory);
+        self.b.copy(memory.origin, memory.packed.at);
+        self.unpack();
+        if let Entry::Moves(_) | Entry::Start = self.entry {
+            self.b.keep(Area { at: memory.packed.at, len: memory.score.end() - memory.packed.at });
+            self.b.keep(memory.births);
+        }
+        let (metric, only) = match self.entry {
+            Entry::Goal => {
+                let holds =
+                    model.goal.as_ref().map(|goal| self.passes(|this, no| this.branch_on_routine(goal, false, no)));
+                return self.b.put(header::RESULT, holds.unwrap_or(false.into()));
+            }
+            Entry::Estimate => {
+                let estimate =
+                    model.estimate.as_ref().map(|estimate| self.inline_def(estimate, [], &Sort::Int, Target::ERROR));
+                let estimate = self.b.real(estimate.map_or(0.into(), |val| val.word()), Target::ERROR);
+                let bound = self.b.max(estimate, 0);
+                return self.b.put(header::RESULT, bound);
+            }
+            Entry::Start => return self.start(),
+            Entry::Moves(metric) => (metric, None),
+            Entry::Successors(metric) => (Some(metric), None),
+            Entry::Run(metric, id) => (Some(metric), Some(id)),
+        };
+        let mut scope = self.b.open();
+        let moves: Vec<MoveId> =
+            (0..model.moves.len() as u32).map(MoveId).filter(|&id| only.is_none_or(|only| only == id)).collect();
+        self.room = ROOM / moves.len().max(1) as u64;
+        for id in moves {
+            let cost = metric.map_or(&Cost::Fixed(1), |metric| &model.metrics[metric.index()].costs[id.index()]);
+            let findings =
+                self.survey.routines([&model.moves[id.index()]].into_iter().chain(&model.after).chain(&model.lose));
+            let size = Size::from(&findings).plus(16 + 4 * self.layout.words() as u64);
+            self.each_argument(id, cost, size, &mut Vec::new(), &mut |this, args| {
+                this.make(&mut scope, id, args, cost, size)
+            });
+        }
+        self.b.close(scope);
+    }
+
+    fn start(&mut self) {
+        let Some(start) = &self.model.start else { return };
+        let mut scope = self.b.open();
+        self.undone(&mut scope, |this| {
+            this.ways_through(start, this.frame_for(start, []), Size::LARGE, &|this| this.list_outcome(Word::NONE));
+        });
+        self.b.close(scope);
+    }
+
+    /// Goes through the values of a move's parameters, from the first that has none yet.
+    fn each_argument(
+        &mut self,
+        id: MoveId,
+        cost: &Cost,
+        size: Size,
+        args: &mut Vec<Val>,
+        body: &mut dyn FnMut(&mut Self, &[Val]),
+    ) {
+        let formats = &self.layout.params[id.index()];
+        let Some(format) = formats.get(args.len()) else { return body(self, args) };
+        let keyed = if let (Entry::Run(..), Cost::OncePer(keyed)) = (self.entry, cost) { &keyed[..] } else { &[] };
+        let later = (args.len() + 1..formats.len()).filter(|i| !keyed.contains(i)).map(|i| formats[i].count);
+        let (whole, position) = (later.fold(size, Size::around), keyed.iter().position(|&i| i == args.len()));
+        let mut next = |this: &mut Self, arg: Val| {
+            args.push(arg);
+            this.each_argument(id, cost, size, args, body);
+            args.pop();
+        };
+        let Some(position) = position else { return self.each_value(format, whole, &mut next) };
+        let spot = Spot::shared(self.layout.memory.before, 64 + self.layout.key_width(id.index(), &keyed[..position]));
+        let arg = self.val_or(Val::NONE, &format.sort, |this, none| this.load(&spot, format, none));
+        match (&format.sort, arg) {
+            // Code for one group knows the piece's outline, and packs that group alone.
+            (&Sort::Piece(kind), Val::Word(piece))
+                if !piece.nullable && self.affords(self.groups_of(kind).len() as u64, whole) =>
+            {
+                self.by_group(piece, &mut |this, _, piece| next(this, piece.into()));
+            }
+            (_, arg) => next(self, arg),
+        }
+    }
+
+    fn each_value(&mut self, format: &Arc<Format>, size: Size, body: Body<'_, 'm, Val>) {
+        let is_plain = |member: &Format| matches!(member.form, Form::Scalar(Domain { optional: false, .. }));
+        match (&format.form, pieces_in(&format.sort)) {
+            (_, Some(kind)) if is_plain(format) => {
+                self.each_piece(kind, size, &mut |this, piece| body(this, piece.into()))
+            }
+            (Form::Set(member), Some(kind)) if is_plain(member) && format.width > 12 => {
+                self.each_subset(kind, &format.sort, body)
+            }
+            (_, pieces) => self.count_up((format.count.min(i64::MAX as u64) as i64).into(), size, &mut |this, i| {
+                let val = this.val_or(Val::NONE, &format.sort, |this, none| match format.form {
+                    Form::Set(_) => this.load(&Spot::word(i), format, none),
+                    _ => this.nth(format, i, none),
+                });
+                this.skippable(|this, absent| {
+                    if pieces.is_some() {
+                        this.each_held(&val, &format.sort, &mut |this, piece| {
+                            let present = this.if_alive(piece);
+                            this.b.real(present, absent);
+                        });
+                    }
+                    body(this, val);
+                });
+            }),
+        }
+    }
+
+    /// Goes through the sets of the pieces that are there, which may be far fewer than their slots.
+    fn each_subset(&mut self, kind: Option<crate::model::KindId>, sort: &Sort, body: Body<'_, 'm, Val>) {
+        let population = self.population(kind);
+        let population = self.b.within(population, 0, 40, Target::ERROR);
+        let (count, like) = (self.b.shl(1, population), self.member_like(&Val::Kind(kind)));
+        self.count_up(count, Size::LARGE, &mut |this, i| {
+            let (mut collector, seen) = (this.collector(sort, like), this.accumulator(0));
+            this.each_piece(kind, Size::LARGE, &mut |this, piece| {
+                let nth = this.bump(seen, 1, Word::range(0, 63));
+                let held = this.b.is(Cond::Has, i, nth);
+                this.collect(&mut collector, &piece.into(), held);
+            });
+            let subset = this.collected(collector, 40);
+            body(this, subset);
+        });
+    }
+
+    /// Makes a move in every way.
+    fn make(&mut self, scope: &mut Scope, id: MoveId, args: &[Val], cost: &'m Cost, size: Size) {
+        let (model, emitted) = (self.model, self.b.allocate(1).at);
+        let (routine, making) = (&model.moves[id.index()], Making { id, args, cost, emitted });
+        self.b.put(emitted, 0);
+        self.undone(scope, |this| {
+            this.ways_through(routine, this.frame_for(routine, args.to_vec()), size, &|this| match &model.after {
+                Some(after) => this.ways_through(after, this.frame_for(after, []), size, &|this| this.finish(&making)),
+                None => this.finish(&making),
+            });
+        });
+        // A cost is worked out in the state before the move, but it may be in error only if the move is legal.
+        let Cost::Computed(cost) = cost else { return };
+        let (owed, record_len) = match self.entry {
+            Entry::Successors(metric) => (self.b.fetch(emitted, Word::FLAG), self.program.record_len(metric)),
+            _ => (self.b.help(Help::Unpriced, 0, 0, Word::FLAG), 0),
+        };
+        self.when(owed, |this| {
+            let cost = this.inline_def(cost, args.to_vec(), &Sort::Int, Target::ERROR).word();
+            this.b.branch(Cond::Lt, cost, 0, Target::ERROR);
+            this.b.help(Help::Price, cost, record_len, Word::FLAG);
+        });
+    }
+
+    /// Ends a way.
+    fn finish(&mut self, making: &Making<'_, 'm>) {
+        let memory = &self.layout.memory;
+        let (Entry::Successors(metric) | Entry::Run(metric, _)) = self.entry else {
+            self.put_cost_and_run(making);
+            self.put_key(memory.before, making, false);
+            let mut at = memory.args.at;
+            for (format, arg) in self.layout.params[making.id.index()].iter().zip(making.args) {
+                let bits = self.encode(format, (arg, &format.sort));
+                self.read_words(&bits, format.width).into_iter().zip(at..).for_each(|(word, at)| self.b.put(at, word));
+                at += format.words();
+            }
+            (at..memory.args.end()).for_each(|at| self.b.put(at, 0));
+            return self.list_outcome(making.id.0.into());
+        };
+        self.model.lose.iter().for_each(|lose| self.branch_on_routine(lose, true, self.fail));
+        let changed = self.has_changed();
+        self.b.branch_on(changed, false, self.fail);
+        self.put_cost_and_run(making);
+        self.b.put(making.emitted, 1);
+        self.b.output(Area { at: memory.packed.at, len: self.program.record_len(metric) as u32 });
+    }
+
+    fn list_outcome(&mut self, id: Word) {
+        let lost = self.model.lose.as_ref().map(|lose| self.passes(|this, no| this.branch_on_routine(lose, false, no)));
+        self.pack_touched(None);
+        self.b.help(Help::Outcome, id, lost.unwrap_or(false.into()), Word::FLAG);
+    }
+
+    fn put_cost_and_run(&mut self, making: &Making) {
+        let cost = match *making.cost {
+            Cost::Fixed(cost) => Word::from(cost as i64),
+            Cost::OncePer(_) => 1.into(),
+            Cost::Computed(_) => Word::NONE,
+        };
+        self.b.put(self.layout.memory.cost, cost);
+        self.put_key(self.layout.memory.after, making, true);
+    }
+
+    /// Writes the move's run, with its pieces named by their slots in the state before it or `after` it.
+    fn put_key(&mut self, to: Area, making: &Making, after: bool) {
+        self.skippable(|this, done| {
+            if let Cost::OncePer(keyed) = making.cost {
+                this.skippable(|this, ended| {
+                    let key = this.zeroed(to.len * 64);
+                    this.b.store(key, 0, making.id.0 + 1);
+                    let mut at = 64;
+                    for &i in keyed {
+                        let (format, arg) = (&this.layout.params[making.id.index()][i], making.args[i].clone());
+                        let arg = if after { this.renamed(arg, &format.sort, ended) } else { arg };
+                        let bits = this.encode(format, (&arg, &format.sort));
+                        this.copy_bits(&Spot::shared(key, at), &bits, format.width);
+                        at += format.width;
+                    }
+                    let words = this.read_words(&Spot::own(key, 0), to.len * 64);
+                    words.into_iter().zip(to.at..).for_each(|(word, at)| this.b.put(at, word));
+                    this.b.jump(done);
+                });
+            }
+            (to.at..to.end()).for_each(|at| this.b.put(at, 0));
+        });
+    }
+
+    /// A value with each piece as the slot that it will be unpacked to. It jumps if one has been removed.
+    fn renamed(&mut self, val: Val, sort: &Sort, removed: Target) -> Val {
+        if pieces_in(sort).is_none() {
+            return val;
+        }
+        self.val_or(Val::NONE, sort, |this, none| match this.present(val, none) {
+            Val::Word(piece) => {
+                let present = this.if_alive_now(piece);
+                let piece = this.b.real(present, removed);
+                this.next_slot(piece).into()
+            }
+            all => {
+                let like = this.like_of(members_of(sort));
+                let mut collector = this.collector(sort, like);
+                this.each(&all, sort, Size::LARGE, &mut |this, member| {
+                    let member = this.renamed(member, members_of(sort), removed);
+                    this.collect(&mut collector, &member, true);
+                });
+                this.collected(collector, this.most(&all))
+            }
+        })
+    }
+}

@@ -1,0 +1,215 @@
+//! Turns a model's code into register code, by running it on what is known beforehand and writing down the rest.
+//!
+//! Static data, constant parameters and the members of unrolled loops fold away. `none` is mostly a jump rather than a
+//! value. A budget bounds unrolling and inlining; past it, loops stay loops and calls stay calls.
+
+mod assign;
+mod bits;
+mod calls;
+mod collections;
+mod conditions;
+mod constants;
+mod entries;
+mod expressions;
+mod folds;
+mod loops;
+mod moving;
+mod operators;
+mod packing;
+mod pictures;
+mod pieces;
+mod repeat;
+mod sets;
+mod statements;
+mod stored;
+mod val;
+mod ways;
+
+use super::build::{Builder, Word};
+use super::ir::{Area, Code, Target, header};
+use super::layout::{Format, Layout};
+use super::survey::{Findings, Survey};
+use super::{Entry, Program};
+use crate::model::{KindId, LocalId, Model, Routine, Type};
+use rustc_hash::FxHashMap;
+use std::sync::Arc;
+use val::Val;
+
+/// How many statements and expressions unrolling may make of one entry. Their code then about fills a level 1 cache.
+const ROOM: u64 = 24_000;
+/// Once this many have been lowered, nothing more is unrolled or inlined.
+const WORK_LIMIT: u64 = 3 * ROOM;
+
+pub fn lower(program: &Program, entry: Entry, unroll: bool) -> Code {
+    let layout = &program.layout;
+    let mut lower = Lower {
+        program,
+        model: &program.model,
+        layout,
+        survey: &program.survey,
+        entry,
+        b: Builder::new(layout.image(), layout.memory.working.end()),
+        unroll,
+        room: ROOM,
+        work: 0,
+        frame: Frame::default(),
+        fail: Target::ERROR,
+        touched: Touched { groups: vec![false; layout.groups.len()], removed: false },
+        rehearsing: false,
+        sequences: 0,
+        calls: calls::Calls::default(),
+        constants: constants::Cache::default(),
+        formats: FxHashMap::default(),
+    };
+    lower.b.keep(Area { at: 0, len: header::LEN });
+    lower.entry();
+    lower.b.end_routine();
+    lower.called_routines();
+    lower.b.finish()
+}
+
+/// The state of the lowering of one entry.
+struct Lower<'m> {
+    program: &'m Program,
+    model: &'m Model,
+    layout: &'m Layout,
+    survey: &'m Survey,
+    entry: Entry,
+    b: Builder,
+    unroll: bool,
+    /// How much the construct at hand may grow to.
+    room: u64,
+    work: u64,
+    frame: Frame<'m>,
+    /// Where a statement that fails goes.
+    fail: Target,
+    touched: Touched,
+    /// Whether the code being written will be dropped.
+    rehearsing: bool,
+    /// How many places in the code so far may build a sequence.
+    sequences: usize,
+    calls: calls::Calls,
+    constants: constants::Cache,
+    formats: FxHashMap<&'m Type, Arc<Format>>,
+}
+
+/// One use of a routine.
+#[derive(Clone, Default)]
+struct Frame<'m> {
+    routine: Option<&'m Routine>,
+    /// Those in scope.
+    locals: Vec<Option<Binding>>,
+    /// How many routines it is inlined in.
+    depth: u32,
+}
+
+#[derive(Clone)]
+enum Binding {
+    Val(Val),
+    Var(Area, Arc<Format>),
+}
+
+/// What may have happened to the pieces since they were unpacked.
+#[derive(Clone)]
+struct Touched {
+    groups: Vec<bool>,
+    removed: bool,
+}
+
+impl<'m> Lower<'m> {
+    fn format(&mut self, ty: &'m Type) -> Arc<Format> {
+        self.formats.entry(ty).or_insert_with(|| self.layout.format(self.model, ty)).clone()
+    }
+
+    fn bind(&mut self, local: LocalId, binding: impl Into<Option<Binding>>) {
+        let locals = &mut self.frame.locals;
+        locals.resize(locals.len().max(local.index() + 1), None);
+        locals[local.index()] = binding.into();
+    }
+
+    /// The frame for a routine that is called from this one.
+    fn frame_for(&self, routine: &'m Routine, args: impl IntoIterator<Item = Val>) -> Frame<'m> {
+        let locals = args.into_iter().map(|arg| Some(Binding::Val(arg))).collect();
+        Frame { routine: Some(routine), locals, depth: self.frame.depth + 1 }
+    }
+
+    fn in_frame<T>(&mut self, frame: Frame<'m>, body: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.frame, frame);
+        let result = body(self);
+        self.frame = outer;
+        result
+    }
+
+    fn failing_to<T>(&mut self, fail: Target, body: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.fail, fail);
+        let result = body(self);
+        self.fail = outer;
+        result
+    }
+
+    /// Runs code that may skip the rest of itself by jumping to the label that it is given.
+    fn skippable(&mut self, body: impl FnOnce(&mut Self, Target)) {
+        let skip = self.b.label();
+        body(self, skip);
+        self.b.bind(skip);
+    }
+
+    /// Runs code if a flag is set.
+    fn when(&mut self, flag: Word, body: impl FnOnce(&mut Self)) {
+        self.skippable(|this, skip| {
+            this.b.branch_on(flag, false, skip);
+            if this.b.is_reachable() {
+                body(this);
+            }
+        });
+    }
+
+    /// The word that `body` gives, or else `otherwise` if it jumps to the label that it is given.
+    fn word_or(&mut self, otherwise: impl Into<Word>, body: impl FnOnce(&mut Self, Target) -> Word) -> Word {
+        let (mut merge, other) = (self.b.merge(), self.b.label());
+        let word = body(self, other);
+        if !self.b.is_used(other) {
+            return word;
+        }
+        self.b.give(&mut merge, word);
+        self.b.bind(other);
+        self.b.give(&mut merge, otherwise);
+        self.b.merged(merge)
+    }
+
+    /// Whether `body` runs to its end rather than jumping to the label that it is given.
+    fn passes(&mut self, body: impl FnOnce(&mut Self, Target)) -> Word {
+        self.word_or(false, |this, no| {
+            body(this, no);
+            true.into()
+        })
+    }
+
+    /// Lowers code and drops it again. Gives its result, and whether it may end in a run-time error.
+    fn rehearse<T>(&mut self, body: impl FnOnce(&mut Self) -> T) -> (T, bool) {
+        let (rehearsal, outer) = (self.b.rehearse(), std::mem::replace(&mut self.rehearsing, true));
+        let result = body(self);
+        self.rehearsing = outer;
+        (result, self.b.discard(rehearsal))
+    }
+
+    /// Notes what code may do to the pieces, before code that runs again or that is not inlined.
+    fn expect(&mut self, findings: &Findings) {
+        for pieces in self.layout.kinds.iter().filter(|pieces| findings.touches(pieces.id)) {
+            self.touched.groups[pieces.groups.clone()].fill(true);
+            self.touched.removed |= findings.on(pieces.id).removes > 0;
+        }
+    }
+
+    fn kinds(&self, kind: Option<KindId>) -> &'m [super::layout::Pieces] {
+        kind.map_or(&self.layout.kinds[..], |kind| &self.layout.kinds[kind.index()..=kind.index()])
+    }
+
+    fn cells(&self) -> u32 {
+        self.model.board.cells.len() as u32
+    }
+
+    fn cell_like(&self) -> Word {
+        Word::range(0, i64::from(self.cells()) - 1)
+    }
+}

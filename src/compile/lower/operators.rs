@@ -1,0 +1,198 @@
+//! The operators on scalars: an instruction where one will do, else a table, else a call to the library.
+
+use super::Lower;
+use super::constants::{Key, Operand};
+use super::val::Val;
+use crate::compile::build::{Builder, Table, Word};
+use crate::compile::ir::{Cond, Help, Op, Target};
+use crate::compile::layout::{depth_of, scalar_of, word_of};
+use crate::model::ops::{self, Trap};
+use crate::model::{Binary, Offset, Sort, Unary, Value};
+use std::rc::Rc;
+
+/// The most entries in a table of an operator, unless it takes a cell and little else.
+const MAX_ENTRIES: u64 = 2048;
+/// The most members in all of a table of collections.
+const MAX_MEMBERS: usize = 1 << 18;
+
+/// The values that a word may have, and which of them it has.
+struct Spread {
+    word: Word,
+    table: Option<Rc<Table>>,
+    index: Word,
+    len: u64,
+}
+
+impl Spread {
+    fn key(&self, sort: &Sort) -> Operand {
+        (sort.clone(), self.word.lo, self.word.hi, self.table.as_ref().map(Rc::as_ptr))
+    }
+
+    fn words(&self) -> Vec<i64> {
+        let Word { lo, hi, .. } = self.word;
+        let Some(table) = &self.table else { return (lo..=hi).collect() };
+        // An entry that the word's range rules out is never read, so any other may stand in for it.
+        let other = table.values.iter().copied().find(|word| (lo..=hi).contains(word)).unwrap_or(lo);
+        table.values.iter().map(|&word| if (lo..=hi).contains(&word) { word } else { other }).collect()
+    }
+}
+
+impl Lower<'_> {
+    /// The table that a word was looked up in, if that has fewer entries than the word's range.
+    pub fn sparse(&self, word: Word) -> Option<(Rc<Table>, Word)> {
+        self.b.looked_up(word).filter(|(table, _)| (table.values.len() as u64) < word.span().min(256))
+    }
+
+    fn spread(&mut self, word: Word) -> Spread {
+        match self.sparse(word) {
+            Some((table, index)) => Spread { word, len: table.values.len() as u64, table: Some(table), index },
+            None => Spread { word, table: None, index: self.b.sub(word, word.lo), len: word.span() },
+        }
+    }
+
+    /// A word that has been worked out beforehand, or else an error.
+    pub fn fold(&mut self, result: Result<Value, Trap>) -> Val {
+        result.as_ref().map(Val::from).unwrap_or_else(|_| {
+            self.b.jump(Target::ERROR);
+            Val::NONE
+        })
+    }
+
+    pub fn words_equal(&mut self, a: Word, b: Word) -> Word {
+        match (self.sparse(a), self.sparse(b), b.constant()) {
+            (Some((table, index)), _, Some(b)) => {
+                let table = self.b.table(table.values.iter().map(|&a| i64::from(a == b)));
+                self.b.lookup(&table, index)
+            }
+            (Some((a, i)), Some((b, j)), _) if Rc::ptr_eq(&a, &b) && a.values.is_sorted_by(|a, b| a < b) => {
+                self.b.is(Cond::Eq, i, j)
+            }
+            (.., None) if a.constant().is_some() => self.words_equal(b, a),
+            _ if b == Word::NONE => self.b.is_none(a),
+            _ => self.b.is(Cond::Eq, a, b),
+        }
+    }
+
+    fn look_up(&mut self, key: Key, index: Word, results: impl Iterator<Item = Result<Value, Trap>>) -> Option<Val> {
+        let mut members = 0;
+        let results = results.map(|result| {
+            members += result.as_ref().map_or(0, |value| value.members().len());
+            result.ok().filter(|_| members <= MAX_MEMBERS)
+        });
+        let choices = self.try_made(key, || results.collect())?;
+        Some(self.pick(&choices, index, Target::ERROR))
+    }
+
+    fn ask(&mut self, help: Help, a: Word, b: Word, result: &Sort) -> Val {
+        self.sequences += usize::from(depth_of(result) > 0);
+        let like = Word { nullable: *result == Sort::Cell, ..self.like_of(result) };
+        let word = self.b.help(help, a, b, like);
+        match self.unboxed(word, result) {
+            Val::Seq(seq) => Val::Seq(super::val::Seq { like: self.cell_like(), most: self.cells().into(), ..seq }),
+            scalar => scalar,
+        }
+    }
+
+    /// An operator on a real scalar.
+    pub fn apply_unary(&mut self, op: Unary, a: Word, sort: &Sort, result: &Sort) -> Val {
+        let board = &self.model.board;
+        let apply = |a: i64| ops::unary(board, op, &scalar_of(a, sort));
+        if !self.b.is_reachable() {
+            return Val::NONE;
+        } else if let Some(a) = a.constant() {
+            return self.fold(apply(a));
+        }
+        let spread = self.spread(a);
+        match (op, sort, &spread.table) {
+            (Unary::Negate, Sort::Int, None) => return self.b.sub(0, a).assume(-a.hi, -a.lo).into(),
+            (Unary::Abs, Sort::Int, None) => {
+                let negated = self.b.sub(0, a).assume(-a.hi, -a.lo);
+                return self.b.max(a, negated).assume(0, i64::MAX).into();
+            }
+            (Unary::Y, Sort::Offset, None) => return self.b.binary(Op::Sar, a, 32.into()).into(),
+            (Unary::X, Sort::Offset, None) => {
+                let low = self.b.and(a, u32::MAX);
+                return self.b.add(low, i32::MIN).into();
+            }
+            _ => {}
+        }
+        let small = spread.len <= MAX_ENTRIES || *sort == Sort::Cell;
+        let results = std::iter::once(()).flat_map(|()| spread.words()).map(apply);
+        let found = small.then(|| self.look_up(Key::Unary(op, spread.key(sort)), spread.index, results)).flatten();
+        found.unwrap_or_else(|| self.ask(Help::Unary(op, sort.clone()), a, 0.into(), result))
+    }
+
+    /// An operator on two real scalars.
+    pub fn apply_binary(
+        &mut self,
+        op: Binary,
+        (a, a_sort): (Word, &Sort),
+        (b, b_sort): (Word, &Sort),
+        result: &Sort,
+    ) -> Val {
+        let board = &self.model.board;
+        let apply = |a: i64, b: i64| ops::binary(board, op, &scalar_of(a, a_sort), &scalar_of(b, b_sort));
+        if !self.b.is_reachable() {
+            return Val::NONE;
+        } else if let (Some(a), Some(b)) = (a.constant(), b.constant()) {
+            return self.fold(apply(a, b));
+        }
+        // A table of all the cells serves every use.
+        let widened = |word: Word, sort| match (sort, word.constant()) {
+            (&Sort::Cell, None) => Word { arg: word.arg, ..self.cell_like() },
+            _ => word,
+        };
+        let (a, b) = (widened(a, a_sort), widened(b, b_sort));
+        let (left, right) = (self.spread(a), self.spread(b));
+        let entries = left.len.saturating_mul(right.len);
+        let keeps_table = (left.table.is_some() || right.table.is_some()) && left.len.min(right.len) == 1;
+        let divides =
+            matches!(op, Binary::Divide | Binary::Remainder) && !b.constant().is_some_and(|b| b.count_ones() == 1);
+        let prefers_table = keeps_table || ((divides || *result == Sort::Offset) && entries <= 256);
+        if !prefers_table && let Some(word) = self.inline(op, a, b, a_sort) {
+            return word.into();
+        }
+        let small = entries <= MAX_ENTRIES || (*a_sort == Sort::Cell && right.len <= 8);
+        let found = small.then(|| {
+            let row = self.b.mul(left.index, right.len as i64);
+            let index = self.b.add(row, right.index);
+            let pairs = std::iter::once(())
+                .flat_map(|()| left.words())
+                .flat_map(|a| right.words().into_iter().map(move |b| (a, b)));
+            self.look_up(Key::Binary(op, left.key(a_sort), right.key(b_sort)), index, pairs.map(|(a, b)| apply(a, b)))
+        });
+        let found = found.flatten().or_else(|| self.inline(op, a, b, a_sort).map(Val::Word));
+        found.unwrap_or_else(|| self.ask(Help::Binary(op, a_sort.clone(), b_sort.clone()), a, b, result))
+    }
+
+    /// An operator as a few instructions, if its operands' ranges allow.
+    fn inline(&mut self, op: Binary, a: Word, b: Word, sort: &Sort) -> Option<Word> {
+        let origin = word_of(&Offset::default().into());
+        let exact = |this: &mut Self, op| Builder::exact_range(op, a, b).map(|_| this.b.binary(op, a, b));
+        let is_small = |word: Word| word.lo > i32::MIN.into() && word.hi <= i32::MAX.into();
+        match (op, sort, b.constant()) {
+            (Binary::Add, Sort::Int, _) => exact(self, Op::Add),
+            (Binary::Subtract, Sort::Int, _) => exact(self, Op::Sub),
+            (Binary::Multiply, Sort::Int, _) => exact(self, Op::Mul),
+            (Binary::Divide, _, Some(n @ 1..)) if n.count_ones() == 1 => {
+                Some(self.b.binary(Op::Sar, a, n.trailing_zeros().into()))
+            }
+            (Binary::Remainder, _, Some(n @ 1..)) if n.count_ones() == 1 => Some(self.b.and(a, n - 1)),
+            (Binary::Divide | Binary::Remainder, ..) if a.lo >= 0 && b.lo >= 0 => {
+                let b = self.b.within(b, 1, i64::MAX, Target::ERROR);
+                Some(self.b.binary(if op == Binary::Divide { Op::Div } else { Op::Rem }, a, b))
+            }
+            (Binary::Pair, ..) if is_small(a) && is_small(b) => {
+                let (row, column) = (self.b.shl(b, 32), self.b.add(a, origin));
+                Some(self.b.add(row, column).assume(-i64::MAX, i64::MAX))
+            }
+            (Binary::Between, ..) => {
+                let positions = self.b.table(self.model.board.cells.iter().map(|&at| word_of(&at.into())));
+                let (to, from) = (self.b.lookup(&positions, a), self.b.lookup(&positions, b));
+                let gap = self.b.sub(to, from);
+                Some(self.b.add(gap, origin))
+            }
+            _ => None,
+        }
+    }
+}

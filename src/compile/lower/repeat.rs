@@ -1,0 +1,219 @@
+//! Lowers `repeat`.
+
+use super::Lower;
+use super::bits::Spot;
+use super::constants::Key;
+use super::loops::Size;
+use super::moving::Motion;
+use super::val::{Val, members_of};
+use crate::compile::build::{Scope, Word};
+use crate::compile::ir::{Area, Cond, Help, Op, Target, header};
+use crate::compile::layout::{Shape, pieces_in};
+use crate::compile::survey::Findings;
+use crate::model::{Board, CellId, DirId, Expr, ExprKind, LocalId, Sort, Stmt, StmtKind, Unary, Value};
+
+/// Nearly every `repeat` ends before this round, so cycles are looked for only from here on. It is a power of 2.
+const FIRST_LANDMARK: i64 = 32;
+/// Up to this many solid pieces, a slide is worked out with no loop.
+const MAX_BLOCKERS: usize = 32;
+
+/// A local that holds pieces, and the memory that tells where they stand.
+type Watch<'m> = (LocalId, &'m Sort, Area);
+
+impl<'m> Lower<'m> {
+    pub fn repeat(&mut self, block: &'m [Stmt]) {
+        if let [Stmt { kind: StmtKind::Step(piece, dir), .. }] = block
+            && self.slides(piece, dir)
+        {
+            return self.slide(piece, dir);
+        }
+        // Rounds are compared packed, so that like pieces may swap places.
+        let findings = self.survey.block(block);
+        self.pack_touched(Some(&findings));
+        self.expect(&findings);
+        let watches = self.watches(&findings);
+        watches.iter().for_each(|watch| self.watch(watch));
+        let (rounds, done) = (self.b.counter(0), self.b.label());
+        let (heap, sequences) = (self.b.fetch(header::HEAP, Word::SIZE), self.sequences);
+
+        let round = self.b.begin_loop();
+        let (mut scope, attempt) = (self.b.open(), self.b.attempt());
+        self.failing_to(attempt.fail, |this| this.block(block));
+        self.pack_touched(Some(&findings));
+        watches.iter().for_each(|watch| self.watch(watch));
+        if self.sequences != sequences {
+            self.b.put(header::HEAP, heap);
+        }
+        let memory = &self.layout.memory;
+        let mut areas = self.b.written(&scope, &attempt);
+        areas.retain(|area| area.meets(memory.packed) || !area.meets(memory.working));
+        let changed = self.differs_from_saved(&mut scope, &areas);
+        self.b.branch_on(changed, false, done);
+        self.b.update(rounds, Op::Add, 1);
+        self.b.repeat_if(&round, Cond::Lt, self.b.peek(rounds), FIRST_LANDMARK);
+        let count = self.b.get(rounds, Word::range(FIRST_LANDMARK, i64::MAX));
+        self.look_for_cycle(count, &areas);
+        self.b.end_loop(round, Cond::Eq, 0, 0);
+
+        self.b.rewind(&mut scope, attempt);
+        self.b.close(scope);
+        self.b.bind(done);
+    }
+
+    fn differs_from_saved(&mut self, scope: &mut Scope, areas: &[Area]) -> Word {
+        areas.iter().fold(false.into(), |differs, &area| {
+            let saved = self.b.saved(scope, area);
+            self.b.forget(saved);
+            let here = self.bits_differ(&Spot::own(area, 0), &Spot::own(saved, 0), area.len * 64);
+            self.b.or(differs, here)
+        })
+    }
+
+    /// Brent's method: compares each round with the last one whose number was a power of 2.
+    fn look_for_cycle(&mut self, round: Word, areas: &[Area]) {
+        self.b.poll();
+        let landmarks: Vec<Area> = areas.iter().map(|area| self.b.allocate(area.len)).collect();
+        self.skippable(|this, fresh| {
+            this.b.branch(Cond::Eq, round, FIRST_LANDMARK, fresh);
+            for (&area, &landmark) in areas.iter().zip(&landmarks) {
+                let differs = this.bits_differ(&Spot::own(area, 0), &Spot::own(landmark, 0), area.len * 64);
+                this.b.branch_on(differs, true, fresh);
+            }
+            this.b.help(Help::Endless, 0, 0, Word::FLAG);
+            this.b.jump(this.fail);
+        });
+        let before = self.b.sub(round, 1);
+        let is_power = self.b.is(Cond::Misses, round, before);
+        self.when(is_power, |this| {
+            areas.iter().zip(&landmarks).for_each(|(area, &landmark)| this.b.copy(landmark, area.at))
+        });
+    }
+
+    /// The locals whose pieces may change places with like ones in a round, which then counts as a change.
+    fn watches(&mut self, findings: &Findings) -> Vec<Watch<'m>> {
+        let declared = self.frame.routine.map_or(&[][..], |routine| &routine.locals);
+        let mut watches = Vec::new();
+        for (id, local) in (0..self.frame.locals.len() as u32).map(LocalId).zip(declared) {
+            let kinds = pieces_in(&local.sort).map_or(&[][..], |kind| self.kinds(kind));
+            let has_twins = |pieces: &&crate::compile::layout::Pieces| {
+                findings.touches(pieces.id)
+                    && self.layout.groups[pieces.groups.clone()].iter().any(|group| group.slots.len() > 1)
+            };
+            if self.frame.locals[id.index()].is_some() && kinds.iter().any(|pieces| has_twins(&pieces)) {
+                let slots = if let Sort::Piece(_) = local.sort { 1 } else { self.layout.group_of.len() as u32 };
+                watches.push((id, &local.sort, self.b.allocate(slots * self.watch_len())));
+            }
+        }
+        watches
+    }
+
+    fn watch_len(&self) -> u32 {
+        1 + self.layout.groups.iter().map(|group| group.record_width().div_ceil(64)).max().unwrap_or(0)
+    }
+
+    fn watch(&mut self, &(local, sort, area): &Watch) {
+        let len = self.watch_len();
+        self.b.fill(area, 0);
+        self.skippable(|this, none| {
+            let val = this.local(local, none);
+            this.each_held(&val, sort, &mut |this, piece| {
+                let first = if area.len == len { 0.into() } else { this.b.mul(piece, len) };
+                this.skippable(|this, removed| {
+                    let present = this.if_alive(piece);
+                    let piece = this.b.real(present, removed);
+                    this.by_group(piece, &mut |this, group, piece| {
+                        for (i, word) in [Word::from(1)].into_iter().chain(this.record(group, piece)).enumerate() {
+                            let index = this.b.add(first, i);
+                            this.b.store(area, index, word);
+                        }
+                    });
+                });
+            });
+        });
+    }
+
+    /// Goes through the pieces that a value is or holds, however deep.
+    pub fn each_held(&mut self, val: &Val, sort: &Sort, body: &mut dyn FnMut(&mut Self, Word)) {
+        self.skippable(|this, none| match this.present(val.clone(), none) {
+            Val::Word(piece) if this.b.is_reachable() => body(this, piece),
+            all => {
+                this.each(&all, sort, Size::LARGE, &mut |this, member| this.each_held(&member, members_of(sort), body))
+            }
+        });
+    }
+
+    /// Whether a `repeat` of just this step is a slide of a one-cell piece along a line, among a few others.
+    fn slides(&self, piece: &Expr, dir: &Expr) -> bool {
+        let is_steady = |expr: &Expr| match &expr.kind {
+            ExprKind::Unary(Unary::Only, all) => matches!(all.kind, ExprKind::Pieces(_)),
+            kind => matches!(kind, ExprKind::Const(_) | ExprKind::Local(_) | ExprKind::Named(_) | ExprKind::Var(_)),
+        };
+        let kind = match (&piece.sort, &piece.kind) {
+            (&Sort::Piece(Some(kind)), _) if is_steady(piece) => kind,
+            (_, &ExprKind::Pieces(Some(kind))) if self.layout.slots(Some(kind)).len() == 1 => kind,
+            _ => return false,
+        };
+        let solids = || self.layout.kinds.iter().filter(|pieces| !pieces.ghost);
+        self.unroll
+            && is_steady(dir)
+            && !self.model.board.wrap
+            && self.layout.kinds[kind.index()].shape == Shape::Single
+            && solids().all(|pieces| pieces.shape == Shape::Single && !pieces.varies())
+            && solids().map(|pieces| pieces.slots.len()).sum::<usize>() <= MAX_BLOCKERS
+    }
+
+    /// With the cells numbered along their lines, a piece goes as far as the least gap to a piece ahead of it.
+    fn slide(&mut self, piece: &'m Expr, dir: &'m Expr) {
+        let Some(Some(kind)) = pieces_in(&piece.sort) else { return };
+        self.skippable(|this, stays| {
+            let dir = this.value(dir).word();
+            let val = this.real(piece, stays);
+            let piece = if let Val::Word(_) = val { val } else { this.end_of(&val, &piece.sort, false, stays) }.word();
+            let (dir, board) = (this.b.real(dir, stays), &this.model.board);
+            let dirs = dir.constant().map_or(0..board.dir_count() as u32, |dir| dir as u32..dir as u32 + 1);
+            let first = if dirs.len() == 1 { 0.into() } else { this.b.mul(dir, this.cells()) };
+            let look_up = |this: &mut Self, part: u8, at: Word| {
+                let all = || {
+                    dirs.clone()
+                        .flat_map(|dir| lanes(board, DirId(dir)).map(|lane| Value::Int(lane[usize::from(part)])))
+                };
+                let (table, index) =
+                    (this.made(Key::Lane(dirs.start * 16 + dirs.end, part), all), this.b.add(first, at));
+                this.pick_word(&table, index)
+            };
+            let from = this.anchor(piece);
+            let (number, mut gap) = (look_up(this, 0, from), look_up(this, 1, from));
+            let next = this.b.add(number, 1);
+            let solids =
+                this.layout.kinds.iter().filter(|pieces| !pieces.ghost && !this.layout.kinds[kind.index()].ghost);
+            for other in
+                solids.flat_map(|pieces| pieces.slots.clone()).filter(|&slot| piece.constant() != Some(slot.into()))
+            {
+                let cell = this.anchor(other.into());
+                let ahead = look_up(this, 0, cell);
+                let distance = this.b.sub(ahead, next);
+                let nearer = this.b.is(Cond::Below, distance, gap);
+                gap = this.b.select(nearer, distance, gap).assume(0, gap.hi);
+            }
+            let end = this.b.add(number, gap).assume(0, i64::from(this.cells()) - 1);
+            let to = look_up(this, 2, end);
+            this.failing_to(Target::ERROR, |this| this.move_one(piece, &Motion::Slide(to)));
+        });
+    }
+}
+
+/// For each `i`: the number of cell `i` along the lines of a direction, the steps that are open from it, and the cell
+/// with number `i`.
+fn lanes(board: &Board, dir: DirId) -> impl Iterator<Item = [i64; 3]> + use<> {
+    let mut lanes = vec![[0; 3]; board.cells.len()];
+    let mut number = 0;
+    for first in board.cell_ids().filter(|&cell| board.next(cell, board.opposite(dir)).is_none()) {
+        let line: Vec<CellId> = [first].into_iter().chain(board.ray(first, dir)).collect();
+        for (open, cell) in (0..line.len()).rev().zip(&line) {
+            lanes[cell.index()][..2].copy_from_slice(&[number as i64, open as i64]);
+            lanes[number][2] = cell.0.into();
+            number += 1;
+        }
+    }
+    lanes.into_iter()
+}

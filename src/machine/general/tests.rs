@@ -1,0 +1,278 @@
+//! Compiled code against the reference interpreter.
+
+use super::{Game, General, Halt, Moves, Scratch};
+use crate::compile::{Program, compile};
+use crate::model::{Cost, Label, MetricId, Model, State};
+use crate::passes::{Pass, Passes};
+use crate::reference::{self, Cause, Interpreter, Key, RunError, Way, key};
+use crate::search::{Space, Successors};
+use crate::testing;
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::sync::Arc;
+
+/// Why a comparison ended early.
+enum Stop {
+    Differs(String),
+    TooNarrow,
+    /// The reference gave up.
+    TooHard,
+}
+
+macro_rules! same {
+    ($what:expr, $compiled:expr, $reference:expr) => {
+        let (compiled, reference) = (&$compiled, &$reference);
+        if compiled != reference {
+            return Err(Stop::Differs(format!("{}:\ncompiled  {compiled:?}\nreference {reference:?}", $what)));
+        }
+    };
+}
+
+/// The probability of each state, score and loss, in billionths.
+type Odds = BTreeMap<(Key, u64, bool), u64>;
+
+fn odds(outcomes: impl Iterator<Item = (State, u64, bool, f64)>) -> Odds {
+    let mut sums = BTreeMap::<_, f64>::new();
+    outcomes.for_each(|(state, score, lost, probability)| {
+        *sums.entry((key(&state), score, lost)).or_default() += probability
+    });
+    sums.into_iter().map(|(outcome, probability)| (outcome, (probability * 1e9 + 0.123) as u64)).collect()
+}
+
+fn plain_odds(outcomes: &[reference::Outcome]) -> Odds {
+    odds(outcomes.iter().map(|end| (end.state.clone(), end.score, end.lost, end.probability)))
+}
+
+fn plain<T>(result: Result<T, RunError>) -> Result<Option<T>, Stop> {
+    match result {
+        Err(RunError { cause: Cause::OutOfWork | Cause::TooManyWays(_), .. }) => Err(Stop::TooHard),
+        result => Ok(result.ok()),
+    }
+}
+
+fn interpreter(model: &Model) -> Interpreter<'_> {
+    Interpreter::new(model).max_work(300_000)
+}
+
+/// One compiled form of a level, in each of its metrics.
+struct Trial {
+    program: Arc<Program>,
+    games: Vec<(Option<MetricId>, Game, Scratch)>,
+    spaces: Vec<General>,
+}
+
+impl Trial {
+    fn new(program: Arc<Program>) -> Trial {
+        let metrics: Vec<MetricId> = (0..program.model().metrics.len() as u32).map(MetricId).collect();
+        let spaces: Vec<General> = metrics.iter().map(|&metric| General::new(program.clone(), metric)).collect();
+        spaces.iter().for_each(General::warm_up);
+        let metrics = metrics.iter().copied().map(Some).chain(metrics.is_empty().then_some(None));
+        let games = metrics.map(|metric| {
+            let game = Game::new(program.clone(), metric);
+            game.warm_up();
+            (metric, game.clone(), game.scratch())
+        });
+        Trial { games: games.collect(), spaces, program }
+    }
+
+    fn ran<T, E>(&self, result: Result<T, E>) -> Result<Option<T>, Stop> {
+        if self.program.is_too_narrow() { Err(Stop::TooNarrow) } else { Ok(result.ok()) }
+    }
+
+    fn odds<'a>(&self, outcomes: impl Iterator<Item = super::Outcome<'a>>) -> Result<Odds, Stop> {
+        let mut all = Vec::new();
+        for end in outcomes {
+            let state = self.program.decode(end.state);
+            same!("a packed state is canonical", end.state, self.program.encode(&state));
+            all.push((state, end.score, end.lost, end.probability));
+        }
+        Ok(odds(all.into_iter()))
+    }
+
+    /// Compares up to this many states, met by a walk that goes both wide and deep.
+    fn compare(&mut self, limit: usize) -> Result<usize, Stop> {
+        let (program, mut moves) = (self.program.clone(), Moves::default());
+        let starts = plain(interpreter(program.model()).starts())?;
+        let (_, game, scratch) = &mut self.games[0];
+        let listed = game.starts(scratch, &mut moves);
+        let listed = self.ran(listed)?.map(|()| self.odds(moves.outcomes())).transpose()?;
+        same!("starts", listed, starts.as_deref().map(plain_odds));
+        let mut open: Vec<State> = starts.into_iter().flatten().map(|start| start.state).collect();
+        let mut seen = HashSet::new();
+        while seen.len() < limit && !open.is_empty() {
+            let state = open
+                .remove(open.len() - 1 - seen.len() * 7 % open.len().min(if seen.len() % 4 == 0 { 999 } else { 5 }));
+            let words = program.encode(&state);
+            self.ran(Ok::<_, Halt>(()))?;
+            same!("decode after encode", key(&program.decode(&words)), key(&state));
+            if seen.insert(words.clone()) {
+                let decoded = program.decode(&words);
+                let ways = self.compare_state(&words, &decoded).map_err(|stop| match stop {
+                    Stop::Differs(how) => Stop::Differs(format!("{how}\nin {decoded:?}")),
+                    stop => stop,
+                })?;
+                open.extend(ways.into_iter().flat_map(|way| way.outcomes).filter(|end| !end.lost).map(|end| end.state));
+            }
+        }
+        Ok(seen.len())
+    }
+
+    fn compare_state(&mut self, words: &[u64], state: &State) -> Result<Vec<Way>, Stop> {
+        let program = self.program.clone();
+        let model = program.model();
+        let reference = interpreter(model);
+        let (ways, goal) = (plain(reference.ways(state))?, plain(reference.is_goal(state))?);
+        for i in 0..self.games.len() {
+            let (metric, game, scratch) = &mut self.games[i];
+            let (metric, game, mut moves, mut drawn) = (*metric, game.clone(), Moves::default(), Moves::default());
+            let cost = |way: &Way| metric.map_or(Ok(1), |metric| reference.cost(metric, state, &way.label, None));
+            let priced =
+                ways.iter().flatten().map(|way| Ok((way.label.clone(), (cost(way)?, plain_odds(&way.outcomes)))));
+            let wanted = plain(priced.collect::<Result<HashMap<Label, _>, _>>())?.filter(|_| ways.is_some());
+            same!("goal", game.is_goal(words, scratch).ok(), goal);
+            let listed = game.moves(words, scratch, &mut moves);
+            let sampled = listed.and_then(|()| game.sample(words, &mut |_| words[0], scratch, &mut drawn));
+            same!("whether the moves are in error", self.ran(sampled)?.is_none(), wanted.is_none());
+            let Some(wanted) = wanted else { continue };
+            let labels = |moves: &Moves| moves.iter().map(|way| game.label(way)).collect::<Vec<_>>();
+            same!(
+                "labels",
+                labels(&moves).into_iter().collect::<HashSet<_>>(),
+                wanted.keys().cloned().collect::<HashSet<_>>()
+            );
+            same!("number of moves", moves.len(), wanted.len());
+            same!("sampled moves", labels(&drawn), labels(&moves));
+            for ((way, drawn), label) in moves.iter().zip(drawn.iter()).zip(labels(&moves)) {
+                same!(format!("{label:?}"), (way.cost(), self.odds(way.outcomes())?), wanted[&label]);
+                let known = |end: super::Outcome| {
+                    way.outcomes().any(|other| (other.state, other.score) == (end.state, end.score))
+                };
+                same!("a drawn outcome", drawn.outcomes().map(known).collect::<Vec<_>>(), [true]);
+            }
+        }
+        for (metric, space) in (0..).map(MetricId).zip(&self.spaces) {
+            let wanted = plain(edges(model, metric, state))?;
+            let (mut expander, mut out, mut bound) = (space.expander(), Successors::default(), Vec::new());
+            let expanded = self.ran(expander.expand(words, &mut out))?.map(|()| {
+                let costs = out.costs.iter().copied().chain(std::iter::repeat(1));
+                out.states
+                    .chunks(words.len())
+                    .map(|next| key(&program.decode(next)))
+                    .zip(costs)
+                    .collect::<BTreeSet<_>>()
+            });
+            same!(format!("successors in {metric:?}"), expanded, wanted);
+            same!("goal of the space", expander.find_goal(words).ok().map(|found| found.is_some()), goal);
+            if space.facts().has_bound {
+                same!(
+                    "estimate",
+                    expander.bound(words, &mut bound).ok().map(|()| bound[0]),
+                    plain(reference.estimate(state))?
+                );
+            }
+        }
+        Ok(ways.unwrap_or_default())
+    }
+}
+
+/// The other states that one move or one run leads to, with their costs.
+fn edges(model: &Model, metric: MetricId, origin: &State) -> Result<BTreeSet<(Key, u64)>, RunError> {
+    let reference = interpreter(model);
+    let (mut edges, mut seen) = (BTreeSet::new(), HashSet::new());
+    let mut open = vec![(origin.clone(), None::<Label>)];
+    while let Some((state, last)) = open.pop() {
+        let ways = match &last {
+            None => reference.ways(&state)?,
+            Some(last) => continuations(&reference, model, metric, &state, last)?,
+        };
+        for mut way in ways {
+            let next = way.outcomes.remove(0).state;
+            if reference::same_state(&next, origin) {
+                continue;
+            }
+            edges.insert((key(&next), reference.cost(metric, &state, &way.label, None)?));
+            if let Cost::OncePer(keyed) = &model.metrics[metric.index()].costs[way.label.id.index()] {
+                let run: Vec<_> = keyed.iter().map(|&i| way.label.args[i].clone()).collect();
+                let mut live = next.clone();
+                live.pieces.retain(Option::is_some);
+                let held: Vec<_> =
+                    run.iter().map(|arg| arg.as_piece().and_then(|id| next.piece(id).cloned())).collect();
+                if seen.insert((live, way.label.id, run, held)) {
+                    open.push((next, Some(way.label)));
+                }
+            }
+        }
+    }
+    Ok(edges)
+}
+
+/// The ways that continue a run. An error in another move is that state's own, and does not concern the run.
+fn continuations(
+    reference: &Interpreter,
+    model: &Model,
+    metric: MetricId,
+    state: &State,
+    last: &Label,
+) -> Result<Vec<Way>, RunError> {
+    let routine = &model.moves[last.id.index()];
+    let types = routine.locals[..routine.params].iter().filter_map(|param| param.ty.as_ref());
+    let all = types.fold(vec![vec![]], |all, ty| {
+        let values = ty.values_among(model, state);
+        all.iter()
+            .flat_map(|args: &Vec<_>| values.iter().map(move |value| [&args[..], std::slice::from_ref(value)].concat()))
+            .collect()
+    });
+    let mut ways = Vec::new();
+    for label in all.into_iter().map(|args| Label { id: last.id, args, choices: Vec::new() }) {
+        if reference.cost(metric, state, &label, Some(last))? == 0 {
+            reference.ways_of(state, label, &mut ways)?;
+        }
+    }
+    Ok(ways)
+}
+
+/// Compares a level with each pass on and off, and gives the number of states compared.
+fn compare(name: &str, model: &Model, limit: usize) -> usize {
+    let all = Passes::default();
+    let mut compared = 0;
+    for passes in
+        [all.without(Pass::Native), all.without(Pass::Native).without(Pass::Unroll), all, all.without(Pass::Unroll)]
+    {
+        let mut program = compile(model, passes);
+        for _ in 0..4 {
+            match Trial::new(program.clone()).compare(limit) {
+                Ok(states) => compared += states,
+                Err(Stop::TooHard) => {}
+                Err(Stop::TooNarrow) => {
+                    program = program.widened().expect("it was too narrow");
+                    continue;
+                }
+                Err(Stop::Differs(how)) => {
+                    let (unroll, native) = (passes.allows(Pass::Unroll), passes.allows(Pass::Native));
+                    panic!("{name}\nwith unroll {unroll} and native {native}, {how}")
+                }
+            }
+            break;
+        }
+    }
+    compared
+}
+
+/// Compares many levels, and reports all that differ. Gives the number for which the reference did not give up.
+fn compare_all(levels: impl IntoIterator<Item = (String, Model)>, limit: usize) -> usize {
+    let run =
+        |(name, model): (String, Model)| std::panic::catch_unwind(|| compare(&name, &model, limit)).map_err(|_| name);
+    let results: Vec<_> = levels.into_iter().map(run).collect();
+    let differing: Vec<_> = results.iter().filter_map(|result| result.as_ref().err()).collect();
+    assert!(differing.is_empty(), "{differing:#?}");
+    results.iter().filter(|result| matches!(result, Ok(1..))).count()
+}
+
+#[test]
+fn examples_and_corners_agree_with_the_reference() {
+    let levels = testing::all_levels();
+    let count = levels.len();
+    assert_eq!(
+        compare_all(levels.into_iter().map(|(file, model)| (format!("{file}: {}", model.name), model)), 12),
+        count
+    );
+}
