@@ -1,10 +1,12 @@
 //! A set of states that numbers them in the order in which they arrive.
 
+use std::hint::select_unpredictable;
+
 use super::Limit;
 use super::pages::{Pages, prefetch};
 use super::words::{Width, hash, same, scale, with_width};
 
-/// Gives each different state a dense id, from 0. It takes the state's words and 5 to 8 bytes more.
+/// Gives each different state a dense id, from 0. It takes the state's words and 5 to 7 bytes more.
 pub struct StateIndex {
     words: usize,
     states: Pages<u64>,
@@ -40,7 +42,7 @@ impl StateIndex {
         self.states.is_empty()
     }
 
-    /// The memory in use. Growth makes no second copy, and adds at most 3 bytes a state at once to a large index.
+    /// The memory in use. Growth makes no second copy, and adds at most 2 bytes a state at once to a large index.
     pub fn bytes(&self) -> u64 {
         self.states.bytes() + self.slots.bytes()
     }
@@ -65,6 +67,9 @@ impl StateIndex {
         }
         let first = ids.len();
         ids.resize(first + count, 0);
+        if self.words == 1 && self.slots.len() < CACHED {
+            return self.insert_cached(batch, &mut ids[first..]);
+        }
         with_width!(self.words, |width| self.insert_all(width, batch, &mut ids[first..]));
         Ok(())
     }
@@ -91,6 +96,11 @@ impl StateIndex {
 
     pub fn find(&self, state: &[u64]) -> Option<u32> {
         if self.slots.is_empty() { None } else { self.probe(self.words, state, hash(state)).ok() }
+    }
+
+    /// Makes room for this many words of states at once. Each step of growth by copying would touch new pages.
+    pub(super) fn reserve(&mut self, words: usize) -> Result<(), Limit> {
+        self.states.reserve(words)
     }
 
     /// Promises that states with ids under `floor` will not be looked up again, so that the table can stay small.
@@ -172,6 +182,33 @@ impl StateIndex {
         }
     }
 
+    /// As `insert_all`, for single words in a small table, where the time goes on guessing whether a state is new.
+    /// So nothing branches on that: each state is written at the end of the list, and is kept there if its slot was free.
+    fn insert_cached(&mut self, batch: &[u64], ids: &mut [u32]) -> Result<(), Limit> {
+        let mut len = self.len();
+        self.states.resize(len + batch.len())?;
+        let (states, slots, id_mask) = (&mut self.states[..], &mut self.slots[..], self.id_mask);
+        for (&state, out) in batch.iter().zip(ids) {
+            let hash = hash(&[state]);
+            let mut at = scale(hash, slots.len());
+            let own = hash as u32 & !id_mask | (len as u32 + 1);
+            states[len] = state;
+            loop {
+                let is_free = slots[at] == 0;
+                let slot = select_unpredictable(is_free, own, slots[at]);
+                let id = (slot & id_mask) - 1;
+                if states[id as usize] == state {
+                    (slots[at], *out) = (slot, id);
+                    len += usize::from(is_free);
+                    break;
+                }
+                at = if at + 1 == slots.len() { 0 } else { at + 1 };
+            }
+        }
+        self.states.truncate(len);
+        Ok(())
+    }
+
     fn find_all(&self, width: impl Width, batch: &[u64], ids: &mut [u32]) {
         let mut hashes = [0; AHEAD];
         for (batch, ids) in batch.chunks(AHEAD * width.get()).zip(ids.chunks_mut(AHEAD)) {
@@ -185,8 +222,8 @@ impl StateIndex {
     /// The size of a table with room for `more` states, and how many it may hold.
     fn plan(&self, more: usize) -> (usize, usize) {
         let live = self.len() - self.floor + more;
-        let slots = (live * 8).clamp(1 << 10, CACHED).max(live * 2).max(self.slots.len());
-        (slots, if slots < CACHED { slots / 2 } else { slots / 4 * 3 })
+        let slots = (live * 12).clamp(1 << 10, CACHED).max(live * 7 / 4).max(self.slots.len());
+        (slots, if slots < CACHED { slots / 3 } else { slots / 5 * 4 })
     }
 
     #[cold]

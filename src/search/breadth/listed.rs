@@ -84,6 +84,8 @@ impl<'a> Listed<'a> {
 
     fn advance(&mut self, crew: &mut Crew, until: u64) -> Result<Option<Outcome>, Limit> {
         if self.list.index.is_empty() {
+            self.list.index.reserve(15_000)?; // Just under the size at which allocators make a system call.
+            self.list.marks.reserve(4_000)?;
             self.list.index.insert(&self.space.start())?;
             if let Some(outcome) = self.test_goals(&mut crew.hand, 0) {
                 return Ok(Some(outcome));
