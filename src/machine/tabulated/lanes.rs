@@ -1,0 +1,312 @@
+//! Lookups by vector, for boards of up to 16 slots: one shuffle lines up four groups, and another puts them back.
+//!
+//! Whatever a table cannot answer at once is left to the plain code, which gives the same results from the same draws.
+#![allow(unsafe_code)]
+
+use super::moves::{LANES, Move};
+use super::play::{Ending, Playout, Until};
+use super::random::{Random, scale};
+use super::table::PLAIN;
+use super::tail::{Goal, Ranges, Tail};
+use super::{Cells, Slot, Tabulated, Words};
+use bytemuck::cast;
+use std::arch::x86_64::*;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::{Acquire, Relaxed};
+
+/// The moves of a level as shuffles. There is one only if the processor has the instructions.
+pub struct Lanes {
+    slides: Vec<Slide>,
+    /// What whole games need, if the level allows it: a spawn for each move, and the goal.
+    game: Option<(Vec<Turn>, Test, bool)>,
+}
+
+#[derive(Clone, Copy)]
+struct Slide {
+    gather: __m128i,
+    /// What each code counts for within its pair, and each pair within its group.
+    code_strides: __m128i,
+    pair_strides: __m128i,
+    bases: __m128i,
+    scatter: __m128i,
+    /// The slots that are in no group.
+    untouched: __m128i,
+}
+
+#[derive(Clone, Copy)]
+struct Test {
+    lowest: __m128i,
+    count: __m128i,
+}
+
+#[repr(align(64))]
+struct Turn {
+    slide: Slide,
+    sites: Test,
+    codes: [__m128i; 4],
+    /// The greatest draw that picks each code but the last.
+    limits: [u64; 3],
+    /// What the mask of unchanged slots is if the move is illegal: all of them, or else something that never occurs.
+    idle: i32,
+    /// With one code, the spawn may put back what the slide took.
+    may_undo: bool,
+}
+
+/// A game in play. Several take turns, so that one's lookups overlap the others'.
+struct Seat {
+    board: __m128i,
+    random: Random,
+    score: u64,
+    moves: u64,
+    blocked: u64,
+    won: bool,
+    game: usize,
+    /// The turn in hand: its draw, what is left of that, its move, and its entries.
+    draw: u64,
+    rest: u64,
+    index: usize,
+    at: [u32; 4],
+    /// The afterstate and the score, which is negative if the turn is for the plain code.
+    slid: __m128i,
+    gain: i64,
+    /// All ones if the move is legal, and then which site spawns, from 1.
+    legal: u64,
+    site: i8,
+}
+
+const SEATS: usize = 16;
+
+impl Lanes {
+    pub fn new(slots: &[Slot], moves: &[Move], tails: &[Tail], goal: &Goal) -> Option<Lanes> {
+        let able = is_x86_feature_detected!("avx2") && is_x86_feature_detected!("popcnt");
+        if !able || slots.len() > 16 {
+            return None;
+        }
+        let slides: Vec<Slide> = moves.iter().map(Slide::new).collect::<Option<_>>()?;
+        let turn = |(made, &slide): (&Move, &Slide)| {
+            let Tail::Spawn(spawn) = &tails[usize::from(made.tail)] else { return None };
+            let code = |i: usize| cast([spawn.codes.get(i).map_or(0, |code| code.0); 16]);
+            let limit = |i: usize| spawn.thresholds.get(i).map_or(u64::MAX, |threshold| threshold.wrapping_sub(1));
+            (spawn.codes.len() <= 4 && !spawn.thresholds.contains(&0)).then_some(Turn {
+                slide,
+                sites: Test::new(spawn.sites.ranges.as_ref()?, 0),
+                codes: std::array::from_fn(code),
+                limits: std::array::from_fn(limit),
+                idle: if made.needs_change { 0xFFFF } else { -1 },
+                may_undo: spawn.codes.len() == 1,
+            })
+        };
+        let game = || {
+            let Goal::Slots(test, wanted) = goal else { return None };
+            let turns = moves.iter().zip(&slides).map(turn).collect::<Option<_>>()?;
+            Some((turns, Test::new(test.ranges.as_ref()?, 0), *wanted))
+        };
+        Some(Lanes { game: game(), slides })
+    }
+
+    /// Runs the groups of a move and gives their score, if all their entries are plain.
+    #[inline]
+    pub fn slide(&self, entries: &Words, index: usize, from: &Cells, after: &mut Cells) -> Option<u64> {
+        // SAFETY: `new` found AVX2.
+        unsafe { self.slides[index].apply_to(entries, from, after) }
+    }
+
+    /// Plays the games that have not ended, unless the level does not allow it.
+    pub fn play_out(&self, rules: &Tabulated, games: &mut [Playout<Cells>], until: Until) -> bool {
+        // SAFETY: `new` found AVX2 and POPCNT.
+        let play = |(turns, goal, wanted): &(Vec<Turn>, Test, bool)| unsafe {
+            play_out(rules, turns, (*goal, *wanted), games, until);
+        };
+        self.game.as_ref().map(play).is_some()
+    }
+}
+
+impl Slide {
+    fn new(made: &Move) -> Option<Slide> {
+        const NOTHING: u8 = 0x80;
+        let (mut gather, mut scatter, mut untouched) = ([NOTHING; 16], [NOTHING; 16], [0xFFu8; 16]);
+        let (mut code_strides, mut pair_strides, mut bases) = ([0i8; 16], [0i16; 8], [0u32; 4]);
+        for (lane, lookup) in made.lookups.iter().enumerate() {
+            *bases.get_mut(lane)? = lookup.base;
+            if lookup.strides.len() > LANES {
+                return None;
+            }
+            for (i, &(slot, stride)) in lookup.strides.iter().enumerate() {
+                let (at, pair_stride) = (lane * LANES + i, lookup.strides[i & !1].1);
+                (gather[at], scatter[usize::from(slot)], untouched[usize::from(slot)]) = (slot, at as u8, 0);
+                code_strides[at] = (stride / pair_stride).try_into().ok()?;
+                pair_strides[at / 2] = pair_stride.try_into().ok()?;
+            }
+        }
+        Some(Slide {
+            gather: cast(gather),
+            code_strides: cast(code_strides),
+            pair_strides: cast(pair_strides),
+            bases: cast(bases),
+            scatter: cast(scatter),
+            untouched: cast(untouched),
+        })
+    }
+
+    #[target_feature(enable = "avx2")]
+    fn apply_to(&self, entries: &[AtomicU32], from: &Cells, after: &mut Cells) -> Option<u64> {
+        let board = chunk(from, 0);
+        let (board, score) = self.read(entries, &self.locate(board), board);
+        let score = u64::try_from(score).ok()?;
+        after.0[..16].copy_from_slice(&cast::<_, [u8; 16]>(board));
+        Some(score)
+    }
+
+    /// The entry of each group.
+    #[inline]
+    #[target_feature(enable = "avx2")]
+    fn locate(&self, board: __m128i) -> [u32; 4] {
+        let pairs = _mm_maddubs_epi16(_mm_shuffle_epi8(board, self.gather), self.code_strides);
+        cast(_mm_add_epi32(_mm_madd_epi16(pairs, self.pair_strides), self.bases))
+    }
+
+    /// The new board and the score, which is negative unless all four entries are plain.
+    #[inline]
+    #[target_feature(enable = "avx2")]
+    fn read(&self, entries: &[AtomicU32], at: &[u32; 4], board: __m128i) -> (__m128i, i64) {
+        let (mut codes, mut score) = ([0u32; 4], -4 * i64::from(PLAIN));
+        for (codes, &at) in codes.iter_mut().zip(at) {
+            let entry = &entries.as_chunks::<2>().0[at as usize];
+            score += i64::from(entry[1].load(Acquire));
+            *codes = entry[0].load(Relaxed);
+        }
+        (_mm_or_si128(_mm_shuffle_epi8(cast(codes), self.scatter), _mm_and_si128(board, self.untouched)), score)
+    }
+}
+
+impl Test {
+    #[inline]
+    fn new(ranges: &Ranges, part: usize) -> Test {
+        Test { lowest: chunk(&ranges.lowest, part), count: chunk(&ranges.count, part) }
+    }
+
+    /// All ones for each slot that does not pass.
+    #[inline]
+    #[target_feature(enable = "sse2")]
+    fn failed(self, board: __m128i) -> __m128i {
+        _mm_cmpeq_epi8(_mm_subs_epu8(self.count, _mm_sub_epi8(board, self.lowest)), _mm_setzero_si128())
+    }
+}
+
+#[inline]
+fn chunk(cells: &Cells, part: usize) -> __m128i {
+    cast(cells.0.as_chunks::<16>().0[part])
+}
+
+/// A bit for each of the first `slots` slots whose code is in its range.
+#[inline]
+pub fn in_ranges(ranges: &Ranges, cells: &Cells, slots: usize) -> u64 {
+    // SAFETY: every x86-64 processor has SSE2.
+    let failed = |part| unsafe { _mm_movemask_epi8(Test::new(ranges, part).failed(chunk(cells, part))) };
+    let passed = |part: usize| u64::from(!failed(part) as u16) << (16 * part);
+    if slots <= 16 { passed(0) } else { passed(0) | passed(1) | passed(2) | passed(3) }
+}
+
+#[target_feature(enable = "avx2,popcnt")]
+fn play_out(rules: &Tabulated, turns: &[Turn], goal: (Test, bool), games: &mut [Playout<Cells>], until: Until) {
+    let (entries, all_blocked) = (&rules.entries[..], u64::MAX >> (64 - turns.len()));
+    let mut waiting = 0..games.len();
+    let mut next =
+        |games: &[Playout<Cells>]| waiting.find(|&i| games[i].ending.is_none()).map(|i| Seat::new(games, i, 0));
+    let mut seats: Vec<Seat> = std::iter::from_fn(|| next(games)).take(SEATS).collect();
+    while !seats.is_empty() {
+        // A turn is one long chain of dependent steps. Cut into stages, each for all seats, the chains overlap.
+        for seat in &mut seats {
+            seat.draw = seat.random.draw();
+            let (index, rest) = scale(seat.draw, turns.len() as u64);
+            (seat.index, seat.rest) = (index as usize, rest);
+            seat.at = turns[seat.index].slide.locate(seat.board);
+        }
+        for seat in &mut seats {
+            (seat.slid, seat.gain) = turns[seat.index].slide.read(entries, &seat.at, seat.board);
+        }
+        for seat in &mut seats {
+            let turn = &turns[seat.index];
+            // Illegal moves are too common for a branch: they spawn nowhere, and count for nothing.
+            let legal = u64::from(_mm_movemask_epi8(_mm_cmpeq_epi8(seat.slid, seat.board)) != turn.idle).wrapping_neg();
+            let sites = u64::from(16 - _mm_movemask_epi8(turn.sites.failed(seat.slid)).count_ones());
+            let (site, rest) = scale(seat.rest, sites);
+            (seat.legal, seat.site, seat.rest) = (legal, ((site + 1) & legal) as i8, rest);
+            seat.gain |= (sites.wrapping_sub(1) & legal) as i64 & i64::MIN;
+        }
+        let mut vacant = false;
+        for seat in &mut seats {
+            let (turn, legal) = (&turns[seat.index], seat.legal);
+            let closed = turn.sites.failed(seat.slid);
+            let code = turn.codes[turn.limits.iter().filter(|&&limit| seat.rest > limit).count()];
+            let chosen = _mm_cmpeq_epi8(running_count(closed), _mm_set1_epi8(seat.site));
+            let board = _mm_blendv_epi8(seat.slid, code, _mm_andnot_si128(closed, chosen));
+            let undone = turn.may_undo && _mm_movemask_epi8(_mm_cmpeq_epi8(board, seat.board)) as u64 & legal == 0xFFFF;
+            let over = if seat.gain < 0 || undone {
+                seat.try_plainly(rules, games, until)
+            } else {
+                seat.board = board;
+                seat.score += seat.gain as u64 & legal;
+                seat.moves += legal & 1;
+                seat.blocked = (seat.blocked | 1 << seat.index) & !legal;
+                seat.won |= (_mm_movemask_epi8(goal.0.failed(board)) != 0xFFFF) == goal.1;
+                ((seat.blocked == all_blocked) | (seat.moves >= until.moves) | (seat.won & until.goal))
+                    && seat.leave(games, until)
+            };
+            if over {
+                match next(games) {
+                    Some(newcomer) => *seat = newcomer,
+                    None => vacant = true,
+                }
+            }
+        }
+        if vacant {
+            seats.retain(|seat| games[seat.game].ending.is_none());
+        }
+    }
+}
+
+/// For each slot, how many up to and including it are not closed.
+#[inline]
+#[target_feature(enable = "sse2")]
+fn running_count(closed: __m128i) -> __m128i {
+    let count = _mm_add_epi8(closed, _mm_set1_epi8(1));
+    let count = _mm_add_epi8(count, _mm_slli_si128::<1>(count));
+    let count = _mm_add_epi8(count, _mm_slli_si128::<2>(count));
+    let count = _mm_add_epi8(count, _mm_slli_si128::<4>(count));
+    _mm_add_epi8(count, _mm_slli_si128::<8>(count))
+}
+
+impl Seat {
+    fn new(games: &[Playout<Cells>], game: usize, blocked: u64) -> Seat {
+        let Playout { ref state, ref random, score, moves, won, .. } = games[game];
+        let (board, random) = (chunk(state, 0), random.clone());
+        let (draw, rest, index, at, gain, legal, site) = Default::default();
+        Seat { board, random, score, moves, blocked, won, game, draw, rest, index, at, slid: board, gain, legal, site }
+    }
+
+    fn save<'a>(&self, games: &'a mut [Playout<Cells>]) -> &'a mut Playout<Cells> {
+        let game = &mut games[self.game];
+        game.state.0[..16].copy_from_slice(&cast::<_, [u8; 16]>(self.board));
+        (game.random, game.score, game.moves, game.won) = (self.random.clone(), self.score, self.moves, self.won);
+        game
+    }
+
+    /// Records the end of its game, and says so.
+    #[cold]
+    fn leave(&self, games: &mut [Playout<Cells>], until: Until) -> bool {
+        let game = self.save(games);
+        game.arrive(|_| Ok(false), until);
+        game.ending.get_or_insert(Ending::NoMove);
+        true
+    }
+
+    /// Takes this turn by the plain code, and says whether the game is over.
+    #[cold]
+    fn try_plainly(&mut self, rules: &Tabulated, games: &mut [Playout<Cells>], until: Until) -> bool {
+        let mut blocked = self.blocked;
+        rules.try_at_random(self.save(games), &mut blocked, self.draw, until);
+        *self = Seat::new(games, self.game, blocked);
+        games[self.game].ending.is_some()
+    }
+}

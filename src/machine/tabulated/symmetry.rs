@@ -1,0 +1,167 @@
+//! Proposes the turns and mirrors of the board, and keeps those under which the tables map onto themselves.
+
+use super::groups::Group;
+use super::moves::Move;
+use super::tail::{Goal, SlotTest, Spawn, Tail};
+use super::{Cells, Tabulated};
+use crate::model::{Board, Geometry, Offset};
+use rustc_hash::FxHashMap;
+
+/// Two groups whose code differs are compared entry by entry, if they have no more than this many.
+const MOST_COMPARED: u64 = 1 << 17;
+
+/// A rearrangement of the slots under which every state has the same future as its image.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Symmetry {
+    /// Where each slot goes.
+    pub slots: Vec<usize>,
+    /// What each tail becomes.
+    pub tails: Vec<u8>,
+}
+
+impl Symmetry {
+    /// The image of a state.
+    pub fn image(&self, cells: &Cells) -> Cells {
+        let mut image = Cells::ZERO;
+        self.slots.iter().zip(cells.0).for_each(|(&to, code)| image.0[to] = code);
+        image
+    }
+
+    fn then(&self, next: &Symmetry) -> Symmetry {
+        Symmetry {
+            slots: self.slots.iter().map(|&slot| next.slots[slot]).collect(),
+            tails: self.tails.iter().map(|&tail| next.tails[usize::from(tail)]).collect(),
+        }
+    }
+
+    fn of_test(&self, test: &SlotTest) -> SlotTest {
+        let mut passing = test.passing.clone();
+        self.slots.iter().zip(&test.passing).for_each(|(&to, passes)| passing[to].clone_from(passes));
+        SlotTest::new(passing)
+    }
+}
+
+/// Whether one group does what another does, by their forms and where the first's inputs are among the second's.
+type Compared<'a> = FxHashMap<(&'a super::residue::Form, &'a super::residue::Form, Vec<usize>), bool>;
+
+impl Tabulated {
+    /// The identity, which every level has.
+    pub fn identity(&self) -> Symmetry {
+        Symmetry { slots: (0..self.slots.len()).collect(), tails: (0..self.tails.len() as u8).collect() }
+    }
+
+    /// A group of at most `most` proved symmetries that also pass `keeps`, the identity first.
+    pub fn symmetries(&self, most: usize, keeps: impl Fn(&Symmetry) -> bool) -> Vec<Symmetry> {
+        let (mut group, mut compared) = (vec![self.identity()], Compared::default());
+        for cells in board_maps(&self.model.board) {
+            let to = |(i, slot): (usize, &super::Slot)| slot.cell.map_or(i, |at| i - at.index() + cells[at.index()]);
+            let slots: Vec<usize> = self.slots.iter().enumerate().map(to).collect();
+            if group.iter().any(|known| known.slots == slots) {
+                continue;
+            }
+            if let Some(symmetry) = self.prove(slots, &keeps, &mut compared) {
+                let closed = closure([&group[..], &[symmetry]].concat());
+                group = if closed.len() <= most { closed } else { group };
+            }
+        }
+        group
+    }
+
+    /// Whether the goal holds of a state just when it holds of its image.
+    pub fn keeps_goal(&self, symmetry: &Symmetry) -> bool {
+        matches!(&self.goal, Goal::Slots(test, _) if symmetry.of_test(test) == *test)
+    }
+
+    fn prove<'a>(
+        &'a self,
+        slots: Vec<usize>,
+        keeps: impl Fn(&Symmetry) -> bool,
+        compared: &mut Compared<'a>,
+    ) -> Option<Symmetry> {
+        let mut symmetry = Symmetry { slots, tails: Vec::new() };
+        for tail in &self.tails {
+            let Tail::Spawn(spawn) = tail else { return None };
+            let image = Tail::Spawn(Spawn { sites: symmetry.of_test(&spawn.sites), ..spawn.clone() });
+            symmetry.tails.push(self.tails.iter().position(|known| *known == image)? as u8);
+        }
+        let mut has_image = |made: &'a Move| {
+            self.moves.iter().any(|image| {
+                let alike =
+                    (image.needs_change, image.tail) == (made.needs_change, symmetry.tails[usize::from(made.tail)]);
+                let mut left: Vec<&Group> = image.groups.iter().collect();
+                let mut take = |group| {
+                    let found = left.iter().position(|image| self.maps_onto(group, image, &symmetry, compared));
+                    found.map(|at| left.swap_remove(at)).is_some()
+                };
+                alike && image.groups.len() == made.groups.len() && made.groups.iter().all(&mut take)
+            })
+        };
+        (keeps(&symmetry) && self.moves.iter().all(&mut has_image)).then_some(symmetry)
+    }
+
+    /// Whether `image` does to the images of some slots what `group` does to them.
+    fn maps_onto<'a>(
+        &self,
+        group: &'a Group,
+        image: &'a Group,
+        symmetry: &Symmetry,
+        compared: &mut Compared<'a>,
+    ) -> bool {
+        let place = |&slot: &usize| image.slots.iter().position(|&other| other == symmetry.slots[slot]);
+        let Some(places) = group.slots.iter().map(place).collect::<Option<Vec<_>>>() else { return false };
+        if image.slots.len() != places.len() {
+            return false;
+        }
+        if group.form == image.form && places.is_sorted() {
+            return true;
+        }
+        let agree = |mut entry: u64| {
+            let mut cells = Cells::ZERO;
+            for &slot in &group.slots {
+                let radix = self.slots[slot].values.len() as u64;
+                (cells.0[slot], entry) = ((entry % radix) as u8, entry / radix);
+            }
+            let theirs = image.effect(&self.model, &self.slots, &symmetry.image(&cells));
+            group.effect(&self.model, &self.slots, &cells) == theirs.reordered(&places)
+        };
+        let entries = group.entries(&self.slots);
+        let key = (&group.form, &image.form, places.clone());
+        *compared.entry(key).or_insert_with(|| entries <= MOST_COMPARED && (0..entries).all(agree))
+    }
+}
+
+/// The symmetries and all their products.
+fn closure(mut all: Vec<Symmetry>) -> Vec<Symmetry> {
+    let given = all.len();
+    let mut done = 0;
+    while done < all.len() {
+        for factor in 0..given {
+            let product = all[done].then(&all[factor]);
+            if !all.contains(&product) {
+                all.push(product);
+            }
+        }
+        done += 1;
+    }
+    all
+}
+
+/// Each turn and mirror that takes the cells onto themselves, as where each cell goes. The turns come first.
+fn board_maps(board: &Board) -> Vec<Vec<usize>> {
+    // A hex board's cells sit in every other column, so there a sixth of a turn halves these sums.
+    let (turns, turn): (usize, fn(Offset) -> Offset) = match board.geometry {
+        Geometry::Graph => return Vec::new(),
+        Geometry::Hex => (6, |at| Offset { x: (at.x - 3 * at.y) / 2, y: (at.x + at.y) / 2 }),
+        Geometry::Square | Geometry::Square8 => (4, |at| Offset { x: -at.y, y: at.x }),
+    };
+    let Some(&first) = board.cells.first() else { return Vec::new() };
+    let map = |mirror: i32, turns: usize| {
+        let moved =
+            |at: &Offset| (0..turns).fold(Offset { x: mirror * (at.x - first.x), y: at.y - first.y }, |at, _| turn(at));
+        let images: Vec<Offset> = board.cells.iter().map(moved).collect();
+        let least = *images.iter().min()?;
+        let cell = |at: &Offset| board.cell_at(Offset { x: at.x - least.x + first.x, y: at.y - least.y + first.y });
+        images.iter().map(|at| Some(cell(at)?.index())).collect()
+    };
+    [1, -1].into_iter().flat_map(|mirror| (0..turns).filter_map(move |turns| map(mirror, turns))).collect()
+}
