@@ -1,1 +1,122 @@
 //! Games of chance and best scores: exact values, search and learned players.
+
+mod advice;
+mod autoplay;
+mod engine;
+mod exact;
+mod general;
+mod learned;
+mod player;
+mod rollouts;
+mod stop;
+mod threads;
+
+pub use crate::machine::tabulated::{Ending, Random};
+pub use advice::{Advice, Adviser};
+pub use autoplay::{Frame, Played, Series, Tally, autoplay};
+pub use exact::{Count, Exact, count, value};
+pub use learned::{Course, Network, Unusable, train};
+pub use player::Player;
+pub use stop::Stop;
+
+use crate::machine::tabulated::Tabulated;
+use crate::model::{Body, Model, Stmt, StmtKind};
+use crate::passes::{Pass, Passes, Verdict};
+use crate::reference;
+use crate::search::{Budget, Settings};
+
+/// What the player is after. Each has its own best way to play.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Objective {
+    /// The probability of reaching the goal.
+    Goal,
+    /// The expected score, playing on past any goal.
+    Score,
+}
+
+impl Objective {
+    /// What to solve for, unless told otherwise.
+    pub fn default_for(model: &Model) -> Objective {
+        if model.goal.is_some() { Objective::Goal } else { Objective::Score }
+    }
+
+    /// What to play for, unless told otherwise.
+    pub fn to_play(model: &Model) -> Objective {
+        fn scores(model: &Model, block: &[Stmt]) -> bool {
+            block.iter().any(|statement| match &statement.kind {
+                StmtKind::Score(_) => true,
+                StmtKind::If(_, a, b) | StmtKind::Try(a, b) => scores(model, a) || scores(model, b),
+                StmtKind::For(_, body) | StmtKind::Repeat(body) => scores(model, body),
+                StmtKind::Call(action, _) => in_body(model, &model.functions[action.index()].body),
+                _ => false,
+            })
+        }
+        fn in_body(model: &Model, body: &Body) -> bool {
+            matches!(body, Body::Block(block) if scores(model, block))
+        }
+        let scored = model.moves.iter().chain(&model.after).any(|routine| in_body(model, &routine.body));
+        if scored { Objective::Score } else { Objective::default_for(model) }
+    }
+}
+
+/// A level, and what may be spent on it.
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub model: &'a Model,
+    pub passes: Passes,
+    pub budget: &'a Budget,
+    /// The most threads to use, or 0 for one on each core.
+    pub threads: usize,
+}
+
+impl Context<'_> {
+    fn thread_count(&self) -> usize {
+        Settings { threads: self.threads, ..Settings::default() }.thread_count()
+    }
+}
+
+/// What became of the passes that serve games of chance.
+pub fn verdicts(model: &Model, passes: Passes) -> Vec<Verdict> {
+    let tables = tabulate(model, passes);
+    let given = |pass: Pass, find: &dyn Fn(&Tabulated) -> Result<String, String>| {
+        let result = match &tables {
+            _ if !passes.allows(pass) => Err("it is switched off".into()),
+            Err(reason) if pass == Pass::Tabulate => Err(reason.clone()),
+            Err(_) => Err("the moves are not tabulated".into()),
+            Ok(tables) => find(tables),
+        };
+        Verdict { pass, result }
+    };
+    let symmetry = |tables: &Tabulated| {
+        let all = tables.symmetries(usize::MAX, |_| true);
+        let of_goal = all.iter().filter(|symmetry| tables.keeps_goal(symmetry)).count();
+        match all.len() {
+            1 => Err("no turn or mirror of the board is proved to map the moves and chance onto themselves".into()),
+            count if count == of_goal => Ok(format!("{count} turns and mirrors map the tables onto themselves")),
+            count => Ok(format!("{count} turns and mirrors map the tables onto themselves, and {of_goal} the goal")),
+        }
+    };
+    let layers = |tables: &Tabulated| {
+        let weights = tables.weights()?;
+        let name = &model.vars[tables.slots()[weights.slots.start].var.index()].name;
+        Ok(format!("moves keep a weighted sum of `{name}`, and chance raises it"))
+    };
+    vec![
+        given(Pass::Tabulate, &|tables| Ok(tables.summary())),
+        given(Pass::Symmetry, &symmetry),
+        given(Pass::Layers, &layers),
+    ]
+}
+
+/// Which table each move looks up on which cells, if the level is tabulated.
+pub fn tables(model: &Model, passes: Passes) -> Option<String> {
+    tabulate(model, passes).ok().map(|tables| tables.to_string())
+}
+
+fn tabulate(model: &Model, passes: Passes) -> Result<Tabulated, String> {
+    if !passes.allows(Pass::Tabulate) {
+        return Err("it is switched off".into());
+    }
+    let starts = reference::starts(model).map_err(|error| error.cause.to_string())?;
+    Tabulated::new(model, &starts[0].state).map_err(|declined| declined.to_string())
+}

@@ -1,10 +1,206 @@
 //! `puzl train`
 
-use super::{Failure, Status};
+use super::autoplay::{MOST_MOVES, objective, points, read_network, stop_failure};
+use super::flags::parse_duration;
+use super::output::{self, counted, grouped};
+use super::progress::ProgressLine;
+use super::{Exit, Failure, Puzzle, Shared, Status};
+use crate::chance::{self, Context, Course, Network, Played, Tally, Unusable};
+use crate::search::{Limit, Settings};
+use crate::source::printable;
+use serde_json::{Value, json};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+/// How many rows the learning curve has.
+const ROWS: u32 = 10;
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// The game
+    file: PathBuf,
+    /// Write the player here
+    #[arg(short, long, value_name = "FILE")]
+    output: PathBuf,
+    /// Train for this long, such as 60s or 20m [default: 60s, unless --games is given]
+    #[arg(long, value_name = "TIME", value_parser = parse_duration)]
+    time: Option<Duration>,
+    /// Train on at most N games
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    games: Option<u64>,
+    /// Go on from this player, which may be the output file
+    #[arg(long, value_name = "FILE", visible_alias = "resume")]
+    from: Option<PathBuf>,
+    /// Draw chance from this seed
+    #[arg(long, value_name = "S", default_value_t = 0)]
+    seed: u64,
+    /// Cut a game short after N moves
+    #[arg(long, value_name = "N", default_value_t = MOST_MOVES, value_parser = clap::value_parser!(u64).range(1..))]
+    max_moves: u64,
+    #[command(flatten)]
+    shared: Shared,
+}
 
-pub fn run(_args: &Args) -> Status {
-    Err(Failure::new("`train` is not written yet"))
+pub fn run(args: &Args) -> Status {
+    let puzzle = Puzzle::load(&args.file, &args.shared)?;
+    let model = &puzzle.first_level()?.model;
+    check_output(&args.output, &puzzle)?;
+    let Settings { threads, mut budget, .. } = args.shared.settings();
+    let context = Context { model, passes: args.shared.passes(), budget: &budget, threads };
+    let network = match &args.from {
+        Some(path) => read_network(&context, path, true)?,
+        None => Network::new(&context, objective(&args.shared, model, None)?).map_err(|unusable| match unusable {
+            Unusable::Stop(stop) => stop_failure(&puzzle, model, stop),
+            other => Failure::new(other.to_string()),
+        })?,
+    };
+    objective(&args.shared, model, Some(network.objective))?;
+
+    let (began, time) = (Instant::now(), args.time.or(args.games.is_none().then_some(Duration::from_secs(60))));
+    let planned_end = time.and_then(|time| began.checked_add(time));
+    budget.deadline = budget.deadline.into_iter().chain(planned_end).min();
+    let context = Context { model, passes: args.shared.passes(), budget: &budget, threads };
+    if !args.shared.json {
+        output::line(format!("{}: {}", printable(&model.name), network.describe()));
+        output::line(format!("{:>9} {:>12} {:>11} {:>10}", "time", "games", "mean score", "goal rate"));
+    }
+    let curve = Mutex::new(Curve::new(began, time, args, network.games()));
+    let course = Course { games: args.games.unwrap_or(u64::MAX), seed: args.seed, most_moves: args.max_moves };
+    let trained = chance::train(&context, &network, course, &|game| curve.lock().expect("no game panics").add(game));
+    let (seconds, mut curve) = (began.elapsed().as_secs_f64(), curve.into_inner().expect("no game panics"));
+    curve.end_row();
+    curve.line = None;
+
+    // What was learned is kept, whatever ended the training.
+    if curve.all.games > 0 || matches!(trained, Ok(Some(Limit::Time))) {
+        output::write_file(&args.output, &network.to_bytes())?;
+        report(args, &model.name, &curve, seconds);
+    }
+    match trained.map_err(|stop| stop_failure(&puzzle, model, stop))? {
+        Some(Limit::Time) if budget.deadline == planned_end => Ok(Exit::Done),
+        Some(limit) => Err(Failure::limit(limit)),
+        None => Ok(Exit::Done),
+    }
+}
+
+/// Finds out before the training, and not after it, that the player cannot or should not be written.
+fn check_output(path: &Path, puzzle: &Puzzle) -> Result<(), Failure> {
+    let refuse = |why: &str| Err(Failure::new(format!("cannot write {}: {why}", path.display())));
+    let Ok(full) = path.canonicalize().or_else(|_| std::path::absolute(path)) else {
+        return refuse("it is not a path");
+    };
+    match std::fs::metadata(path) {
+        Ok(old) if old.is_dir() => return refuse("it is a folder"),
+        Ok(old) if old.permissions().readonly() => return refuse("permission denied"),
+        Ok(old) if !old.is_file() => return Ok(()),
+        _ if puzzle
+            .sources
+            .files
+            .iter()
+            .any(|file| Path::new(&*file.name).canonicalize().is_ok_and(|file| file == full)) =>
+        {
+            return refuse("it is the puzzle's own file");
+        }
+        _ => {}
+    }
+    tempfile::tempfile_in(full.parent().unwrap_or(&full)).map(drop).or_else(|error| refuse(&output::cause(&error)))
+}
+
+fn report(args: &Args, level: &str, curve: &Curve, seconds: f64) {
+    let Curve { all, before, rows, .. } = curve;
+    if args.shared.json {
+        let last = |key: &str| rows.last().map_or(Value::Null, |row| row[key].clone());
+        output::json(&json!({
+            "level": level,
+            "games": all.games,
+            "total_games": before + all.games,
+            "moves": all.moves,
+            "mean_score": last("mean_score"),
+            "goal_rate": last("goal_rate"),
+            "curve": rows,
+            "seconds": seconds,
+        }));
+    } else {
+        let (games, moves) = (counted(all.games, "game"), counted(all.moves, "move"));
+        let path = args.output.display().to_string();
+        output::line(format!("wrote {} after {games} and {moves} in {}", printable(&path), output::duration(seconds)));
+    }
+}
+
+/// The results of the games so far, a row for each tenth of the training.
+struct Curve {
+    began: Instant,
+    time: Option<Duration>,
+    games: Option<u64>,
+    quiet: bool,
+    /// How many games the player had learned from when this training began.
+    before: u64,
+    all: Tally,
+    row: Tally,
+    rows: Vec<Value>,
+    /// What the progress line shows: the games so far, and the row in hand.
+    shown: Arc<Mutex<(u64, Tally)>>,
+    line: Option<ProgressLine>,
+}
+
+impl Curve {
+    fn new(began: Instant, time: Option<Duration>, args: &Args, before: u64) -> Curve {
+        let (all, row, rows, shown) = Default::default();
+        let mut curve = Curve {
+            began,
+            time,
+            games: args.games,
+            quiet: args.shared.json,
+            before,
+            all,
+            row,
+            rows,
+            shown,
+            line: None,
+        };
+        curve.show_progress();
+        curve
+    }
+
+    fn show_progress(&mut self) {
+        let shown = self.shown.clone();
+        self.line = Some(ProgressLine::new(move || {
+            let (games, row) = &*shown.lock().expect("no game panics");
+            format!("{}, lately a mean score of {}", counted(games, "game"), points(row.mean_score()))
+        }));
+    }
+
+    fn add(&mut self, game: &Played) {
+        self.all.add(game);
+        self.row.add(game);
+        *self.shown.lock().expect("no game panics") = (self.before + self.all.games, self.row.clone());
+        let by_time = self.time.map_or(0.0, |time| self.began.elapsed().div_duration_f64(time));
+        let by_games = self.games.map_or(0.0, |games| self.all.games as f64 / games as f64);
+        let next = self.rows.len() as u32 + 1;
+        if next < ROWS && by_time.max(by_games) >= f64::from(next) / f64::from(ROWS) {
+            self.end_row();
+            self.show_progress();
+        }
+    }
+
+    fn end_row(&mut self) {
+        let (row, seconds, games) =
+            (std::mem::take(&mut self.row), self.began.elapsed().as_secs_f64(), self.before + self.all.games);
+        self.line = None;
+        if row.games == 0 {
+            return;
+        }
+        let (mean, rate) = (row.mean_score(), row.goal_rate());
+        self.rows.push(json!({ "seconds": seconds, "games": games, "mean_score": mean, "goal_rate": rate }));
+        if !self.quiet {
+            output::line(format!(
+                "{:>9} {:>12} {:>11} {:>9.1}%",
+                output::duration(seconds),
+                grouped(games),
+                points(mean),
+                100.0 * rate
+            ));
+        }
+    }
 }

@@ -1,0 +1,101 @@
+//! The best move in a position, with the value of each.
+
+use super::engine::{Engine, Rules, with_engine};
+use super::exact::Oracle;
+use super::player::{Judge, Method};
+use super::{Context, Objective, Player, Random, Stop};
+use crate::machine::tabulated::Fault;
+use crate::model::{Label, State};
+use crate::reference::{Way, key};
+use std::sync::Arc;
+
+/// What a player makes of a position.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Advice {
+    /// Each legal move and its value, the one to play first: the score still to come, or the chance of the goal.
+    pub moves: Vec<(Label, f64)>,
+    pub exact: bool,
+    /// Where the values come from, in a few words.
+    pub method: String,
+}
+
+/// Gives advice on one level. It keeps any exact values for later positions.
+pub struct Adviser<'a> {
+    context: Context<'a>,
+    objective: Objective,
+    player: Player,
+    rules: Rules,
+    oracle: Option<Arc<Oracle>>,
+}
+
+impl<'a> Adviser<'a> {
+    /// A learned player goes by what it was trained for, whatever the objective.
+    pub fn new(context: &Context<'a>, objective: Objective, player: Player) -> Result<Adviser<'a>, Stop> {
+        Ok(Adviser { context: *context, objective, rules: Rules::for_player(context, &player)?, player, oracle: None })
+    }
+
+    /// The same position always gets the same advice.
+    pub fn advise(&mut self, state: &State) -> Result<Advice, Stop> {
+        let Adviser { context, objective, player, rules, oracle } = self;
+        let ways = context.refer(state, |reference| reference.ways(state))?;
+        with_engine!(rules, mut engine => {
+            let advice = advise(context, *objective, player, oracle, &mut engine, (state, &ways));
+            // The engine may now change, and with it the keys.
+            oracle.take_if(|_| advice.is_err());
+            advice
+        })
+    }
+}
+
+fn advise<E: Engine>(
+    context: &Context,
+    objective: Objective,
+    player: &Player,
+    oracle: &mut Option<Arc<Oracle>>,
+    engine: &mut E,
+    (state, ways): (&State, &[Way]),
+) -> Result<Advice, Stop> {
+    let here = [engine.encode(state)];
+    let explain = |engine: &E| context.explain(engine, &here);
+    let mut choices = Vec::new();
+    engine.choices(&here[0], &mut choices).map_err(|Fault| explain(engine))?;
+    let outcomes = ways.iter().flat_map(|way| &way.outcomes).filter(|outcome| !outcome.lost);
+    let roots: Vec<E::State> = outcomes.map(|outcome| engine.encode(&outcome.state)).chain(here.clone()).collect();
+    let method = match oracle.clone().filter(|oracle| roots.iter().all(|root| oracle.knows(engine, root))) {
+        Some(known) => Method::Exact(known),
+        None => Method::new(context, objective, player, engine, &roots)?,
+    };
+    let mut judge = Judge::new(method, objective, context.budget);
+    let ranked = judge.rank(engine, &choices, &mut Random::new(0)).map_err(|Fault| explain(engine))?;
+
+    // The engine's state may have like pieces the other way round, so its labels are told by where they lead.
+    let decoded = engine.decode(&here[0]);
+    let mut unnamed: Vec<&Way> = ways.iter().collect();
+    let mut moves = Vec::new();
+    for (i, value) in ranked {
+        let label = engine.label(&here[0], choices[i].index).map_err(|Fault| explain(engine))?;
+        let found = if decoded == *state {
+            unnamed.iter().position(|way| way.label == label)
+        } else {
+            let twin = crate::reference::run_label(context.model, &decoded, &label).map_err(|_| Stop::Mismatch)?;
+            let ends = |way: &Way| {
+                let mut ends: Vec<_> =
+                    way.outcomes.iter().map(|end| (key(&end.state), end.score, end.probability as f32)).collect();
+                ends.sort_by(|a, b| (&a.0, a.1).cmp(&(&b.0, b.1)));
+                ends
+            };
+            let wanted = ends(&twin);
+            unnamed.iter().position(|way| way.label.id == label.id && ends(way) == wanted)
+        };
+        moves.push((unnamed.remove(found.ok_or(Stop::Mismatch)?).label.clone(), value));
+    }
+    let method = match &judge.method {
+        Method::Exact(known) => {
+            *oracle = Some(known.clone());
+            "exact".into()
+        }
+        Method::Learned(_, depth) => format!("learned values, at depth {depth}"),
+        Method::Random | Method::Rollouts => format!("means of {} random games in all", judge.games),
+    };
+    Ok(Advice { moves, exact: matches!(judge.method, Method::Exact(_)), method })
+}

@@ -1,0 +1,441 @@
+//! Exact values of a tabulated game whose weight only rises.
+//!
+//! The forward pass keeps nothing but the keys of each layer. The backward pass makes the moves again, values each
+//! afterstate once, and drops a layer's values as soon as no earlier layer can lead to it.
+
+use super::Keep;
+use super::keys::{self, IMAGES, Key, Keys};
+use super::size::{self, Sampled};
+use crate::chance::engine::Engine;
+use crate::chance::{Context, Objective, Stop, threads};
+use crate::machine::cpu::vectorised;
+use crate::machine::tabulated::{Cells, Fault, Spawn, Symmetry, Tabulated, Tail, Weights};
+use crate::passes::Pass;
+use crate::search::{Limit, StateIndex};
+use rustc_hash::{FxBuildHasher, FxHashSet};
+use std::collections::BTreeMap;
+use std::hash::BuildHasher;
+use std::sync::Arc;
+
+/// How many states one thread takes at a time, and how many such jobs it gets between two rounds of insertions.
+const JOB: usize = 1 << 10;
+const JOBS: usize = 16;
+
+/// Why the layers give no answer.
+pub enum Setback {
+    /// The game is not of their kind, or has an error, for which the graph finds the moves.
+    Unfit,
+    Stop(Stop),
+}
+
+impl From<Fault> for Setback {
+    fn from(_: Fault) -> Setback {
+        Setback::Unfit
+    }
+}
+
+impl From<Limit> for Setback {
+    fn from(limit: Limit) -> Setback {
+        Setback::Stop(limit.into())
+    }
+}
+
+/// A game that has layers, and where to explore it from.
+pub struct Layers<'a> {
+    context: &'a Context<'a>,
+    /// None for a count.
+    objective: Option<Objective>,
+    tables: Arc<Tabulated>,
+    weights: Weights,
+    symmetries: Vec<Symmetry>,
+    roots: Vec<Cells>,
+    /// What chance may add to the weight.
+    rises: Vec<u64>,
+    threads: usize,
+}
+
+/// The states of some layers, with their values.
+pub struct Values {
+    /// How many there were in all the layers.
+    pub states: u64,
+    layers: BTreeMap<u64, Layer<f64>>,
+    weights: Weights,
+    key: Box<dyn Fn(&Cells) -> Vec<u64> + Send + Sync>,
+}
+
+impl Values {
+    pub fn of(&self, cells: &Cells) -> Option<f64> {
+        let layer = self.layers.get(&self.weights.of(cells))?;
+        Some(layer.data[layer.index.find(&(self.key)(cells))? as usize])
+    }
+}
+
+/// Some keys, and a depth or a value for each.
+struct Layer<T> {
+    index: StateIndex,
+    data: Vec<T>,
+}
+
+impl<T> Layer<T> {
+    fn new<K: Key>() -> Layer<T> {
+        Layer { index: StateIndex::new(K::WORDS), data: Vec::new() }
+    }
+
+    fn bytes(&self) -> u64 {
+        self.index.bytes() + size_of_val(&self.data[..]) as u64
+    }
+}
+
+impl Layer<u32> {
+    fn insert(&mut self, found: &Found, ids: &mut Vec<u32>) -> Result<(), Limit> {
+        ids.clear();
+        self.index.insert_batch(&found.keys, ids)?;
+        if !found.depths.is_empty() {
+            self.data.resize(self.index.len(), u32::MAX);
+            for (&id, &depth) in ids.iter().zip(&found.depths) {
+                self.data[id as usize] = self.data[id as usize].min(depth);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The successors of a job's states or afterstates.
+#[derive(Clone, Default)]
+struct Found {
+    keys: Vec<u64>,
+    /// The depth of each, in a count.
+    depths: Vec<u32>,
+    /// Going backward, the score or the probability of each, and where those of each source end.
+    amounts: Vec<f64>,
+    ends: Vec<u32>,
+}
+
+/// Which of the side arrays of a [`Found`] to fill.
+#[derive(Clone, Copy)]
+enum Heading<'a> {
+    /// With the depth of each source, in a count.
+    Forward(&'a [u32]),
+    Backward,
+}
+
+impl Found {
+    #[inline(always)]
+    fn push<K: Key>(&mut self, key: K, heading: Heading, source: usize, amount: f64) {
+        key.push_to(&mut self.keys);
+        match heading {
+            Heading::Forward(depths) => self.depths.extend(depths.get(source)),
+            Heading::Backward => self.amounts.push(amount),
+        }
+    }
+
+    #[inline(always)]
+    fn end(&mut self, heading: Heading) {
+        if let Heading::Backward = heading {
+            self.ends.push(self.amounts.len() as u32);
+        }
+    }
+
+    /// For each source, the amount and the value of each successor.
+    fn by_source<'a>(
+        &'a self,
+        ids: &'a [u32],
+        values: &'a [f64],
+    ) -> impl Iterator<Item = impl Iterator<Item = (f64, f64)>> {
+        let spans = self.ends.iter().scan(0, |start, &end| Some(std::mem::replace(start, end as usize)..end as usize));
+        spans.map(|span| {
+            self.amounts[span.clone()].iter().zip(&ids[span]).map(|(&amount, &id)| (amount, values[id as usize]))
+        })
+    }
+}
+
+impl<'a> Layers<'a> {
+    pub fn new<E: Engine>(
+        context: &'a Context<'a>,
+        objective: Option<Objective>,
+        engine: &E,
+        roots: &[E::State],
+    ) -> Result<Layers<'a>, Setback> {
+        let tables =
+            engine.tables().filter(|tables| context.passes.allows(Pass::Layers) && keys::bits(tables) <= u128::BITS);
+        let tables = tables.ok_or(Setback::Unfit)?.clone();
+        let weights = tables.weights().map_err(|_| Setback::Unfit)?;
+        let roots: Vec<Cells> = roots.iter().filter_map(E::cells).copied().collect();
+        let root_set: FxHashSet<&Cells> = roots.iter().collect();
+        let keeps = |symmetry: &Symmetry| match objective {
+            Some(Objective::Score) => true,
+            Some(Objective::Goal) => tables.keeps_goal(symmetry),
+            None => roots.iter().all(|root| root_set.contains(&symmetry.image(root))),
+        };
+        let symmetries = match context.passes.allows(Pass::Symmetry) {
+            true => tables.symmetries(IMAGES, keeps),
+            false => vec![tables.identity()],
+        };
+        let codes = tables.tails().iter().flat_map(|tail| &spawn(tail).codes);
+        let mut rises: Vec<u64> = codes.map(|code| weights.of_code[usize::from(code.0)]).collect();
+        rises.sort_unstable();
+        rises.dedup();
+        Ok(Layers { context, objective, tables, weights, symmetries, roots, rises, threads: context.thread_count() })
+    }
+
+    /// How many states are first reached after each number of moves.
+    pub fn count(&self) -> Result<Vec<u64>, Setback> {
+        if keys::bits(&self.tables) <= u64::BITS { self.count_as::<u64>() } else { self.count_as::<u128>() }
+    }
+
+    pub fn solve(&self, keep: Keep) -> Result<Values, Setback> {
+        if keys::bits(&self.tables) <= u64::BITS { self.solve_as::<u64>(keep) } else { self.solve_as::<u128>(keep) }
+    }
+
+    fn count_as<K: Key>(&self) -> Result<Vec<u64>, Setback> {
+        let (keys, mut depths) = (Keys::<K>::new(&self.tables, &self.symmetries), Vec::new());
+        self.forward(&keys, 0, |_, layer| {
+            for (key, &depth) in layer.index.states().chunks_exact(K::WORDS).zip(&layer.data) {
+                depths.resize(depths.len().max(depth as usize + 1), 0);
+                depths[depth as usize] += keys.orbit(&keys.unpack(key));
+            }
+        })?;
+        Ok(depths)
+    }
+
+    fn solve_as<K: Key + 'static>(&self, keep: Keep) -> Result<Values, Setback> {
+        let (keys, mut stored) = (Keys::<K>::new(&self.tables, &self.symmetries), Vec::new());
+        let each = size_of::<K>() as u64 + if keep == Keep::All { 16 } else { 0 };
+        let states = self.forward(&keys, each, |weight, layer| stored.push((weight, layer.index.states().to_vec())))?;
+        let last_root = self.roots.iter().map(|root| self.weights.of(root)).max().unwrap_or(0);
+        let mut stored_bytes = states * size_of::<K>() as u64;
+        let mut layers = BTreeMap::<u64, Layer<f64>>::new();
+        while let Some((weight, states)) = stored.pop() {
+            if keep == Keep::Roots {
+                let reach = weight + self.rises.last().unwrap_or(&0);
+                layers.retain(|&later, _| later <= reach.max(last_root));
+            }
+            let held = stored_bytes + layers.values().map(Layer::bytes).sum::<u64>();
+            let layer = self.backward(&keys, weight, &states, &layers, held)?;
+            stored_bytes -= size_of_val(&states[..]) as u64;
+            layers.insert(weight, layer);
+        }
+        let key = move |cells: &Cells| {
+            let mut words = Vec::new();
+            keys.of_slots(cells).least().push_to(&mut words);
+            words
+        };
+        Ok(Values { states, layers, weights: self.weights.clone(), key: Box::new(key) })
+    }
+
+    /// Gives `finished` each layer in turn, for it to keep `each` bytes a state. Returns the number of states.
+    fn forward<K: Key>(
+        &self,
+        keys: &Keys<K>,
+        each: u64,
+        mut finished: impl FnMut(u64, &Layer<u32>),
+    ) -> Result<u64, Setback> {
+        let (budget, mut ids) = (self.context.budget, Vec::new());
+        let mut open = BTreeMap::<u64, Layer<u32>>::new();
+        for root in &self.roots {
+            let mut found = Found::default();
+            found.push(
+                keys.of_slots(root).least(),
+                Heading::Forward(if self.objective.is_none() { &[0] } else { &[] }),
+                0,
+                0.0,
+            );
+            open.entry(self.weights.of(root)).or_insert_with(Layer::new::<K>).insert(&found, &mut ids)?;
+        }
+        let (mut states, mut sampled, mut done) = (0, false, 0);
+        while let Some((weight, layer)) = open.pop_first() {
+            states += layer.index.len() as u64;
+            done += 1;
+            budget.progress.set(states, done);
+            budget.check_expansions(states)?;
+            if states > size::WORTH_SAMPLING as u64 && !std::mem::replace(&mut sampled, true) {
+                self.sample(keys, each)?;
+            }
+            let check = |afters: &Layer<u32>, open: &BTreeMap<u64, Layer<u32>>| {
+                let bytes =
+                    states * each + layer.bytes() + afters.bytes() + open.values().map(Layer::bytes).sum::<u64>();
+                budget.check().and(budget.check_memory(bytes))
+            };
+            let mut afters = Layer::new::<K>();
+            for round in self.rounds::<K>(layer.index.states(), &layer.data) {
+                for found in
+                    threads::map(self.threads, &round, |&(job, depths)| self.moves(keys, job, Heading::Forward(depths)))
+                {
+                    afters.insert(&found?, &mut ids)?;
+                }
+                check(&afters, &open)?;
+            }
+            afters.data.iter_mut().for_each(|depth| *depth += 1);
+            for round in self.rounds::<K>(afters.index.states(), &afters.data) {
+                let spawn = |&(job, depths): &Job| self.spawns(keys, weight, job, Heading::Forward(depths));
+                for by_rise in threads::map(self.threads, &round, spawn) {
+                    for (rise, found) in self.rises.iter().zip(by_rise?).filter(|(_, found)| !found.keys.is_empty()) {
+                        open.entry(weight + rise).or_insert_with(Layer::new::<K>).insert(&found, &mut ids)?;
+                    }
+                }
+                check(&afters, &open)?;
+            }
+            if self.symmetries.len() > 1 && self.tables.met_poison() {
+                return Err(Setback::Unfit);
+            }
+            finished(weight, &layer);
+        }
+        Ok(states)
+    }
+
+    fn sample<K: Key>(&self, keys: &Keys<K>, each: u64) -> Result<(), Setback> {
+        let layer = |cells: &Cells| {
+            let least = keys.of_slots(cells).least();
+            (self.weights.of(cells), FxBuildHasher.hash_one(least))
+        };
+        let sampled = Sampled { to_goal: self.objective == Some(Objective::Goal), layer: Some(&layer) };
+        // A count keeps no layer, so it is given up only if it would be as long as a solution that is far too large.
+        let bytes = each.max(1);
+        size::check(self.context.budget, bytes, &mut self.tables.clone(), &self.roots, sampled).map_err(Setback::Stop)
+    }
+
+    /// Values one layer. `held` is the memory in use apart from this.
+    fn backward<K: Key>(
+        &self,
+        keys: &Keys<K>,
+        weight: u64,
+        states: &[u64],
+        later: &BTreeMap<u64, Layer<f64>>,
+        held: u64,
+    ) -> Result<Layer<f64>, Setback> {
+        let (mut layer, mut afters) = (Layer::<f64>::new::<K>(), Layer::<f64>::new::<K>());
+        layer.index.insert_batch(states, &mut Vec::new())?;
+        let value_afters = |&(job, _): &Job| {
+            let (mut values, mut ids) = (vec![0.0; job.len() / K::WORDS], Vec::new());
+            for (rise, found) in self.rises.iter().zip(self.spawns(keys, weight, job, Heading::Backward)?) {
+                let Some(next) = later.get(&(weight + rise)) else { continue };
+                ids.clear();
+                next.index.find_batch(&found.keys, &mut ids);
+                for (value, outcomes) in values.iter_mut().zip(found.by_source(&ids, &next.data)) {
+                    *value += outcomes.map(|(probability, value)| probability * value).sum::<f64>();
+                }
+            }
+            Ok::<_, Setback>(values)
+        };
+        for round in self.rounds::<K>(states, &[]) {
+            let mut moves = Vec::new();
+            for found in threads::map(self.threads, &round, |&(job, _)| self.moves(keys, job, Heading::Backward)) {
+                let (found, mut ids) = (found?, Vec::new());
+                afters.index.insert_batch(&found.keys, &mut ids)?;
+                moves.push((found, ids));
+            }
+            let new = &afters.index.states()[afters.data.len() * K::WORDS..];
+            for values in
+                threads::map(self.threads, &self.rounds::<K>(new, &[]).flatten().collect::<Vec<_>>(), value_afters)
+            {
+                afters.data.extend(values?);
+            }
+            for (found, ids) in &moves {
+                let best = found
+                    .by_source(ids, &afters.data)
+                    .map(|all| all.map(|(score, value)| score + value).fold(0.0, f64::max));
+                layer.data.extend(best);
+            }
+            self.context.budget.check().and(self.context.budget.check_memory(held + layer.bytes() + afters.bytes()))?;
+        }
+        if self.objective == Some(Objective::Goal) {
+            for (key, value) in states.chunks_exact(K::WORDS).zip(&mut layer.data) {
+                *value = if Tabulated::is_goal(&self.tables, &keys.unpack(key))? { 1.0 } else { *value };
+            }
+        }
+        Ok(layer)
+    }
+
+    /// Cuts some keys and their depths into jobs, and those into rounds.
+    fn rounds<'k, K: Key>(
+        &self,
+        keys: &'k [u64],
+        depths: &'k [u32],
+    ) -> impl Iterator<Item = Vec<Job<'k>>> + use<'k, K> {
+        let mut jobs = keys.chunks(JOB * K::WORDS).zip(depths.chunks(JOB).chain(std::iter::repeat(&[][..])));
+        let size = if self.threads == 1 { 1 } else { JOBS * self.threads };
+        std::iter::from_fn(move || Some(jobs.by_ref().take(size).collect::<Vec<_>>()).filter(|round| !round.is_empty()))
+    }
+
+    /// The afterstates of some states, with their scores.
+    fn moves<K: Key>(&self, keys: &Keys<K>, states: &[u64], heading: Heading) -> Result<Found, Fault> {
+        vectorised(
+            #[inline(always)]
+            || self.moves_inline(keys, states, heading),
+        )
+    }
+
+    #[inline(always)]
+    fn moves_inline<K: Key>(&self, keys: &Keys<K>, states: &[u64], heading: Heading) -> Result<Found, Fault> {
+        let (mut found, mut choices) = (Found::default(), Vec::new());
+        found.keys.reserve(4 * states.len());
+        for (i, state) in states.chunks_exact(K::WORDS).enumerate() {
+            let state = keys.unpack(state);
+            choices.clear();
+            if self.objective != Some(Objective::Goal) || !Tabulated::is_goal(&self.tables, &state)? {
+                Tabulated::choices(&self.tables, &state, &mut choices)?;
+            }
+            for choice in &choices {
+                let score = if self.objective == Some(Objective::Score) { choice.score as i64 as f64 } else { 0.0 };
+                found.push(keys.of_afterstate(&choice.after), heading, i, score);
+            }
+            found.end(heading);
+        }
+        Ok(found)
+    }
+
+    /// The states that follow some afterstates, with their probabilities, for each rise in weight.
+    fn spawns<K: Key>(
+        &self,
+        keys: &Keys<K>,
+        weight: u64,
+        afters: &[u64],
+        heading: Heading,
+    ) -> Result<Vec<Found>, Setback> {
+        vectorised(
+            #[inline(always)]
+            || self.spawns_inline(keys, weight, afters, heading),
+        )
+    }
+
+    #[inline(always)]
+    fn spawns_inline<K: Key>(
+        &self,
+        keys: &Keys<K>,
+        weight: u64,
+        afters: &[u64],
+        heading: Heading,
+    ) -> Result<Vec<Found>, Setback> {
+        let mut by_rise = vec![Found::default(); self.rises.len()];
+        for (i, after) in afters.chunks_exact(K::WORDS).enumerate() {
+            let after = keys.unpack(after);
+            if self.weights.of(&after) != weight {
+                return Err(Setback::Unfit);
+            }
+            let spawn = spawn(&self.tables.tails()[usize::from(after.0[Cells::TAIL])]);
+            let (images, sites) = (keys.of_slots(&after), spawn.sites.passed(&after));
+            let share = 1.0 / f64::from(sites.count_ones());
+            for &(code, probability) in &spawn.codes {
+                let found =
+                    &mut by_rise[self.rises.partition_point(|&rise| rise < self.weights.of_code[usize::from(code)])];
+                let mut left = sites;
+                while left != 0 {
+                    let slot = left.trailing_zeros() as usize;
+                    let swap = keys.of_field(slot, after.0[slot] ^ code);
+                    found.push(images.with(swap).least(), heading, i, probability * share);
+                    left &= left - 1;
+                }
+            }
+            by_rise.iter_mut().for_each(|found| found.end(heading));
+        }
+        Ok(by_rise)
+    }
+}
+
+/// Some keys, and their depths if there are any.
+type Job<'k> = (&'k [u64], &'k [u32]);
+
+fn spawn(tail: &Tail) -> &Spawn {
+    let Tail::Spawn(spawn) = tail else { unreachable!("a game with weights has only spawns") };
+    spawn
+}

@@ -1,0 +1,110 @@
+//! Finds out early that a space cannot fit, from how seldom random games meet.
+//!
+//! Two draws from among `n` states are equal at least one time in `n`, however uneven the odds. So many games that
+//! hardly ever stand on the same state show that there are many states.
+
+use crate::chance::engine::Engine;
+use crate::chance::{Random, Stop};
+use crate::machine::tabulated::{Ending, Playout, Until};
+use crate::search::{Budget, Limit};
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use std::collections::BTreeMap;
+use std::hash::BuildHasher;
+
+/// Sampling takes about as long as exploring this many states.
+pub const WORTH_SAMPLING: usize = 300_000;
+
+const MOST_MOVES: u64 = 400;
+
+/// The most that one round may cost, by [`Engine::move_cost`].
+const MOST_COST: u64 = 3_000_000_000;
+
+/// What the sampled games count as one state, and where they end.
+pub struct Sampled<'a, S> {
+    pub to_goal: bool,
+    /// A state's layer and a hash of its key. Layers share no state, so their sizes add up. Without them, only the
+    /// greatest of the sizes after each number of moves counts.
+    pub layer: Option<&'a dyn Fn(&S) -> (u64, u64)>,
+}
+
+/// Fails if more states can be reached than fit at `bytes` each, beyond reasonable doubt.
+pub fn check<E: Engine>(
+    budget: &Budget,
+    bytes: u64,
+    engine: &mut E,
+    roots: &[E::State],
+    sampled: Sampled<E::State>,
+) -> Result<(), Stop> {
+    let fit = budget.memory_limit() / bytes;
+    let room = fit.min(budget.expansions.unwrap_or(u64::MAX)) as f64;
+    let needed = (room * if sampled.layer.is_some() { 0.5 } else { 32.0 }).sqrt().clamp(2048.0, 262_144.0) as usize;
+    for games in [2048, 8192].into_iter().filter(|&games| 2 * games <= needed).chain([needed]) {
+        let (least, most) = round(budget, engine, roots, &sampled, games, (room, games == needed))?;
+        if least > fit as f64 {
+            return Err(Stop::TooLarge {
+                at_least: 10f64.powf(least.log10().floor()) * (least / 10f64.powf(least.log10().floor())).floor(),
+            });
+        } else if least > room {
+            return Err(Limit::Expansions.into());
+        } else if most <= room {
+            break;
+        }
+    }
+    Ok(())
+}
+
+/// The games that have been seen in one layer, or after one number of moves.
+#[derive(Default)]
+struct Stratum {
+    seen: FxHashMap<u64, u32>,
+    games: f64,
+    /// How many pairs of them were at the same state.
+    meetings: f64,
+}
+
+/// Plays some games side by side, and gives a low and a high estimate of the number of states. It ends once the low one
+/// is past `room`, or, unless this is the `last` round, the high one.
+fn round<E: Engine>(
+    budget: &Budget,
+    engine: &mut E,
+    roots: &[E::State],
+    sampled: &Sampled<E::State>,
+    count: usize,
+    (room, last): (f64, bool),
+) -> Result<(f64, f64), Limit> {
+    let mut random = Random::new(count as u64);
+    let mut game = |state: &E::State| Playout::new(state.clone(), Random::new(random.draw()));
+    let mut games: Vec<_> = roots.iter().cycle().take(count).map(&mut game).collect();
+    let (mut strata, mut least, mut most) = (BTreeMap::<u64, Stratum>::new(), 0f64, 0f64);
+    let combine = |total: f64, size: f64| if sampled.layer.is_some() { total + size } else { total.max(size) };
+    for moves in 0..MOST_MOVES.min(MOST_COST / engine.move_cost() / count as u64) {
+        budget.check()?;
+        engine.play_out(&mut games, Until { goal: sampled.to_goal, moves: 1 });
+        // A game that has ended gives way to a copy of one that has not. Copies meet more often, never less.
+        games.retain(|game| game.ending == Some(Ending::Cut));
+        let mut lowest = u64::MAX;
+        for game in &games {
+            let (layer, hash) =
+                sampled.layer.map_or_else(|| (moves, FxBuildHasher.hash_one(&game.state)), |layer| layer(&game.state));
+            let stratum = strata.entry(layer).or_default();
+            let seen = stratum.seen.entry(hash).or_default();
+            (stratum.games, stratum.meetings, *seen) =
+                (stratum.games + 1.0, stratum.meetings + f64::from(*seen), *seen + 1);
+            lowest = lowest.min(layer);
+        }
+        while let Some(done) = strata.first_entry().filter(|first| *first.key() <= lowest) {
+            let Stratum { games, meetings, .. } = done.remove();
+            let pairs = games * (games - 1.0) / 2.0;
+            least = combine(least, pairs / (meetings + 4.0 * meetings.sqrt() + 12.0));
+            most = combine(
+                most,
+                if games * 4.0 > count as f64 { pairs / (meetings - 2.0 * meetings.sqrt()).max(0.0) } else { 0.0 },
+            );
+        }
+        if games.is_empty() || least > room || most > room && !last {
+            break;
+        }
+        games = games.iter().cycle().take(count).map(|old| game(&old.state)).collect();
+    }
+    Ok((least, most))
+}

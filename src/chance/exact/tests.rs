@@ -1,0 +1,159 @@
+//! Exact values against known answers, and each solver against the others.
+
+use super::*;
+use crate::machine::tabulated::tests::{FIBONACCI, LOPSIDED, THREES, variant};
+use crate::model::{Claim, Model};
+use crate::passes::{Pass, Passes};
+use crate::search::{Budget, Limit};
+use crate::testing;
+
+fn within<T>(model: &Model, passes: Passes, budget: &Budget, ask: impl FnOnce(&Context) -> T) -> T {
+    ask(&Context { model, passes, budget, threads: 2 })
+}
+
+fn solve(text: &str, objective: Objective) -> Result<Exact, Stop> {
+    within(&testing::model(text), Passes::default(), &Budget::default(), |context| value(context, objective))
+}
+
+#[track_caller]
+fn assert_close(found: f64, wanted: f64) {
+    assert!((found - wanted).abs() <= 1e-11 * wanted, "{found} is not {wanted}");
+}
+
+#[test]
+fn every_expected_chance_and_score_holds() {
+    let mut checked = 0;
+    let models =
+        testing::models(testing::CORNERS).into_iter().chain([2, 3].map(|level| testing::example("2048", level)));
+    for model in models.chain([testing::example("samegame", 0)]) {
+        within(&model, Passes::default(), &Budget::default(), |context| {
+            for expect in &model.expects {
+                let (found, wanted) = match expect.claim {
+                    Claim::Chance(wanted) => (value(context, Objective::Goal), wanted),
+                    Claim::Score(wanted) => (value(context, Objective::Score), wanted),
+                    Claim::States(states) if model.has_chance => {
+                        assert_eq!(count(context).unwrap().states, states, "{}", model.name);
+                        continue;
+                    }
+                    _ => continue,
+                };
+                let error = (found.unwrap().value - wanted.value).abs();
+                assert!(error <= 0.5 * 0.1f64.powi(wanted.places as i32), "{}: off by {error}", model.name);
+                checked += 1;
+            }
+        });
+    }
+    assert!(checked >= 15);
+}
+
+#[test]
+fn no_pass_changes_an_answer() {
+    let odd_start = "start { tile[(0, 0)] = 4; spawn() }";
+    for changes in ["", FIBONACCI, THREES, LOPSIDED, odd_start, "goal tile[(0, 0)] == 8", "lose tile[(0, 0)] == 16"] {
+        let model = variant(&format!("map 2 by 2\nconst target = 12\n{changes}"));
+        let answers = |passes| {
+            within(&model, passes, &Budget::default(), |context| {
+                (
+                    count(context).unwrap(),
+                    [Objective::Goal, Objective::Score].map(|aim| value(context, aim).unwrap().value),
+                )
+            })
+        };
+        let (counted, values) = answers(Passes::NONE);
+        assert!(values[1] > 0.0);
+        for passes in
+            [Passes::default(), Passes::default().without(Pass::Symmetry), Passes::default().without(Pass::Layers)]
+        {
+            let found = answers(passes);
+            assert_eq!(found.0, counted, "{changes}");
+            (0..2).for_each(|i| assert_close(found.1[i], values[i]));
+        }
+    }
+}
+
+#[test]
+fn mirror_images_are_stored_once() {
+    let model = testing::example("2048", 3);
+    assert_eq!(
+        within(&model, Passes::default(), &Budget::default(), |context| value(context, Objective::Score))
+            .unwrap()
+            .states,
+        110
+    );
+}
+
+#[test]
+fn value_iteration_matches_the_gamblers_ruin() {
+    let walk = "var n: 0..40 = 10\nmove bet() { require n in 1..39; random k in {-1: 1, 1: 1}; n += k; score 1 }\ngoal n == 40";
+    assert_close(solve(walk, Objective::Goal).unwrap().value, 0.25);
+    assert_close(solve(walk, Objective::Score).unwrap().value, 300.0);
+}
+
+#[test]
+fn a_rare_exit_is_not_mistaken_for_none() {
+    // Each lap leaves once in 20,000 times, so the first sweeps change almost nothing.
+    let laps = "var n: 0..3\nmove back() { require n == 1; n = 0 }
+        move go() { require n == 0; random k in {1: 59997, 2: 1, 3: 2}; n = k }\ngoal n == 2";
+    assert!((solve(laps, Objective::Goal).unwrap().value - 1.0 / 3.0).abs() < 1e-9);
+}
+
+#[test]
+fn a_score_is_unbounded_only_if_the_player_can_stay_on_a_scoring_loop() {
+    let flip = "var on: bool\nmove flip() { on = not on; score 1 }";
+    assert!(matches!(solve(flip, Objective::Score), Err(Stop::Unbounded)));
+    let dice = "var n: 0..2\nmove roll() { random k in 0..2 where k != n; n = k; if k == 0 { score 1 } }";
+    assert!(matches!(solve(dice, Objective::Score), Err(Stop::Unbounded)));
+    assert_close(solve(&format!("{dice}\nlose n == 2"), Objective::Score).unwrap().value, 1.0 / 3.0);
+    // Pacing is free, but the only way round that scores may end the game.
+    let risk = "var n: 0..3\nmove pace() { require n < 2; n = 1 - n }\nmove back() { require n == 2; n = 0 }
+        move dare() { require n == 1; random k in 2..3; n = k; score 3 }";
+    assert_close(solve(risk, Objective::Score).unwrap().value, 6.0);
+}
+
+#[test]
+fn the_best_line_leaves_a_free_loop() {
+    let text = "var n: 0..5\nmove back() { require n in 1..4; n -= 1 }\nmove on() { require n < 4; n += 1 }
+        move cash() { require n < 5; score n; n = 5 }";
+    let best = solve(text, Objective::Score).unwrap();
+    assert_eq!((best.value, best.moves.unwrap().len()), (4.0, 5));
+}
+
+#[test]
+fn an_error_comes_with_its_moves() {
+    let model = variant("map 2 by 2\ntype Tile = {0, 2, 4, 8}");
+    let Err(Stop::Error { error, steps, .. }) = within(&model, Passes::default(), &Budget::default(), count) else {
+        panic!()
+    };
+    assert!(error.cause.to_string().starts_with("16 is outside"));
+    assert!(steps.len() >= 2 && steps.iter().all(|step| step.starts_with("swipe(")), "{steps:?}");
+}
+
+#[test]
+fn limits_end_both_solvers() {
+    let model = testing::example("2048", 2);
+    for passes in [Passes::default(), Passes::NONE] {
+        let stop =
+            |budget: Budget| within(&model, passes, &budget, |context| value(context, Objective::Score)).unwrap_err();
+        assert!(matches!(stop(Budget { memory: Some(50_000), ..Budget::default() }), Stop::Limit(Limit::Memory)));
+        assert!(matches!(
+            stop(Budget { cancel: std::sync::Arc::new(true.into()), ..Budget::default() }),
+            Stop::Limit(Limit::Cancelled)
+        ));
+    }
+}
+
+#[test]
+fn sampling_tells_a_huge_space_from_one_that_just_fits() {
+    let fits = |level: usize, states: u64| {
+        let (model, budget) = (testing::example("2048", level), Budget { memory: Some(states), ..Budget::default() });
+        within(&model, Passes::default(), &budget, |context| {
+            let mut rules = Rules::new(context)?;
+            with_engine!(rules, mut engine => {
+                let root = Engine::encode(&engine, &rules.starts[0].state);
+                size::check(&budget, 1, &mut engine, &[root], size::Sampled { to_goal: false, layer: None })
+            })
+        })
+    };
+    assert!(matches!(fits(0, 100_000), Err(Stop::TooLarge { .. })));
+    assert!(fits(3, 662).is_ok());
+}

@@ -1,0 +1,117 @@
+//! The file that holds a network. `docs/chance.md` gives the format.
+
+use super::sight::Sight;
+use super::tuples::Shape;
+use super::{Network, Unusable, load, store};
+use crate::chance::engine::Rules;
+use crate::chance::{Context, Objective};
+use std::sync::atomic::Ordering::Relaxed;
+
+const MAGIC: &[u8; 8] = b"PUZLPLAY";
+const VERSION: u32 = 1;
+
+impl Network {
+    /// How many bytes [`check_start`](Network::check_start) wants.
+    pub const START: usize = MAGIC.len() + size_of::<u32>();
+
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let mut out = MAGIC.to_vec();
+        out.extend(VERSION.to_le_bytes());
+        for word in [self.fingerprint, self.games(), self.moves.load(Relaxed)] {
+            out.extend(word.to_le_bytes());
+        }
+        out.extend([u8::from(self.objective == Objective::Score), self.shape.top, self.shape.tables.len() as u8]);
+        for places in &self.shape.tables {
+            out.extend([places.len() as u8, places[0].len() as u8]);
+            out.extend(places.iter().flatten());
+        }
+        let mut next = 0;
+        for (entry, weight) in self.weights.iter().enumerate().filter(|(_, weight)| load(weight) != 0.0) {
+            let mut gap = entry - std::mem::replace(&mut next, entry + 1);
+            while gap >= 0x80 {
+                out.push(gap as u8 | 0x80);
+                gap >>= 7;
+            }
+            out.push(gap as u8);
+            out.extend(load(weight).to_le_bytes());
+            // These only set a rate, so the top half of each is enough.
+            let upper =
+                |i: usize| self.coherence.as_ref().map_or(0, |all| (all[2 * entry + i].load(Relaxed) >> 16) as u16);
+            out.extend([0, 1].into_iter().flat_map(|i| upper(i).to_le_bytes()));
+        }
+        out.extend(crc32fast::hash(&out).to_le_bytes());
+        out
+    }
+
+    /// Whether a file that begins so may be a network, so that no other need be read to its end.
+    pub fn check_start(bytes: &[u8]) -> Result<(), Unusable> {
+        let mut reader = Reader(bytes);
+        match reader.take::<8>() {
+            Some(magic) if magic == *MAGIC => {}
+            None if !bytes.is_empty() && MAGIC.starts_with(bytes) => return Err(Unusable::Damaged),
+            _ => return Err(Unusable::NotAPlayer),
+        }
+        match reader.take().map(u32::from_le_bytes).ok_or(Unusable::Damaged)? {
+            VERSION => Ok(()),
+            other => Err(Unusable::Version(other)),
+        }
+    }
+
+    /// Reads a network for a level. One that is `to_train` takes three times the memory.
+    pub fn from_bytes(context: &Context, bytes: &[u8], to_train: bool) -> Result<Network, Unusable> {
+        Network::check_start(bytes)?;
+        let checked = bytes.split_last_chunk().filter(|(body, sum)| crc32fast::hash(body).to_le_bytes() == **sum);
+        let mut reader = Reader(checked.and_then(|(body, _)| body.get(Network::START..)).ok_or(Unusable::Damaged)?);
+        let ([fingerprint, games, moves], objective, shape) = reader.header().ok_or(Unusable::Damaged)?;
+        let sight = Sight::new(context.model).map_err(|_| Unusable::OtherRules)?;
+        if sight.fingerprint(context, &Rules::for_network(context)?, objective)? != fingerprint {
+            return Err(Unusable::OtherRules);
+        }
+        let network = Network::empty(context, objective, fingerprint, sight, shape, to_train)?;
+        reader.weights(&network).ok_or(Unusable::Damaged)?;
+        Ok(Network { games: games.into(), moves: moves.into(), ..network })
+    }
+}
+
+/// What is left of a file.
+struct Reader<'a>(&'a [u8]);
+
+impl Reader<'_> {
+    fn take<const N: usize>(&mut self) -> Option<[u8; N]> {
+        let (taken, rest) = self.0.split_first_chunk()?;
+        self.0 = rest;
+        Some(*taken)
+    }
+
+    fn header(&mut self) -> Option<([u64; 3], Objective, Shape)> {
+        let words = [self.take()?, self.take()?, self.take()?].map(u64::from_le_bytes);
+        let [objective, top, tables] = self.take()?;
+        let mut table = || {
+            let [places, slots] = self.take()?;
+            (0..places).map(|_| self.0.split_off(..usize::from(slots)).map(<[u8]>::to_vec)).collect::<Option<_>>()
+        };
+        let tables = (0..tables).map(|_| table()).collect::<Option<_>>()?;
+        Some((words, *[Objective::Goal, Objective::Score].get(usize::from(objective))?, Shape { top, tables }))
+    }
+
+    fn weights(&mut self, network: &Network) -> Option<()> {
+        let finite = |value: f32| value.is_finite().then_some(value);
+        let mut entry = 0usize;
+        while !self.0.is_empty() {
+            for shift in (0..).step_by(7) {
+                let [byte] = self.take().filter(|_| shift <= 28)?;
+                entry = entry.checked_add(usize::from(byte & 0x7F) << shift)?;
+                if byte < 0x80 {
+                    break;
+                }
+            }
+            store(network.weights.get(entry)?, finite(f32::from_le_bytes(self.take()?))?);
+            for i in 0..2 {
+                let value = finite(f32::from_bits(u32::from(u16::from_le_bytes(self.take()?)) << 16))?;
+                network.coherence.iter().for_each(|all| store(&all[2 * entry + i], value));
+            }
+            entry += 1;
+        }
+        Some(())
+    }
+}

@@ -1,0 +1,157 @@
+//! A learned value function: tables over small sets of cells, added up.
+
+mod file;
+mod lookahead;
+mod sight;
+mod train;
+mod tuples;
+
+#[cfg(test)]
+mod tests;
+
+pub use lookahead::Lookahead;
+pub use train::{Course, train};
+
+use super::engine::{Machine, Rules};
+use super::{Context, Objective, Stop};
+use crate::machine::tabulated::{Cells, Projector, Words};
+use crate::passes::Pass;
+use crate::search::{Limit, prefetch};
+use sight::Sight;
+use std::fmt;
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
+use tuples::Shape;
+
+/// Estimates what is still to come: after a move and before chance if the level is tabulated, else in a state.
+/// Threads train it together, without locks.
+pub struct Network {
+    pub objective: Objective,
+    /// Identifies the rules that it is for.
+    fingerprint: u64,
+    sight: Sight,
+    shape: Shape,
+    projector: Projector,
+    /// One `f32` for each entry of each table.
+    weights: Words,
+    /// Two for each weight: the sum of its errors, and of their sizes. Only training has them.
+    coherence: Option<Words>,
+    games: AtomicU64,
+    moves: AtomicU64,
+}
+
+/// Why there is no network.
+#[derive(Clone, Debug)]
+pub enum Unusable {
+    Stop(Stop),
+    /// The level has no cells or values that a table could be made of, or too many.
+    NothingToSee,
+    TooMuchToSee {
+        limit: usize,
+    },
+    NotAPlayer,
+    Version(u32),
+    Damaged,
+    OtherRules,
+}
+
+impl From<Stop> for Unusable {
+    fn from(stop: Stop) -> Unusable {
+        Unusable::Stop(stop)
+    }
+}
+
+impl fmt::Display for Unusable {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Unusable::Stop(stop) => stop.fmt(f),
+            Unusable::NothingToSee => write!(f, "this level has no changing cells or small values to learn from"),
+            Unusable::TooMuchToSee { limit } => write!(f, "a player can learn from at most {limit} cells and values"),
+            Unusable::NotAPlayer => write!(f, "it is not a file that `puzl train` wrote"),
+            Unusable::Version(found) => write!(f, "it has file format {found}, which this version cannot read"),
+            Unusable::Damaged => write!(f, "it is cut short or damaged"),
+            Unusable::OtherRules => write!(f, "it was trained for other rules or another board"),
+        }
+    }
+}
+
+impl Network {
+    /// A network that has learned nothing yet, ready to train.
+    pub fn new(context: &Context, objective: Objective) -> Result<Network, Unusable> {
+        let (rules, sight) = (Rules::for_network(context)?, Sight::new(context.model)?);
+        let symmetries = match &rules.machine {
+            Machine::Tables(tables) if context.passes.allows(Pass::Symmetry) => {
+                let proved =
+                    tables.symmetries(usize::MAX, |map| objective == Objective::Score || tables.keeps_goal(map));
+                proved.into_iter().map(|symmetry| symmetry.slots).collect()
+            }
+            _ => vec![(0..sight.len()).collect()],
+        };
+        let shape = Shape::choose(&context.model.board, &sight, &symmetries);
+        let fingerprint = sight.fingerprint(context, &rules, objective)?;
+        Network::empty(context, objective, fingerprint, sight, shape, true)
+    }
+
+    fn empty(
+        context: &Context,
+        objective: Objective,
+        fingerprint: u64,
+        sight: Sight,
+        shape: Shape,
+        to_train: bool,
+    ) -> Result<Network, Unusable> {
+        let (projector, entries) = shape.lay_out(&sight).ok_or(Unusable::Damaged)?;
+        let bytes = (entries * size_of::<f32>() * if to_train { 3 } else { 1 }) as u64;
+        context.budget.check_memory(bytes).map_err(Stop::Limit)?;
+        let zeroed = |len| Words::zeroed(len).map(Words::with_huge_pages).map_err(|_| Stop::Limit(Limit::Memory));
+        let (weights, coherence) = (zeroed(entries)?, to_train.then(|| zeroed(2 * entries)).transpose()?);
+        Ok(Network {
+            objective,
+            fingerprint,
+            sight,
+            shape,
+            projector,
+            weights,
+            coherence,
+            games: 0.into(),
+            moves: 0.into(),
+        })
+    }
+
+    /// How many games it has learned from.
+    pub fn games(&self) -> u64 {
+        self.games.load(Relaxed)
+    }
+
+    /// Its tables in a few words.
+    pub fn describe(&self) -> String {
+        let widest = self.shape.tables.iter().map(|places| places[0].len()).max().unwrap_or(0);
+        format!("{} tables of up to {widest} cells, read in {} places", self.shape.tables.len(), self.projector.len())
+    }
+
+    /// Appends the entries whose sum is the value of a board, and starts to fetch them.
+    #[inline]
+    fn locate(&self, cells: &Cells, entries: &mut Vec<u32>) {
+        let first = entries.len();
+        self.projector.project(cells, entries);
+        entries[first..].iter().for_each(|&entry| prefetch(&self.weights, entry as usize));
+    }
+
+    #[inline]
+    fn sum(&self, entries: &[u32]) -> f32 {
+        let weights = &self.weights[..];
+        let weight = |entry: &u32| load(&weights[*entry as usize]);
+        let (pairs, odd) = entries.as_chunks::<2>();
+        let (even, others) = pairs.iter().fold((0.0, 0.0), |sums, [a, b]| (sums.0 + weight(a), sums.1 + weight(b)));
+        even + others + odd.iter().map(weight).sum::<f32>()
+    }
+}
+
+#[inline]
+fn load(word: &AtomicU32) -> f32 {
+    f32::from_bits(word.load(Relaxed))
+}
+
+#[inline]
+fn store(word: &AtomicU32, value: f32) {
+    word.store(value.to_bits(), Relaxed);
+}

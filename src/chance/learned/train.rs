@@ -1,0 +1,182 @@
+//! Temporal-difference learning from the network's own games, with a rate for each weight from temporal coherence.
+
+use super::{Lookahead, Network, load, store};
+use crate::chance::engine::{Engine, Rules, Starts, with_engine};
+use crate::chance::{Context, Ending, Objective, Played, Random, Stop, threads};
+use crate::machine::tabulated::{Choice, Fault, Playout, Until};
+use crate::reference::Outcome;
+use crate::search::{Limit, prefetch};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+/// How much of a position's target comes from what really followed the next one, and not from its estimate.
+const LAMBDA: f32 = 0.5;
+
+/// How long to train for. The budget's deadline ends it too.
+#[derive(Clone, Copy, Debug)]
+pub struct Course {
+    pub games: u64,
+    pub seed: u64,
+    /// A game is cut short after this many moves.
+    pub most_moves: u64,
+}
+
+/// Trains a network that was made or read to be trained, and tells `on_game` of each game. Gives the limit that ended
+/// it, if any did. On one thread, the same games and seed give the same network.
+pub fn train(
+    context: &Context,
+    network: &Network,
+    course: Course,
+    on_game: &(dyn Fn(&Played) + Sync),
+) -> Result<Option<Limit>, Stop> {
+    let mut rules = Rules::for_network(context)?;
+    let games = network.games()..network.games().saturating_add(course.games);
+    let result =
+        with_engine!(rules, engine => train_on(context, network, (course, games.end), engine, &rules.starts, on_game));
+    match result {
+        Ok(()) => Ok(None),
+        Err(Stop::Limit(limit)) => Ok(Some(limit)),
+        Err(stop) => Err(stop),
+    }
+}
+
+fn train_on<E: Engine>(
+    context: &Context,
+    network: &Network,
+    (course, end): (Course, u64),
+    engine: E,
+    starts: &[Outcome],
+    on_game: &(dyn Fn(&Played) + Sync),
+) -> Result<(), Stop> {
+    let (starts, next) = (Starts::new(&engine, starts), AtomicU64::new(network.games()));
+    let until = Until { goal: network.objective == Objective::Goal, moves: course.most_moves };
+    let work = |engine: E| {
+        let mut pupil = Pupil {
+            network,
+            engine,
+            lookahead: Lookahead::new(context.budget),
+            entries: Vec::new(),
+            gains: Vec::new(),
+        };
+        while let Ok(number) = next.try_update(Relaxed, Relaxed, |number| (number < end).then(|| number + 1)) {
+            let mut game = starts.game(Random::stream(course.seed ^ TRAINING, number));
+            pupil.play(context, &mut game, until)?;
+            if game.ending == Some(Ending::Fault) {
+                next.store(end, Relaxed);
+                return Err(context.explain(&pupil.engine, &[game.state]));
+            }
+            pupil.learn();
+            network.games.fetch_add(1, Relaxed);
+            network.moves.fetch_add(game.moves, Relaxed);
+            on_game(&Played::of(&game));
+        }
+        Ok(())
+    };
+    let results = threads::together(vec![engine; context.thread_count()], work);
+    results.into_iter().filter_map(Result::err).min_by_key(|stop| matches!(stop, Stop::Limit(_))).map_or(Ok(()), Err)
+}
+
+/// Keeps the games of training apart from those that `autoplay` gets from the same seed.
+const TRAINING: u64 = 0x7472_6169_6E69_6E67;
+
+/// One thread's learner, and the game that it has just played.
+struct Pupil<'a, E: Engine> {
+    network: &'a Network,
+    engine: E,
+    lookahead: Lookahead<'a, E>,
+    /// The entries of each position, end to end.
+    entries: Vec<u32>,
+    /// What was gained between each position and the next.
+    gains: Vec<f32>,
+}
+
+impl<E: Engine> Pupil<'_, E> {
+    fn play(&mut self, context: &Context, game: &mut Playout<E::State>, until: Until) -> Result<(), Limit> {
+        self.entries.clear();
+        self.gains.clear();
+        let mut choices = Vec::new();
+        game.arrive(|state| self.engine.is_goal(state), until);
+        context.budget.check()?;
+        while game.ending.is_none() {
+            if game.moves % 64 == 63 {
+                context.budget.check()?;
+            }
+            if self.step(game, until, &mut choices).is_err() {
+                game.ending = Some(Ending::Fault);
+            }
+        }
+        Ok(())
+    }
+
+    fn step(
+        &mut self,
+        game: &mut Playout<E::State>,
+        until: Until,
+        choices: &mut Vec<Choice<E::After>>,
+    ) -> Result<(), Fault> {
+        let (network, by_afterstates) = (self.network, self.engine.tables().is_some());
+        if !by_afterstates {
+            network.locate(&network.sight.view(&self.engine.decode(&game.state)), &mut self.entries);
+            self.gains.push(0.0);
+        }
+        self.engine.choices(&game.state, choices)?;
+        // Ties are drawn, which is all the exploring that a network of zeros does.
+        let (mut best, mut best_value, mut ties, mut seen) = (0, f32::NEG_INFINITY, 0, 0);
+        self.lookahead.rate(network, &mut self.engine, choices, 1, &mut |value| {
+            ties = if value > best_value { 1 } else { ties + u64::from(value == best_value) };
+            if value > best_value || value == best_value && game.random.below(ties) == 0 {
+                (best, best_value) = (seen, value);
+            }
+            seen += 1;
+        })?;
+        let Some(choice) = choices.get(best) else {
+            game.ending = Some(Ending::NoMove);
+            return Ok(());
+        };
+        self.gain(network.points(choice.score));
+        if by_afterstates {
+            let width = network.projector.len();
+            self.entries.extend_from_slice(&self.lookahead.entries[best * width..][..width]);
+            self.gains.push(0.0);
+        }
+        let outcome = self.engine.sample(&choice.after, &mut game.random)?;
+        self.gain(network.points(outcome.score));
+        game.advance(choice.score, outcome);
+        game.arrive(|state| self.engine.is_goal(state), until);
+        self.gain(f32::from(u8::from(game.ending == Some(Ending::Won))));
+        Ok(())
+    }
+
+    fn gain(&mut self, amount: f32) {
+        if let Some(last) = self.gains.last_mut() {
+            *last += amount;
+        }
+    }
+
+    /// Goes back through the game, so that each position learns from one that has already learned.
+    fn learn(&mut self) {
+        let (network, width) = (self.network, self.network.projector.len());
+        let coherence = network.coherence.as_ref().expect("the network was made or read to be trained");
+        let (weights, coherence) = (&network.weights[..], coherence.as_chunks::<2>().0);
+        let (mut to_come, share) = (0.0, 1.0 / width as f32);
+        for (i, gain) in self.gains.iter().enumerate().rev() {
+            for &entry in &self.entries[i.saturating_sub(2) * width..][..width] {
+                prefetch(coherence, entry as usize);
+                prefetch(weights, entry as usize);
+            }
+            let (entries, target) = (&self.entries[i * width..][..width], gain + to_come);
+            let mut value = network.sum(entries);
+            let error = target - value;
+            for &entry in entries {
+                // A weight whose errors cancel out has little left to learn.
+                let (weight, [sum, size]) = (&weights[entry as usize], &coherence[entry as usize]);
+                let (new_sum, new_size) = (load(sum) + error, load(size) + error.abs());
+                let step = share * error * new_sum.abs() / new_size.max(f32::MIN_POSITIVE);
+                store(weight, load(weight) + step);
+                store(sum, new_sum);
+                store(size, new_size);
+                value += step;
+            }
+            to_come = LAMBDA * target + (1.0 - LAMBDA) * value;
+        }
+    }
+}

@@ -1,0 +1,160 @@
+//! Chooses the sets of cells that a network has tables for: the most compact, shared among their mirror images.
+
+use super::sight::Sight;
+use crate::machine::tabulated::Projector;
+use crate::model::Board;
+use std::collections::BTreeSet;
+
+/// The most entries in all: with what training adds, 800 MB.
+const MOST_ENTRIES: u64 = 1 << 26;
+
+/// A file may ask for no more than this.
+const MOST_READ: u64 = 1 << 30;
+
+const MOST_SLOTS: usize = 6;
+
+/// A type with only a few more codes than this has its last ones share entries. They are the rarest if values grow,
+/// and it buys tuples of one more cell.
+const USUAL_CODES: usize = 16;
+
+/// How many sets of each size go on to be grown.
+const BEAM: usize = 2000;
+
+/// The tables of a network.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Shape {
+    /// A greater code counts as this one.
+    pub top: u8,
+    /// For each table, each place where it is read: the slots, in the order of its digits.
+    pub tables: Vec<Vec<Vec<u8>>>,
+}
+
+/// A set of slots.
+type Set = u64;
+
+fn members(set: Set) -> impl Iterator<Item = usize> + Clone {
+    let rest = |set: &Set| Some(set & set.wrapping_sub(1));
+    std::iter::successors(Some(set), rest).take_while(|&set| set != 0).map(|set| set.trailing_zeros() as usize)
+}
+
+/// For each slot, those next to it and those in line with it.
+struct Links {
+    near: Vec<Set>,
+    in_line: Vec<Set>,
+}
+
+impl Links {
+    fn new(board: &Board, sight: &Sight) -> Links {
+        let (mut near, mut in_line) = (vec![0; sight.len()], vec![0; sight.len()]);
+        for (a, b) in (0..sight.len()).flat_map(|a| (0..a).map(move |b| (a, b))) {
+            let (is_near, is_in_line) = match (sight.place(a), sight.place(b)) {
+                (Some((from, layer)), Some((to, other))) if layer == other => (
+                    board.neighbors(from).contains(&to) || board.neighbors(to).contains(&from),
+                    board.dirs().any(|dir| board.ray(from, dir).any(|cell| cell == to)),
+                ),
+                (Some((from, _)), Some((to, _))) => (from == to, from == to),
+                // A value that is on no cell may bear on anything, and most of all on others like it.
+                (first, second) => (true, first.is_none() && second.is_none()),
+            };
+            for (links, linked) in [(&mut near, is_near), (&mut in_line, is_in_line)] {
+                links[a] |= Set::from(linked) << b;
+                links[b] |= Set::from(linked) << a;
+            }
+        }
+        Links { near, in_line }
+    }
+
+    /// Twice the number of pairs that are neighbours, and of those that are in line.
+    fn compactness(&self, set: Set) -> u32 {
+        members(set).map(|slot| (self.near[slot] & set).count_ones() + (self.in_line[slot] & set).count_ones()).sum()
+    }
+
+    /// The most compact connected sets that `fit` and cannot grow, or else have the most slots.
+    fn candidates(&self, fits: impl Fn(Set) -> bool) -> Vec<Set> {
+        let (mut sets, mut done): (Vec<Set>, Vec<Set>) =
+            ((0..self.near.len()).map(|slot| 1 << slot).collect(), Vec::new());
+        for _ in 1..MOST_SLOTS {
+            let mut grown = BTreeSet::new();
+            for &set in &sets {
+                let rim = members(set).fold(0, |rim, slot| rim | self.near[slot]) & !set;
+                let larger: Vec<Set> = members(rim).map(|slot| set | 1 << slot).filter(|&set| fits(set)).collect();
+                done.extend(larger.is_empty().then_some(set));
+                grown.extend(larger);
+            }
+            sets = grown.into_iter().collect();
+            sets.sort_by_cached_key(|&set| std::cmp::Reverse(self.compactness(set)));
+            sets.truncate(BEAM);
+        }
+        [sets, done].concat()
+    }
+
+    /// Tables for some of the candidates: each the most compact, and the most unlike those before it.
+    fn best(&self, mut candidates: Vec<Set>, wanted: usize, symmetries: &[Vec<usize>]) -> Vec<Vec<Vec<u8>>> {
+        /// What a pair counts for. Many numbers divide it.
+        const WHOLE: u32 = 120;
+        let image =
+            |set: Set, symmetry: &Vec<usize>| members(set).fold(0, |image: Set, slot| image | 1 << symmetry[slot]);
+        // How often each pair of slots, and each slot with itself, is in a table so far.
+        let mut covered = vec![[0u32; 64]; self.near.len()];
+        let mut tables = Vec::new();
+        while tables.len() < wanted {
+            let merit = |&set: &Set| {
+                let pairs = members(set).flat_map(|a| members(set & (self.in_line[a] | 1 << a)).map(move |b| (a, b)));
+                let novelty: u32 = pairs.map(|(a, b)| WHOLE / (1 + covered[a][b])).sum();
+                (novelty + WHOLE * self.compactness(set), std::cmp::Reverse(set))
+            };
+            let Some(best) = candidates.iter().copied().max_by_key(merit) else { break };
+            let images: BTreeSet<Set> = symmetries.iter().map(|symmetry| image(best, symmetry)).collect();
+            candidates.retain(|set| !images.contains(set));
+            for (a, set) in images.iter().flat_map(|&set| members(set).map(move |a| (a, set))) {
+                members(set).for_each(|b| covered[a][b] += 1);
+            }
+            let place = |symmetry: &Vec<usize>| members(best).map(|slot| symmetry[slot] as u8).collect();
+            tables.push(symmetries.iter().map(place).collect::<BTreeSet<Vec<u8>>>().into_iter().collect());
+        }
+        tables
+    }
+}
+
+impl Shape {
+    /// `symmetries` says where each takes each slot, the identity among them.
+    pub fn choose(board: &Board, sight: &Sight, symmetries: &[Vec<usize>]) -> Shape {
+        let most_codes = (0..sight.len()).map(|slot| sight.codes(slot)).max().unwrap_or(1);
+        let radix = if most_codes <= USUAL_CODES + USUAL_CODES / 4 { most_codes.min(USUAL_CODES) } else { most_codes };
+        let wanted = (2 * sight.len()).div_ceil(symmetries.len()).max(4);
+        let entries = |set: Set| members(set).map(|slot| sight.codes(slot).min(radix) as u64).product::<u64>();
+        let links = Links::new(board, sight);
+        let fits = |set: Set| entries(set) <= MOST_ENTRIES / wanted as u64;
+        let mut tables = links.best(links.candidates(fits), wanted, symmetries);
+        // A table over most of the board meets each entry too seldom to learn from alone.
+        let half = sight.len() as u32 / 2;
+        if half > 0 && tables.iter().any(|places| places[0].len() as u32 > half) {
+            let small = links.candidates(|set| set.count_ones() <= half && fits(set));
+            tables.extend(links.best(small, wanted / 2, symmetries));
+        }
+        Shape { top: (radix - 1) as u8, tables }
+    }
+
+    /// Lays the tables end to end, and counts their entries. It gives `None` if they do not suit the sight.
+    pub fn lay_out(&self, sight: &Sight) -> Option<(Projector, usize)> {
+        let radix = |slot: &u8| {
+            (usize::from(*slot) < sight.len())
+                .then(|| sight.codes((*slot).into()).min(usize::from(self.top) + 1) as u32)
+        };
+        let (mut tuples, mut total) = (Vec::new(), 0u32);
+        for places in &self.tables {
+            let radices: Vec<u32> =
+                places.first().filter(|slots| slots.len() <= 8)?.iter().map(radix).collect::<Option<_>>()?;
+            let mut strides = vec![1u32];
+            for radix in &radices {
+                strides.push(strides.last()?.checked_mul(*radix)?);
+            }
+            for slots in places {
+                slots.iter().map(radix).eq(radices.iter().copied().map(Some)).then_some(())?;
+                tuples.push((total, slots.iter().copied().zip(strides.iter().copied()).collect()));
+            }
+            total = total.checked_add(*strides.last()?).filter(|&total| u64::from(total) <= MOST_READ)?;
+        }
+        (!tuples.is_empty()).then(|| (Projector::new(self.top, tuples), total as usize))
+    }
+}

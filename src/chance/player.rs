@@ -1,0 +1,114 @@
+//! The players, and how each rates the moves of a state.
+
+use super::engine::Engine;
+use super::exact::{Keep, Oracle};
+use super::learned::Lookahead;
+use super::{Context, Network, Objective, Random, Stop, rollouts};
+use crate::machine::tabulated::{Choice, Fault};
+use crate::search::{Budget, Limit};
+use std::sync::Arc;
+
+/// The default player solves what is left of a game if it has at most this many states: about a second's work.
+const SMALL_IN_LAYERS: u64 = 6_000_000;
+const SMALL_AS_GRAPH: u64 = 200_000;
+
+/// Who chooses the moves.
+#[derive(Clone, Default)]
+pub enum Player {
+    /// Draws evenly from the legal moves.
+    Random,
+    /// Plays perfectly if the game is small, and else tries each move in random games.
+    #[default]
+    Search,
+    /// Plays perfectly, whatever that takes.
+    Exact,
+    /// Looks `depth` moves ahead, and takes the network's word for the rest.
+    Learned { network: Arc<Network>, depth: u32 },
+}
+
+/// A player that is ready to play.
+#[derive(Clone)]
+pub enum Method {
+    Random,
+    Rollouts,
+    Exact(Arc<Oracle>),
+    Learned(Arc<Network>, u32),
+}
+
+impl Method {
+    /// Gets ready to play from any of the roots.
+    pub fn new<E: Engine>(
+        context: &Context,
+        objective: Objective,
+        player: &Player,
+        engine: &mut E,
+        roots: &[E::State],
+    ) -> Result<Method, Stop> {
+        let exact = |oracle| Method::Exact(Arc::new(oracle));
+        match player {
+            Player::Random => Ok(Method::Random),
+            Player::Learned { network, depth } => Ok(Method::Learned(network.clone(), *depth)),
+            Player::Exact => Oracle::solve(context, objective, engine, roots, Keep::All).map(exact),
+            Player::Search => {
+                let at_most = |states| Budget { expansions: Some(states), ..context.budget.clone() };
+                let (layers, graph) = (at_most(SMALL_IN_LAYERS), at_most(SMALL_AS_GRAPH));
+                let (layers, graph) = (Context { budget: &layers, ..*context }, Context { budget: &graph, ..*context });
+                let solved = Oracle::by_layers(&layers, objective, engine, roots, Keep::All).transpose();
+                match solved.unwrap_or_else(|| Oracle::by_graph(&graph, objective, engine, roots)) {
+                    Ok(oracle) => Ok(exact(oracle)),
+                    Err(stop @ (Stop::Limit(Limit::Time | Limit::Cancelled) | Stop::Mismatch)) => Err(stop),
+                    // An error somewhere in the space is raised only if play gets there.
+                    Err(_) => Ok(Method::Rollouts),
+                }
+            }
+        }
+    }
+}
+
+/// One thread's player.
+pub struct Judge<'a, E: Engine> {
+    pub method: Method,
+    objective: Objective,
+    lookahead: Lookahead<'a, E>,
+    /// How many random games the last ranking took.
+    pub games: u64,
+}
+
+impl<'a, E: Engine> Judge<'a, E> {
+    pub fn new(method: Method, objective: Objective, budget: &'a Budget) -> Self {
+        Judge { method, objective, lookahead: Lookahead::new(budget), games: 0 }
+    }
+
+    /// The position and value of each move, the one to play first. A random player's values are those of random play.
+    pub fn rank(
+        &mut self,
+        engine: &mut E,
+        choices: &[Choice<E::After>],
+        random: &mut Random,
+    ) -> Result<Vec<(usize, f64)>, Fault> {
+        let ranked = match &self.method {
+            Method::Exact(oracle) => oracle.rank(engine, choices)?,
+            Method::Learned(network, depth) => Some(self.lookahead.rank(network, engine, choices, *depth)?),
+            Method::Random | Method::Rollouts => None,
+        };
+        ranked.map(Ok).unwrap_or_else(|| {
+            let (ranked, games) = rollouts::rank(engine, self.objective, choices, random)?;
+            self.games = games;
+            Ok(ranked)
+        })
+    }
+
+    /// The position of the move to play. There is at least one.
+    pub fn choose(
+        &mut self,
+        engine: &mut E,
+        choices: &[Choice<E::After>],
+        random: &mut Random,
+    ) -> Result<usize, Fault> {
+        match self.method {
+            _ if choices.len() == 1 => Ok(0),
+            Method::Random => Ok(random.below(choices.len() as u64) as usize),
+            _ => Ok(self.rank(engine, choices, random)?[0].0),
+        }
+    }
+}

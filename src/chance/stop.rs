@@ -1,0 +1,113 @@
+//! Why there is no answer, and the search on the reference for the words to say it.
+
+use super::Context;
+use super::engine::Engine;
+use crate::model::{Label, State};
+use crate::reference::{Cause, Interpreter, RunError, Way, print_label};
+use crate::search::Limit;
+use std::fmt;
+
+/// Why there is no answer.
+#[derive(Clone, Debug)]
+pub enum Stop {
+    Limit(Limit),
+    /// Random games meet too many different states for the memory.
+    TooLarge {
+        at_least: f64,
+    },
+    /// Some way of playing scores for ever.
+    Unbounded,
+    /// The rules cannot be run on a state that play reaches.
+    Error {
+        error: Box<RunError>,
+        /// Where `path` begins: a start of the level, or the very state if the way there was not kept.
+        start: State,
+        path: Vec<Label>,
+        /// The same moves, printed.
+        steps: Vec<String>,
+    },
+    /// Compiled code and the reference disagree.
+    Mismatch,
+}
+
+impl From<Limit> for Stop {
+    fn from(limit: Limit) -> Stop {
+        Stop::Limit(limit)
+    }
+}
+
+impl fmt::Display for Stop {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Stop::Limit(Limit::Time) => write!(f, "out of time"),
+            Stop::Limit(Limit::Cancelled) => write!(f, "interrupted"),
+            Stop::Limit(Limit::Memory) => write!(f, "out of memory"),
+            Stop::Limit(_) => write!(f, "too many states"),
+            Stop::TooLarge { at_least } => write!(
+                f,
+                "too large to solve exactly: random games show over {at_least:.0e} states, which do not fit in memory; \
+                 `puzl hint` and `puzl autoplay` play it all the same"
+            ),
+            Stop::Unbounded => write!(f, "the best score has no bound: play can go round for ever and score each time"),
+            Stop::Error { error, .. } => error.cause.fmt(f),
+            Stop::Mismatch => write!(f, "internal error: compiled code and the reference interpreter disagree"),
+        }
+    }
+}
+
+impl Context<'_> {
+    /// Runs the reference within the budget. An error is put down to `state`.
+    pub(super) fn refer<T>(
+        &self,
+        state: &State,
+        run: impl FnOnce(&Interpreter) -> Result<T, RunError>,
+    ) -> Result<T, Stop> {
+        let stop = || self.budget.check().is_err();
+        run(&Interpreter::new(self.model).stop_when(&stop)).map_err(|error| match self.budget.check() {
+            Err(limit) if error.cause == Cause::Stopped => Stop::Limit(limit),
+            _ => Stop::Error { error: Box::new(error), start: state.clone(), path: Vec::new(), steps: Vec::new() },
+        })
+    }
+
+    /// Follows some states of an engine on the reference, taking the move that scores most between each two.
+    pub(super) fn replay<E: Engine>(&self, engine: &E, states: &[E::State]) -> Result<Replay, Stop> {
+        let starts = self.refer(&self.model.laid_out, |reference| reference.starts())?;
+        // Pieces keep their names only if the line begins at one of the reference's own starts.
+        let start = starts.into_iter().map(|start| start.state).find(|start| engine.encode(start) == states[0]);
+        let start = start.unwrap_or_else(|| engine.decode(&states[0]));
+        let mut replay = Replay { end: start.clone(), start, path: Vec::new(), steps: Vec::new(), score: 0.0 };
+        for next in &states[1..] {
+            let ways: Vec<Way> = self.refer(&replay.end, |reference| reference.ways(&replay.end))?;
+            let edges = ways.iter().flat_map(|way| way.outcomes.iter().map(move |outcome| (&way.label, outcome)));
+            let edges = edges.filter(|(_, outcome)| engine.encode(&outcome.state) == *next);
+            let (label, outcome) = edges.rev().max_by_key(|(_, outcome)| outcome.score).ok_or(Stop::Mismatch)?;
+            replay.steps.push(print_label(self.model, &replay.end, label));
+            replay.path.push(label.clone());
+            replay.score += outcome.score as f64;
+            replay.end = outcome.state.clone();
+        }
+        Ok(replay)
+    }
+
+    /// Why an engine faulted on the last of these states, each of which follows the one before.
+    pub(super) fn explain<E: Engine>(&self, engine: &E, states: &[E::State]) -> Stop {
+        let found = || {
+            self.budget.check()?;
+            let Replay { start, path, steps, end, .. } = self.replay(engine, states)?;
+            match self.refer(&end, |reference| reference.ways(&end).and_then(|_| reference.is_goal(&end))) {
+                Err(Stop::Error { error, .. }) => Err(Stop::Error { error, start, path, steps }),
+                other => other,
+            }
+        };
+        found().err().unwrap_or(Stop::Mismatch)
+    }
+}
+
+/// A line of play, as the reference runs it.
+pub(super) struct Replay {
+    pub start: State,
+    pub path: Vec<Label>,
+    pub steps: Vec<String>,
+    pub score: f64,
+    pub end: State,
+}
