@@ -1,10 +1,184 @@
 //! `puzl graph`
 
-use super::{Failure, Status};
+use super::progress::ProgressLine;
+use super::{Exit, Failure, Level, Puzzle, Shared, Status, output};
+use crate::graph::export::{self, Summary};
+use crate::graph::{Explored, Limits, Selection, Stopped, page, to_petgraph};
+use crate::search::{Budget, Limit, Settings};
+use crate::solve::{self, Ending};
+use crate::source::printable;
+use crate::view::goal_text;
+use clap::ValueEnum;
+use serde_json::json;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+/// How long to look for a solution to cut a page round, unless `--timeout` says.
+const SOLVING: Duration = Duration::from_secs(30);
+/// The most states of a page that has to be cut anyway.
+const AROUND: usize = 100_000;
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// The puzzle: a path, `-`, or the name of a bundled example
+    file: PathBuf,
+    /// The file to write: .dot, .graphml, .json, .svg or .html
+    #[arg(short, long, value_name = "OUT")]
+    output: PathBuf,
+    /// Write this format whatever the file is called; with `-o -`, to standard output
+    #[arg(long, value_name = "FORMAT")]
+    to: Option<Kind>,
+    /// Keep at most N states, the nearest [default: 200000 for .svg, 600000 for .html, else 1000000]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    max_states: Option<u32>,
+    /// Keep only the states within this cost of the start
+    #[arg(long, value_name = "COST")]
+    depth: Option<u64>,
+    /// Keep only what lies on optimal paths
+    #[arg(long)]
+    optimal: bool,
+    /// Make one counted node of each region whose states can all reach each other
+    #[arg(long)]
+    fold: bool,
+    /// Lay a .svg or .html out in layers, by distance from the start
+    #[arg(long)]
+    layers: bool,
+    #[command(flatten)]
+    shared: Shared,
+}
 
-pub fn run(_args: &Args) -> Status {
-    Err(Failure::new("`graph` is not written yet"))
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Kind {
+    #[value(alias = "gv")]
+    Dot,
+    Graphml,
+    Json,
+    Svg,
+    #[value(alias = "htm")]
+    Html,
+}
+
+pub fn run(args: &Args) -> Status {
+    let kind = args.kind()?;
+    let puzzle = Puzzle::load(&args.file, &args.shared)?;
+    let (began, level) = (Instant::now(), puzzle.first_level()?);
+    let explored = explore(args, kind, &puzzle, &level)?;
+    if explored.met_endless_repeat() {
+        puzzle.warn_of_endless_repeat();
+    }
+    if explored.starts().is_empty() {
+        return Err(Failure::new("every start is a lost game, so there is no state to show").with_exit(Exit::No));
+    }
+    if args.optimal && explored.optimum().is_none() {
+        return Err(match explored.cut() {
+            Some(cut) => Failure::new(format!("no goal is within the graph, which was {cut}")).with_exit(Exit::Limit),
+            None => Failure::new("no goal can be reached, so there is no optimal path").with_exit(Exit::No),
+        });
+    }
+
+    let selection = Selection { optimal: args.optimal, fold: args.fold };
+    let summary = Summary::new(&explored, selection).map_err(|error| puzzle.run_failure(&error, &[]))?;
+    let progress = ProgressLine::new(|| "laying out and writing".to_owned());
+    let (text, nodes, edges) = if kind == Kind::Html {
+        let goal = goal_text(&level.model, &puzzle.sources);
+        page::html(&explored, &summary, &page::Options { optimal: args.optimal, layers: args.layers, goal })
+    } else {
+        let graph = to_petgraph(&explored, selection);
+        let text = match kind {
+            Kind::Dot => export::dot(&graph, &summary),
+            Kind::Graphml => export::graphml(&graph, &summary),
+            Kind::Json => export::json(&graph, &summary),
+            Kind::Svg | Kind::Html => export::svg(&explored, &graph, &summary, args.layers),
+        };
+        (text, graph.node_count(), graph.edge_count())
+    };
+    drop(progress);
+    if super::interrupt::pressed() {
+        return Err(Failure::limit(Limit::Cancelled));
+    }
+    if args.output == Path::new("-") {
+        output::text(&text);
+        return Ok(Exit::Done);
+    }
+    output::write_file(&args.output, text.as_bytes())?;
+
+    let file = args.output.to_string_lossy();
+    if args.shared.json {
+        let (level, seconds) = (&level.model.name, began.elapsed().as_secs_f64());
+        output::json(&json!({"level": level, "file": file, "states": explored.len(), "nodes": nodes, "edges": edges,
+                             "cut": summary.is_cut, "bytes": text.len(), "seconds": seconds}));
+    } else {
+        let note = if summary.note.is_empty() { String::new() } else { format!(" ({})", summary.note) };
+        let (nodes, edges) = (output::counted(nodes, "node"), output::counted(edges, "edge"));
+        output::line(printable(&format!("wrote {file}: {nodes}, {edges}{note}")));
+    }
+    Ok(Exit::Done)
+}
+
+impl Args {
+    fn kind(&self) -> Result<Kind, Failure> {
+        let by_name = || Kind::from_str(self.output.extension()?.to_str()?, true).ok();
+        let kind = self.to.or_else(by_name).ok_or_else(|| {
+            Failure::new(format!("cannot tell a format from the name {}", self.output.display()))
+                .with_help("end it in .dot, .graphml, .json, .svg or .html, or give --to")
+        })?;
+        if kind == Kind::Html && self.fold {
+            let failure = Failure::new("a page cannot be folded, as each of its nodes is a position to play from");
+            return Err(failure.with_help("--fold goes with .svg, .dot, .graphml and .json"));
+        }
+        Ok(kind)
+    }
+}
+
+fn explore(args: &Args, kind: Kind, puzzle: &Puzzle, level: &Level) -> Result<Explored, Failure> {
+    // A folded graph, or one of optimal paths, is far smaller than what has to be explored for it.
+    let (states, edges) = match kind {
+        _ if args.fold || args.optimal => (5_000_000, 50_000_000),
+        Kind::Svg => (200_000, 1_000_000),
+        Kind::Html => (600_000, 3_000_000),
+        Kind::Dot | Kind::Graphml | Kind::Json => (1_000_000, 4_000_000),
+    };
+    let mut limits = Limits {
+        max_states: Some(args.max_states.map_or(states, |most| most as usize)),
+        max_edges: args.max_states.is_none().then_some(edges),
+        depth: args.depth,
+        passes: args.shared.passes(),
+        ..Limits::default()
+    };
+    let settings = args.shared.settings();
+    let _progress = ProgressLine::search(&level.model.name, &settings.budget);
+    let within = |limits: &Limits| {
+        Explored::new(&level.model, level.metric, limits, &settings.budget).map_err(|stopped| failure(puzzle, stopped))
+    };
+    let explored = within(&limits)?;
+    let lacks_solution = explored.cut().is_some() && explored.optimum().is_none() && level.model.goal.is_some();
+    let Some(metric) =
+        level.metric.filter(|_| kind == Kind::Html && lacks_solution && args.depth.is_none() && !args.optimal)
+    else {
+        return Ok(explored);
+    };
+
+    // Half of any time that is left is kept for exploring again.
+    let time = settings.budget.deadline.map_or(SOLVING, |end| end.saturating_duration_since(Instant::now()) / 2);
+    let budget = Budget { deadline: Instant::now().checked_add(time), ..settings.budget.clone() };
+    let options = args.shared.options(Some(metric), Settings { budget, ..settings.clone() });
+    let answer = solve::optimum(&level.model, &options, &mut solve::Cache::default());
+    match answer.map_err(|error| puzzle.solve_failure(&error))?.ending {
+        Ending::Solved(solution) if Some(solution.steps.len()) < limits.max_states => {
+            drop(explored);
+            limits.along =
+                [solution.start].into_iter().chain(solution.steps.into_iter().map(|step| step.state)).collect();
+            limits.max_states = args.max_states.map(|most| most as usize).or(Some(AROUND.max(limits.along.len())));
+            within(&limits)
+        }
+        _ => Ok(explored),
+    }
+}
+
+fn failure(puzzle: &Puzzle, stopped: Stopped) -> Failure {
+    match stopped {
+        Stopped::Limit(limit) => Failure::limit(limit),
+        Stopped::Error { error, moves } => puzzle.run_failure(&error, &moves),
+        Stopped::CostOverflow => Failure::new("the cost of a path does not fit in 64 bits"),
+    }
 }

@@ -103,7 +103,7 @@ pub fn flat(links: &Links) -> Vec<Place> {
 
 /// A layout in rings, one for each layer, along the first axis. Within a ring nodes keep the bearings they have in
 /// `solid`. It suits graphs that are alike everywhere, which otherwise come out as a ball.
-pub fn layered(layers: &[u32], solid: &[Place]) -> Vec<Place> {
+pub fn rings(layers: &[u64], solid: &[Place]) -> Vec<Place> {
     let mut order: Vec<usize> = (0..layers.len()).collect();
     let bearing: Vec<f32> = solid.iter().map(|place| place[2].atan2(place[1])).collect();
     order.sort_by(|&a, &b| layers[a].cmp(&layers[b]).then(bearing[a].total_cmp(&bearing[b])));
@@ -118,6 +118,26 @@ pub fn layered(layers: &[u32], solid: &[Place]) -> Vec<Place> {
             let inwards = if ring.len() > 24 { (i as f64 * 0.618_033_988_75).fract().sqrt() as f32 } else { 1.0 };
             let (sin, cos) = (std::f32::consts::TAU * (i as f32 + 0.5) / ring.len() as f32).sin_cos();
             places[node] = [along, -radius * inwards * cos, -radius * inwards * sin];
+        }
+    }
+    places
+}
+
+/// A layout in the plane with a column for each layer. Nodes are ordered by their neighbours in earlier columns.
+pub fn columns(layers: &[u64], links: &Links, free: &[Place]) -> Vec<Place> {
+    let mut order: Vec<usize> = (0..layers.len()).collect();
+    order.sort_by_key(|&node| layers[node]);
+    let mut places = vec![[0.0; 3]; layers.len()];
+    for (x, column) in order.chunk_by(|&a, &b| layers[a] == layers[b]).enumerate() {
+        let height = |node: usize| {
+            let earlier = links.of(node).filter(|&other| layers[other] < layers[node]);
+            let (sum, count) = earlier.fold((0.0, 0.0), |(sum, count), other| (sum + places[other][1], count + 1.0));
+            sum / f32::max(count, 1.0) + free[node][1] * 1e-3
+        };
+        let mut column: Vec<_> = column.iter().map(|&node| (height(node), node)).collect();
+        column.sort_by(|a, b| a.0.total_cmp(&b.0));
+        for (y, &(_, node)) in column.iter().enumerate() {
+            places[node] = [x as f32, y as f32 - (column.len() - 1) as f32 / 2.0, 0.0];
         }
     }
     places
@@ -330,7 +350,7 @@ mod tests {
 
     #[test]
     fn layers_follow_one_another_along_the_first_axis() {
-        let places = layered(&[0, 1, 1, 2], &solid(&lattice(2, 2)));
+        let places = rings(&[0, 1, 1, 2], &solid(&lattice(2, 2)));
         assert!(places[0][0] < places[1][0] && places[1][0] == places[2][0] && places[2][0] < places[3][0]);
         assert!(distance(places[1], places[2]) > 0.5);
     }

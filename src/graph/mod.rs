@@ -1,3 +1,17 @@
-//! A level's states as a graph: exploring, laying out and exporting it.
+//! A level's states as a graph: exploring it, laying it out, and writing it for other programs and for a browser.
 
+mod edges;
+mod explore;
+mod explored;
+pub mod export;
 pub mod layout;
+mod network;
+pub mod page;
+mod paths;
+mod sweep;
+#[cfg(test)]
+mod tests;
+
+pub use explored::{Cut, EdgeId, Explored, Limits, NodeId, Stopped};
+pub use network::{Edge, Node, Selection, StateGraph, to_petgraph};
+pub use sweep::Run;

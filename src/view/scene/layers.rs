@@ -66,6 +66,11 @@ pub fn roles(model: &Model) -> Vec<Layer> {
 }
 
 impl Stage<'_> {
+    /// Whether cells have text along their sides.
+    pub fn has_signs(&self) -> bool {
+        self.layers.iter().any(|layer| layer.role == Role::Signs)
+    }
+
     /// The marks and lamps of the board, each with the name of its layer.
     pub fn key(&self) -> Vec<(Look, &str)> {
         let marks = self.layers.iter().filter(|layer| matches!(layer.role, Role::Mark(_) | Role::Lamp));

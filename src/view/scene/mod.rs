@@ -6,7 +6,7 @@ mod pieces;
 mod plane;
 
 pub use panels::{Form, Panel};
-pub use plane::{CELL, Point};
+pub use plane::{CELL, Point, bounds};
 
 use super::color::Rgb;
 use super::picture::Symbols;
@@ -21,6 +21,8 @@ pub struct Stage<'m> {
     pub centres: Vec<Point>,
     /// The tables that show vars.
     pub panels: Vec<Panel>,
+    /// Whether the cells hold tiles or lamps, rather than pieces.
+    pub is_tray: bool,
     pub floor: Rgb,
     /// The colour between cells.
     pub gutter: Rgb,
@@ -108,6 +110,7 @@ impl<'m> Stage<'m> {
             model,
             centres: plane::centres(&model.board),
             panels: panels::panels(model),
+            is_tray,
             floor: if is_tray { Rgb::TRAY_FLOOR } else { Rgb::FLOOR },
             gutter: if is_tray { Rgb::TRAY_GUTTER } else { Rgb::GUTTER },
             symbols: Symbols::new(model),

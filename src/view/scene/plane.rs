@@ -27,10 +27,21 @@ impl Point {
     }
 }
 
+/// The top left and bottom right of a grid, less any rows and columns of wall round it. A torus keeps them.
+pub fn bounds(board: &Board) -> (Offset, Offset) {
+    let whole = (Offset::default(), Offset { x: board.width as i32 - 1, y: board.height as i32 - 1 });
+    let widen = |(first, last): (Offset, Offset), at: &Offset| {
+        (Offset { x: first.x.min(at.x), y: first.y.min(at.y) }, Offset { x: last.x.max(at.x), y: last.y.max(at.y) })
+    };
+    if board.wrap || board.cells.is_empty() { whole } else { board.cells.iter().fold((whole.1, whole.0), widen) }
+}
+
 /// The middle of each cell. None is left of or above the origin.
 pub fn centres(board: &Board) -> Vec<Point> {
     if board.geometry != Geometry::Graph {
-        return board.cells.iter().map(|&at| Point::of(board.geometry, at)).collect();
+        let (first, _) = bounds(board);
+        let centre = |at: &Offset| Point::of(board.geometry, Offset { x: at.x - first.x, y: at.y - first.y });
+        return board.cells.iter().map(centre).collect();
     }
     let pairs = board.cell_ids().flat_map(|from| board.neighbors(from).iter().map(move |to| (from.0, to.0)));
     let mut places = layout::flat(&Links::new(board.cells.len(), pairs));

@@ -1,6 +1,6 @@
 //! A line of play as an SVG that plays by itself, with no script, so that it runs inside an `<img>`.
 
-use super::{Sheet, document, text, text_width};
+use super::{Sheet, text, text_width};
 use crate::model::{Model, State};
 use crate::view::color::Rgb;
 use crate::view::scene::{Point, Sprite, Stage};
@@ -32,7 +32,7 @@ pub fn animation(model: &Model, states: &[State], captions: &[String]) -> String
         Rgb::ACCENT,
         clock.timing(&times)
     );
-    document(&model.name, width, sheet.height + 34, &body)
+    sheet.document(width, sheet.height + 34, &body)
 }
 
 /// One sprite through the frames in which it keeps its look.

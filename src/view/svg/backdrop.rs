@@ -4,7 +4,7 @@ use super::looks::{arrowhead, cell_outline};
 use super::{Sheet, stands, text, text_width};
 use crate::model::{CellId, Geometry};
 use crate::view::color::Rgb;
-use crate::view::scene::{CELL, Form, Place, Point};
+use crate::view::scene::{CELL, Form, Place, Point, bounds};
 
 pub fn draw(sheet: &Sheet) -> String {
     let board = match sheet.stage.model.board.geometry {
@@ -30,12 +30,14 @@ fn filled(path: &str, color: Rgb, grow: i32) -> String {
 
 fn grid(sheet: &Sheet) -> String {
     let (stage, board) = (&sheet.stage, &sheet.stage.model.board);
-    let (width, height) = (board.width as i32 * CELL, board.height as i32 * CELL);
+    let (first, last) = bounds(board);
+    let (columns, rows) = (last.x - first.x + 1, last.y - first.y + 1);
+    let (width, height) = (columns * CELL, rows * CELL);
     let (left, top) = (sheet.origin.x - CELL / 2, sheet.origin.y - CELL / 2);
     let whole = format!("M{left} {top}h{width}v{height}h-{width}z");
-    let is_full = board.cells.len() == board.width * board.height;
+    let is_full = board.cells.len() == (columns * rows) as usize;
     let floor = if is_full && board.geometry != Geometry::Hex { whole.clone() } else { cells(sheet, CELL / 2) };
-    let is_tray = stage.floor != Rgb::FLOOR;
+    let is_tray = stage.is_tray;
 
     let mut out = if board.wrap {
         let (left, top, width, height, wall) = (left - 8, top - 8, width + 16, height + 16, Rgb::WALL);

@@ -51,11 +51,16 @@ pub fn draw(look: &Look, board: &Board, room: Point) -> String {
         Shape::Note(n) => corner(*n),
         Shape::Sign(dir) => {
             let step = Point::of(board.geometry, board.dir_offset(*dir));
-            let at = Point { x: -step.x * 17 / CELL, y: -step.y * 22 / CELL };
-            fitted(at, 10, if step.x == 0 { 40 } else { 22 }, color, &look.text)
+            let at = Point { x: -step.x * 19 / CELL, y: -step.y * 23 / CELL };
+            let width = (text_width(&look.text, 7) + 5).min(if step.x == 0 { 40 } else { 20 });
+            let (x, y, ground) = (at.x - width / 2, at.y - 5, Rgb::WHITE);
+            format!(r#"<rect x="{x}" y="{y}" width="{width}" height="10" rx="3" fill="{ground}"/>"#)
+                + &fitted(at, 7, width - 1, color, &look.text)
         }
         Shape::Lamp | Shape::Tile => {
-            cell(22, &format!(r#"fill="{color}" stroke="{color}" stroke-width="10""#)) + &label(ORIGIN, 27, 47)
+            let ink = if look.shape == Shape::Lamp { color.mix(color.ink(), 0.4) } else { color.ink() };
+            cell(22, &format!(r#"fill="{color}" stroke="{color}" stroke-width="10""#))
+                + &fitted(ORIGIN, 27, 47, ink, &look.text)
         }
         Shape::Block(cells) => block(look, board, cells),
         Shape::Disc if look.facing.is_some() => format!(r#"<circle r="15" {paint}/>"#) + &label(ORIGIN, 17, 24),
@@ -70,7 +75,10 @@ pub fn draw(look: &Look, board: &Board, room: Point) -> String {
             let (width, height) = ((room.x - inset.0) * i32::from(*share) / 100, room.y - inset.1);
             rounded(-height / 2, width, height, 8, &paint) + &label(ORIGIN, (height - 7).min(18), width - 8)
         }
-        Shape::Ball => format!(r#"<circle r="22" {paint}/>"#) + &label(ORIGIN, 18, 39),
+        Shape::Ball => {
+            format!(r#"<circle r="22" {paint}/>"#)
+                + &label(ORIGIN, if look.text.chars().count() > 2 { 12 } else { 20 }, 40)
+        }
         Shape::Gauge(level) => {
             let height = 4 * room.y * i32::from(*level) / 100;
             let water = rounded(room.y / 2 - height, room.x - 16, height, 6, &format!(r#"fill="{color}""#));

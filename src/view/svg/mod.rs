@@ -5,10 +5,11 @@ mod backdrop;
 mod looks;
 
 pub use animation::animation;
+pub use looks::arrowhead;
 
 use super::color::Rgb;
 use super::markup::escape;
-use super::scene::{CELL, Form, Panel, Place, Point, Sprite, Stage};
+use super::scene::{CELL, Form, Panel, Place, Point, Shape, Sprite, Stage};
 use crate::model::{Geometry, State};
 use unicode_width::UnicodeWidthStr;
 
@@ -85,7 +86,10 @@ impl<'m> Sheet<'m> {
             Place::Cell(_) => Point { x: CELL, y: CELL },
             Place::Slot { panel, .. } => self.tables[panel].slot,
         };
-        looks::draw(&sprite.look, &self.stage.model.board, room)
+        let look = looks::draw(&sprite.look, &self.stage.model.board, room);
+        let keeps_clear =
+            sprite.piece.is_some() && self.stage.has_signs() && !matches!(sprite.look.shape, Shape::Block(_));
+        if keeps_clear { format!("<g transform=\"scale(.58)\">{look}</g>") } else { look }
     }
 
     fn place_all(&self, sprites: &[Sprite]) -> String {
@@ -98,7 +102,16 @@ impl<'m> Sheet<'m> {
 
     /// A whole file for one position.
     pub fn picture(&self, state: &State) -> String {
-        document(&self.stage.model.name, self.width, self.height, &(self.backdrop(state) + &self.actors(state)))
+        self.document(self.width, self.height, &(self.backdrop(state) + &self.actors(state)))
+    }
+
+    /// A whole file, enlarged if there is small print to read.
+    fn document(&self, width: i32, height: i32, body: &str) -> String {
+        let name = &self.stage.model.name;
+        match self.stage.has_signs() {
+            true => document(name, 2 * width, 2 * height, &format!("<g transform=\"scale(2)\">\n{body}</g>\n")),
+            false => document(name, width, height, body),
+        }
     }
 }
 
@@ -138,9 +151,7 @@ fn board_extent(stage: &Stage) -> (Point, Point) {
     let origin =
         Point { x: MARGIN + reach, y: MARGIN + CELL / 2 + if board.geometry == Geometry::Hex { 12 } else { 8 } };
     let far = match board.geometry {
-        Geometry::Square | Geometry::Square8 => {
-            Point { x: (board.width as i32 - 1) * CELL, y: (board.height as i32 - 1) * CELL }
-        }
+        _ if board.wrap => Point { x: (board.width as i32 - 1) * CELL, y: (board.height as i32 - 1) * CELL },
         _ => stage.centres.iter().fold(Point::default(), |far, at| Point { x: far.x.max(at.x), y: far.y.max(at.y) }),
     };
     (origin, Point { x: far.x + 2 * origin.x, y: far.y + 2 * origin.y + below })

@@ -3,6 +3,7 @@
 use super::{Area, Canvas, Colors, Drawing, Size, Spot, Spots};
 use crate::model::{Board, CellId, Offset};
 use crate::view::color::Rgb;
+use crate::view::scene::bounds;
 use unicode_width::UnicodeWidthStr;
 
 /// The character where lines meet, at `27 * up + 9 * right + 3 * down + left`, with each a [`Line`].
@@ -20,10 +21,14 @@ enum Line {
 struct Grid<'a> {
     spots: &'a Spots<'a>,
     board: &'a Board,
+    /// The first and the last square that is drawn.
+    bounds: (Offset, Offset),
     inner: (usize, usize),
     gap: (usize, usize),
     /// Whether blocks of colour take the place of lines.
     is_solid: bool,
+    /// Whether every cell has an outline.
+    is_ruled: bool,
     colors: Colors,
 }
 
@@ -38,12 +43,24 @@ pub fn square(spots: &Spots, size: Size, colors: Colors) -> Drawing {
         (Size::Large, _) => (spots.widest().max(7), 3),
     };
     let gap = if size == Size::Small { (0, 0) } else { (1 + usize::from(is_solid), 1) };
-    let grid = Grid { spots, board, inner, gap, is_solid, colors };
+    // With no lines, the walls round the board are its frame.
+    let whole = (Offset::default(), Offset { x: board.width as i32 - 1, y: board.height as i32 - 1 });
+    let (first, last) = if size == Size::Small { whole } else { bounds(board) };
+    let grid = Grid {
+        spots,
+        board,
+        bounds: (first, last),
+        inner,
+        gap,
+        is_solid,
+        is_ruled: spots.stage.is_tray || signs.is_some(),
+        colors,
+    };
 
     let mut canvas = Canvas::default();
     // Even coordinates are the gaps, and odd ones the squares.
-    for y in 0..=2 * board.height as i32 {
-        (0..=2 * board.width as i32).for_each(|x| grid.paint(&mut canvas, x, y));
+    for y in 2 * first.y..=2 * last.y + 2 {
+        (2 * first.x..=2 * last.x + 2).for_each(|x| grid.paint(&mut canvas, x, y));
     }
     let cells: Vec<_> = board.cells.iter().map(|at| grid.area(2 * at.x + 1, 2 * at.y + 1)).collect();
     for (spot, &area) in spots.cells.iter().zip(&cells) {
@@ -64,8 +81,8 @@ impl Grid<'_> {
             0 => (at / 2 * (inner + gap), gap),
             _ => (at / 2 * (inner + gap) + gap, inner),
         };
-        let (x, width) = span(x as usize, self.inner.0, self.gap.0);
-        let (y, height) = span(y as usize, self.inner.1, self.gap.1);
+        let (x, width) = span((x - 2 * self.bounds.0.x) as usize, self.inner.0, self.gap.0);
+        let (y, height) = span((y - 2 * self.bounds.0.y) as usize, self.inner.1, self.gap.1);
         Area { x, y, width, height }
     }
 
@@ -88,7 +105,7 @@ impl Grid<'_> {
             (None, None) => Line::None,
             (Some(a), Some(b)) if is_open(a, onwards) => {
                 let (a, b) = (self.spot(a), self.spot(b));
-                let is_outlined = a.block != b.block || a.is_tile || b.is_tile || self.spots.has_signs();
+                let is_outlined = a.block != b.block || self.is_ruled;
                 if is_outlined { Line::Outline } else { Line::None }
             }
             // The seam of a torus.
@@ -110,10 +127,11 @@ impl Grid<'_> {
         let block = |cell: &Option<CellId>| cell.and_then(|cell| self.spot(cell).block);
         let is_square = x % 2 == 1 && y % 2 == 1;
         let is_in_block = block(&touching[0]).is_some() && touching.iter().all(|c| block(c) == block(&touching[0]));
-        let is_tray = stage.floor != Rgb::FLOOR;
+        let is_tray = stage.is_tray;
         let ground = match touching {
             [None, None, None, None] => {
-                let is_rim = x == 0 || y == 0 || x == 2 * self.board.width as i32 || y == 2 * self.board.height as i32;
+                let (first, last) = self.bounds;
+                let is_rim = [2 * first.x, 2 * last.x + 2].contains(&x) || [2 * first.y, 2 * last.y + 2].contains(&y);
                 if is_rim && !self.is_solid {
                     return;
                 }

@@ -72,7 +72,6 @@ struct Spot {
     extra: String,
     ink: Option<Rgb>,
     block: Option<PieceId>,
-    is_tile: bool,
     /// By direction.
     signs: Vec<String>,
 }
@@ -120,7 +119,6 @@ impl<'a> Spots<'a> {
                         spot.ground = Some(look.color);
                         spot.main += &look.text;
                         spot.main += look.facing.map_or("", |dir| stage.arrow(dir));
-                        spot.is_tile |= matches!(look.shape, Shape::Tile | Shape::Lamp);
                         spot.block = spot.block.or(sprite.piece.filter(|_| matches!(look.shape, Shape::Block(_))));
                     }
                 }
@@ -143,7 +141,7 @@ impl<'a> Spots<'a> {
     }
 
     fn least_size(&self) -> Size {
-        let has_outlines = self.stage.model.kinds.iter().any(|kind| kind.shaped) || self.stage.floor != Rgb::FLOOR;
+        let has_outlines = self.stage.model.kinds.iter().any(|kind| kind.shaped) || self.stage.is_tray;
         if has_outlines || self.has_thin_walls() || self.has_signs() { Size::Medium } else { Size::Small }
     }
 

@@ -8,7 +8,7 @@ pub fn draw(spots: &Spots) -> Drawing {
     let board = &spots.stage.model.board;
     let width = spots.widest().max(1) + 2;
     let label = |cell: usize| width + 1 + board.names[cell].width();
-    let diagram = [(7, 2), (9, 3), (12, 4)].into_iter().find_map(|(columns, rows)| {
+    let diagram = [(9, 3), (12, 4), (7, 2)].into_iter().find_map(|(columns, rows)| {
         let scaled = |length: i32, by: i32| ((length * by + CELL / 2) / CELL) as usize;
         let place = |at: &Point| Area { x: scaled(at.x, columns), y: scaled(at.y, rows), width, height: 1 };
         let cells: Vec<_> = spots.stage.centres.iter().map(place).collect();

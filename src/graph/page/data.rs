@@ -1,0 +1,201 @@
+//! What the explorer page is told: tables in JSON, and a deflated stream of numbers that index them.
+//!
+//! `web/data.js` reads both.
+
+use crate::graph::layout::{self, Links, Place};
+use crate::graph::network::Part;
+use crate::graph::{EdgeId, Explored, NodeId, Run};
+use crate::model::{Label, Model, State, Value};
+use crate::reference::{print_label, print_value};
+use crate::source::printable;
+use crate::view::gesture::Gesture;
+use crate::view::scene::{self, Look, Point, Sprite};
+use crate::view::svg::Sheet;
+use rustc_hash::FxHashMap;
+use serde_json::json;
+use std::hash::Hash;
+
+/// Columns of numbers, seven bits to a byte. Like numbers side by side deflate best.
+#[derive(Default)]
+struct Column(Vec<u8>);
+
+impl Column {
+    fn push(&mut self, mut number: u64) {
+        while number >= 0x80 {
+            self.0.push(number as u8 | 0x80);
+            number >>= 7;
+        }
+        self.0.push(number as u8);
+    }
+
+    fn push_signed(&mut self, number: i64) {
+        self.push((number << 1 ^ number >> 63) as u64);
+    }
+
+    /// 0 for none, and otherwise one more.
+    fn push_optional(&mut self, number: Option<u64>) {
+        self.push(number.map_or(0, |number| number + 1));
+    }
+}
+
+/// Distinct things, numbered as they come, each with its JSON.
+struct Table<K> {
+    ids: FxHashMap<K, u64>,
+    rows: Vec<serde_json::Value>,
+}
+
+impl<K: Hash + Eq> Table<K> {
+    fn new() -> Self {
+        Table { ids: FxHashMap::default(), rows: Vec::new() }
+    }
+
+    fn id(&mut self, key: K, row: impl FnOnce(&K) -> serde_json::Value) -> u64 {
+        *self.ids.entry(key).or_insert_with_key(|key| {
+            self.rows.push(row(key));
+            self.rows.len() as u64 - 1
+        })
+    }
+}
+
+/// A look, the panel that gives it its size, and for a piece its name and what it is interchangeable by.
+type LookKey = (Look, Option<usize>, Option<(String, u64)>);
+/// A move's text in parts, its gesture, its cost, its run, and the bits of its probability.
+type MoveKey = (Vec<String>, [Option<u32>; 3], u64, Option<Run>, Option<u64>);
+
+/// Adds the tables to `about`, and gives the stream.
+pub fn encode(explored: &Explored, part: &Part, sheet: &Sheet, about: &mut serde_json::Value) -> Vec<u8> {
+    let model = explored.model();
+    let (mut looks, mut sprites, mut moves) = (Table::<LookKey>::new(), Table::new(), Table::<MoveKey>::new());
+    let (mut classes, mut labels_of) = (Table::new(), explored.labeller());
+    let [mut flags, mut from_start, mut to_goal, mut best, mut degrees, mut cast] = [(); 6].map(|_| Column::default());
+    let [mut targets, mut kinds, mut regrets, mut then] = [(); 4].map(|_| Column::default());
+
+    // The page follows these from move to move, so they must keep to the edges that it has.
+    let best_move = |node: NodeId, last: Option<EdgeId>| {
+        let merits = part.edges(node).zip(0..).filter_map(|(edge, i)| Some((explored.far_by(last, edge)?, i)));
+        merits.min().map(|(_, i)| i).filter(|_| !explored.is_goal(node))
+    };
+    let mut previous_target = 0;
+    for &node in &part.nodes {
+        let state = explored.state(node);
+        let marks =
+            [explored.is_start(node), explored.is_goal(node), explored.is_dead_end(node), explored.is_open(node)];
+        flags.push(marks.into_iter().zip(0..).map(|(is_set, bit)| u64::from(is_set) << bit).sum());
+        from_start.push(explored.cost_from_start(node));
+        to_goal.push_optional(explored.to_goal(node));
+        best.push_optional(best_move(node, None));
+        degrees.push(part.edges(node).count() as u64);
+
+        let actors = sheet.stage.actors(&state);
+        cast.push(actors.len() as u64);
+        for sprite in &actors {
+            let piece = sprite.piece.and_then(|id| Some((id, state.piece(id)?))).map(|(id, piece)| {
+                let class =
+                    (piece.kind, piece.fields.clone(), sprite.look.shape.clone(), piece.set_apart.then_some(id));
+                (piece_name(model, &state, &Value::Piece(id)), classes.id(class, |_| json!(piece.kind.0)))
+            });
+            let panel = if let scene::Place::Slot { panel, .. } = sprite.place { Some(panel) } else { None };
+            let look =
+                looks.id((sprite.look.clone(), panel, piece), |(_, _, piece)| look_row(sheet, &state, sprite, piece));
+            let Point { x, y } = sheet.locate(sprite.place);
+            cast.push(sprites.id((look, sprite.place), |_| json!([look, x, y])));
+        }
+
+        for (edge, label) in explored.edges(node).zip(labels_of(node)).filter(|(edge, _)| part.keeps(*edge)) {
+            let target = i64::from(part.positions[explored.target(edge).index()]);
+            targets.push_signed(target - std::mem::replace(&mut previous_target, target));
+            let Gesture { subject, dir, target } = Gesture::of(model, &state, &label);
+            let gesture = [subject.map(|cell| cell.0), dir.map(|dir| dir.0), target.map(|cell| cell.0)];
+            let odds = explored.probability(edge).map(f64::to_bits);
+            let key = (parts(model, &state, &label), gesture, explored.cost(edge), explored.run(edge), odds);
+            kinds.push(moves.id(key, |(text, [subject, dir, target], cost, run, odds)| {
+                let run = run.map(|run| [run.before, run.after]);
+                json!({"text": text, "subject": subject, "dir": dir, "target": target, "cost": cost, "run": run,
+                       "odds": odds.map(f64::from_bits)})
+            }));
+            regrets.push_optional(
+                explored.to_goal_by(None, edge).zip(explored.to_goal(node)).map(|(by, least)| by - least),
+            );
+            then.push_optional(best_move(explored.target(edge), Some(edge)));
+        }
+    }
+    about["nodes"] = json!(part.nodes.len());
+    about["looks"] = looks.rows.into();
+    about["sprites"] = sprites.rows.into();
+    about["moves"] = moves.rows.into();
+
+    let solid = layout::solid(&Links::new(part.nodes.len(), part.pairs()));
+    let rings =
+        layout::rings(&part.nodes.iter().map(|&node| explored.cost_from_start(node)).collect::<Vec<_>>(), &solid);
+    let columns = [
+        flags,
+        from_start,
+        to_goal,
+        best,
+        degrees,
+        cast,
+        targets,
+        kinds,
+        regrets,
+        then,
+        quantised(&solid),
+        quantised(&rings),
+    ];
+    let stream: Vec<u8> = columns.into_iter().flat_map(|column| column.0).collect();
+    miniz_oxide::deflate::compress_to_vec_zlib(&stream, 4)
+}
+
+fn look_row(sheet: &Sheet, state: &State, sprite: &Sprite, piece: &Option<(String, u64)>) -> serde_json::Value {
+    json!({
+        "svg": sheet.look(sprite),
+        "travels": sprite.look.shape.travels(),
+        "name": piece.as_ref().map(|(name, _)| name),
+        "breed": piece.as_ref().map(|(_, class)| class),
+        "kind": sprite.piece.and_then(|id| state.piece(id)).map(|piece| piece.kind.0),
+    })
+}
+
+/// What a move calls a piece if that goes with it wherever it stands, and otherwise nothing.
+fn piece_name(model: &Model, state: &State, piece: &Value) -> String {
+    let cell = piece.as_piece().and_then(|id| state.piece(id)).map(|piece| Value::Cell(piece.cell()));
+    let name = print_value(model, state, piece);
+    if cell.is_some_and(|cell| print_value(model, state, &cell) == name) {
+        String::new()
+    } else {
+        printable(&name).into_owned()
+    }
+}
+
+/// A move's text, split so that every second part is a piece's name. The page follows like pieces as they swap places.
+fn parts(model: &Model, state: &State, label: &Label) -> Vec<String> {
+    let text = printable(&print_label(model, state, label)).into_owned();
+    let (mut parts, mut taken, mut seen) = (Vec::new(), 0, text.find('(').unwrap_or(0));
+    let values: Vec<_> = label.args.iter().chain(&label.choices).collect();
+    let through_last_piece = values.iter().rposition(|value| value.as_piece().is_some()).map_or(0, |last| last + 1);
+    for value in &values[..through_last_piece] {
+        let printed = printable(&print_value(model, state, value)).into_owned();
+        let Some(at) = text[seen..].find(&printed).map(|at| seen + at) else { break };
+        seen = at + printed.len();
+        if value.as_piece().is_some() {
+            parts.extend([text[taken..at].to_owned(), printed]);
+            taken = seen;
+        }
+    }
+    parts.push(text[taken..].to_owned());
+    parts
+}
+
+/// Places in a ball of radius 8191, axis by axis, each as the change from the node before.
+fn quantised(places: &[Place]) -> Column {
+    let radius =
+        places.iter().map(|place| place.iter().map(|along| along * along).sum::<f32>()).fold(1e-6, f32::max).sqrt();
+    let mut column = Column::default();
+    for axis in 0..3 {
+        let mut previous = 0;
+        for place in places {
+            let along = (place[axis] / radius * 8191.0).round() as i64;
+            column.push_signed(along - std::mem::replace(&mut previous, along));
+        }
+    }
+    column
+}

@@ -1,0 +1,93 @@
+//! The explorer: one HTML file that needs nothing else. Its script and styles are in `web/`.
+
+mod data;
+
+use super::export::Summary;
+use super::network::Part;
+use super::{Explored, Selection};
+use crate::source::printable;
+use crate::view::markup::escape;
+use crate::view::scene::{Place, Point, Sprite, Stage};
+use crate::view::svg::{FONT, Sheet};
+use base64::Engine;
+use serde_json::json;
+
+/// The script's modules, each after those that it imports.
+const MODULES: [&str; 9] = [
+    include_str!("web/dom.js"),
+    include_str!("web/data.js"),
+    include_str!("web/cast.js"),
+    include_str!("web/game.js"),
+    include_str!("web/board.js"),
+    include_str!("web/cloud.js"),
+    include_str!("web/space.js"),
+    include_str!("web/histogram.js"),
+    include_str!("web/main.js"),
+];
+
+/// How to present a page.
+#[derive(Default)]
+pub struct Options {
+    /// Only what lies on optimal paths.
+    pub optimal: bool,
+    /// Open with the layout by distance.
+    pub layers: bool,
+    /// The goal, as the author wrote it.
+    pub goal: Option<String>,
+}
+
+/// The page for an explored level, which must have a state, and how many nodes and edges it holds.
+pub fn html(explored: &Explored, summary: &Summary, options: &Options) -> (String, usize, usize) {
+    let model = explored.model();
+    let part = Part::new(explored, Selection { optimal: options.optimal, fold: false });
+    let sheet = Sheet::new(Stage::new(model));
+    let start = explored.solution().map_or(part.nodes[0], |route| route.start);
+    let pair = |Point { x, y }| [x, y];
+    let mut about = json!({
+        "metric": summary.metric,
+        "start": part.positions[start.index()],
+        "cut": summary.is_cut,
+        "layers": options.layers,
+        "cells": model.board.cell_ids().map(|cell| pair(sheet.locate(Place::Cell(cell)))).collect::<Vec<_>>(),
+        "dirs": model.board.dirs().map(|dir| pair(Point::of(model.board.geometry, model.board.dir_offset(dir)))).collect::<Vec<_>>(),
+    });
+    let stream = data::encode(explored, &part, &sheet, &mut about);
+
+    let key = sheet.stage.key().into_iter().map(|(look, name)| {
+        let look = sheet.look(&Sprite { place: Place::Cell(crate::model::CellId(0)), look, piece: None });
+        format!(r#"<li><svg viewBox="-30 -30 60 60" {FONT}>{look}</svg>{}</li>"#, escape(name))
+    });
+    let goal = options.goal.iter().flat_map(|goal| goal.lines()).map(escape).collect::<Vec<_>>().join("\n");
+    let note = match summary.is_cut {
+        true => format!("This is part of a larger graph: {}. Distances are those within this part.", summary.note),
+        false => summary.note.clone(),
+    };
+    let page = fill(include_str!("web/page.html"), |slot| match slot {
+        "name" => escape(&summary.name),
+        "note" => escape(&printable(&note)),
+        "goal" => goal.clone(),
+        "key" => key.clone().collect(),
+        "size" => format!("0 0 {} {}", sheet.width, sheet.height),
+        "backdrop" => sheet.backdrop(&explored.state(start)),
+        "style" => include_str!("web/page.css").to_owned(),
+        // No `<` is left to end the element or to open a comment in it.
+        "about" => about.to_string().replace('<', "\\u003c"),
+        "stream" => base64::engine::general_purpose::STANDARD.encode(&stream),
+        "script" => script(),
+        _ => unreachable!("the page has no slot called {slot}"),
+    });
+    (page, part.nodes.len(), part.pairs().count())
+}
+
+/// Replaces each `{{slot}}` of a template. What is put in is not looked at again.
+fn fill(template: &str, value: impl Fn(&str) -> String) -> String {
+    let mut pieces = template.split("{{");
+    let first = pieces.next().unwrap_or_default().to_owned();
+    pieces.filter_map(|piece| piece.split_once("}}")).fold(first, |out, (slot, rest)| out + &value(slot) + rest)
+}
+
+/// The modules as one: a page opened from a file cannot import. Each import is a line of its own.
+fn script() -> String {
+    let lines = MODULES.iter().flat_map(|module| module.lines()).filter(|line| !line.starts_with("import "));
+    lines.flat_map(|line| [line.strip_prefix("export ").unwrap_or(line), "\n"]).collect()
+}

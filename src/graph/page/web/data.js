@@ -1,0 +1,142 @@
+// Reads what `data.rs` wrote into the page.
+
+import { byId } from "./dom.js";
+
+/**
+ * @typedef {object} Look
+ * @property {string} svg
+ * @property {boolean} travels
+ * @property {string | null} name What moves call a piece; empty if they call it by its cell.
+ * @property {number | null} breed The same for interchangeable pieces.
+ * @property {number | null} kind
+ *
+ * @typedef {object} MoveKind
+ * @property {string[]} text Every second part is the name of a piece.
+ * @property {number | null} subject A cell.
+ * @property {number | null} dir
+ * @property {number | null} target A cell.
+ * @property {number} cost
+ * @property {[number, number] | null} run Its keys before and after the move.
+ * @property {number | null} odds
+ *
+ * @typedef {object} About
+ * @property {string} metric
+ * @property {number} nodes
+ * @property {number} start
+ * @property {boolean} cut
+ * @property {boolean} layers
+ * @property {[number, number][]} cells
+ * @property {[number, number][]} dirs
+ * @property {Look[]} looks
+ * @property {[number, number, number][]} sprites A look, and where it is.
+ * @property {MoveKind[]} moves
+ *
+ * @typedef {Awaited<ReturnType<typeof loadGraph>>} Graph
+ */
+
+export const GOAL = 2;
+export const DEAD_END = 4;
+export const OPEN = 8;
+
+/** In every column of the graph, -1 stands for none. */
+export async function loadGraph() {
+  /** @type {About} */
+  const about = JSON.parse(byId("about", HTMLScriptElement).text);
+  const stream = new NumberStream(await inflate(byId("stream", HTMLScriptElement).text));
+  const { nodes } = about;
+  const flags = stream.fill(new Uint8Array(nodes));
+  const fromStart = stream.fill(new Float64Array(nodes));
+  const toGoal = stream.fill(new Float64Array(nodes), -1);
+  const best = stream.fill(new Int32Array(nodes), -1);
+  const firstEdge = new Uint32Array(nodes + 1);
+  for (let node = 0; node < nodes; node++) firstEdge[node + 1] = firstEdge[node] + stream.next();
+  const castAt = new Uint32Array(nodes);
+  for (let node = 0; node < nodes; node++) {
+    castAt[node] = stream.at;
+    for (let count = stream.next(); count > 0; count--) stream.next();
+  }
+  const edges = firstEdge[nodes];
+  return {
+    ...about,
+    edges,
+    flags,
+    fromStart,
+    toGoal,
+    /** Which of a node's edges is best with no run under way. */
+    best,
+    firstEdge,
+    targets: stream.sums(new Uint32Array(edges)),
+    kinds: stream.fill(new Uint32Array(edges)),
+    /** How much more than the least it costs to reach a goal by an edge. */
+    regrets: stream.fill(new Float64Array(edges), -1),
+    /** Which of its target's edges is best after an edge. */
+    bestAfter: stream.fill(new Int32Array(edges), -1),
+    shape: stream.places(nodes),
+    rings: stream.places(nodes),
+    /** @param {number} node */
+    spritesOf(node) {
+      stream.at = castAt[node];
+      return Array.from({ length: stream.next() }, () => about.sprites[stream.next()]);
+    },
+  };
+}
+
+/** @param {string} base64 */
+async function inflate(base64) {
+  const text = atob(base64);
+  const bytes = new Uint8Array(text.length);
+  for (let i = 0; i < bytes.length; i++) bytes[i] = text.charCodeAt(i);
+  const inflated = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
+  return new Uint8Array(await new Response(inflated).arrayBuffer());
+}
+
+/** Numbers of seven bits to a byte. */
+class NumberStream {
+  /** @param {Uint8Array} bytes */
+  constructor(bytes) {
+    this.bytes = bytes;
+    this.at = 0;
+  }
+
+  next() {
+    let byte = this.bytes[this.at++];
+    let number = byte & 127;
+    for (let scale = 128; byte > 127; scale *= 128) {
+      byte = this.bytes[this.at++];
+      number += (byte & 127) * scale;
+    }
+    return number;
+  }
+
+  /**
+   * @template {Uint8Array | Int32Array | Uint32Array | Float64Array} T
+   * @param {T} column
+   */
+  fill(column, shift = 0) {
+    for (let i = 0; i < column.length; i++) column[i] = this.next() + shift;
+    return column;
+  }
+
+  /**
+   * Reads signed changes.
+   * @template {Int16Array | Uint32Array} T
+   * @param {T} column
+   */
+  sums(column, first = 0, stride = 1) {
+    for (let i = first, sum = 0; i < column.length; i += stride) {
+      const change = this.next();
+      column[i] = sum += change & 1 ? -(change + 1) / 2 : change / 2;
+    }
+    return column;
+  }
+
+  /**
+   * Three coordinates for each node, and a fourth to keep them aligned.
+   * @param {number} nodes
+   */
+  places(nodes) {
+    const places = new Int16Array(4 * nodes);
+    for (let axis = 0; axis < 3; axis++) this.sums(places, axis, 4);
+    return places;
+  }
+}

@@ -1,0 +1,49 @@
+// Small helpers for the document and for colours.
+
+/**
+ * @template {Element} T
+ * @param {string} id
+ * @param {new () => T} type
+ * @returns {T}
+ */
+export function byId(id, type) {
+  const element = document.getElementById(id);
+  if (!(element instanceof type)) throw new Error(`the page has no ${type.name} called ${id}`);
+  return element;
+}
+
+/**
+ * Sets an element's text, which stays text.
+ * @param {string} id
+ * @param {string} text
+ */
+export function say(id, text) {
+  byId(id, HTMLElement).textContent = text;
+}
+
+/**
+ * @param {number} count
+ * @param {string} noun
+ */
+export function counted(count, noun) {
+  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+const RAMP = [
+  [255, 226, 110],
+  [255, 146, 76],
+  [240, 86, 140],
+  [168, 104, 245],
+  [72, 150, 255],
+  [56, 224, 208],
+];
+
+/**
+ * The red, green and blue for a share of the greatest distance.
+ * @param {number} share
+ */
+export function ramp(share) {
+  const at = share * (RAMP.length - 1);
+  const below = Math.min(Math.floor(at), RAMP.length - 2);
+  return RAMP[below].map((part, i) => Math.round(part + (RAMP[below + 1][i] - part) * (at - below)));
+}

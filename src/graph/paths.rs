@@ -1,0 +1,175 @@
+//! Best moves and optimal paths in an explored graph, and their replay on the reference interpreter.
+
+use super::sweep::Far;
+use super::{EdgeId, Explored, NodeId, Stopped};
+use crate::model::{Label, PieceId, State, Value};
+use crate::reference::{self, RunError, print_label};
+
+/// A start, and the edges that lead on from it.
+#[derive(Clone, Debug)]
+pub struct Route {
+    pub start: NodeId,
+    pub edges: Vec<EdgeId>,
+}
+
+/// A line of play, with the pieces as they were drawn.
+#[derive(Clone, Debug)]
+pub struct Line {
+    /// One more than there are moves.
+    pub states: Vec<State>,
+    /// Each is made in the state at the same position.
+    pub moves: Vec<Label>,
+}
+
+impl Explored {
+    /// The least cost from a start to a goal.
+    pub fn optimum(&self) -> Option<u64> {
+        self.starts().iter().filter_map(|&(start, _)| self.to_goal(start)).min()
+    }
+
+    /// What a move costs when it comes straight after another.
+    pub fn cost_after(&self, last: Option<EdgeId>, edge: EdgeId) -> u64 {
+        let runs = last.and_then(|last| self.run(last)).zip(self.run(edge));
+        if runs.is_some_and(|(last, next)| last.after == next.before) { 0 } else { self.cost(edge) }
+    }
+
+    /// The least cost to a goal that begins with this move, its own cost included.
+    pub fn to_goal_by(&self, last: Option<EdgeId>, edge: EdgeId) -> Option<u64> {
+        self.far_by(last, edge).map(|far| far.cost)
+    }
+
+    pub(super) fn far_by(&self, last: Option<EdgeId>, edge: EdgeId) -> Option<Far> {
+        let fresh = match self.run(edge) {
+            Some(_) => self.by_edge[edge.index()].reached()?,
+            None => self.to_goal[self.target(edge).index()].reached()?.then(self.cost(edge))?,
+        };
+        Some(Far { cost: fresh.cost - (self.cost(edge) - self.cost_after(last, edge)), ..fresh })
+    }
+
+    /// The move from a node that leads to a goal at the least cost, and then in the fewest single moves.
+    pub fn best_move(&self, node: NodeId, last: Option<EdgeId>) -> Option<EdgeId> {
+        let moves = self.edges(node).filter_map(|edge| Some((self.far_by(last, edge)?, edge)));
+        moves.min().map(|(_, edge)| edge).filter(|_| !self.is_goal(node))
+    }
+
+    /// One optimal path: of those, one with the fewest single moves.
+    pub fn solution(&self) -> Option<Route> {
+        let starts =
+            self.starts().iter().filter_map(|&(start, _)| Some((self.to_goal[start.index()].reached()?, start)));
+        let (_, start) = starts.min()?;
+        let next = |&edge: &EdgeId| self.best_move(self.target(edge), Some(edge));
+        Some(Route { start, edges: std::iter::successors(self.best_move(start, None), next).collect() })
+    }
+
+    /// For each edge, whether some optimal path takes it. A path ends at the first goal that it meets.
+    pub fn optimal_edges(&self) -> Vec<bool> {
+        let mut is_optimal = vec![false; self.edge_count()];
+        let Some(optimum) = self.optimum() else { return is_optimal };
+        let mut stack: Vec<_> = self.starts().iter().map(|&(start, _)| (start, None, optimum)).collect();
+        while let Some((node, last, left)) = stack.pop() {
+            for edge in self.edges(node).filter(|_| !self.is_goal(node)) {
+                if !is_optimal[edge.index()] && self.to_goal_by(last, edge) == Some(left) {
+                    is_optimal[edge.index()] = true;
+                    stack.push((self.target(edge), Some(edge), left - self.cost_after(last, edge)));
+                }
+            }
+        }
+        is_optimal
+    }
+
+    /// A path to a node with the fewest single moves.
+    pub fn route_to(&self, goal: NodeId) -> Route {
+        let mut came_by = vec![None; self.len()];
+        let mut queue: std::collections::VecDeque<_> = self.starts().iter().map(|&(start, _)| start).collect();
+        while let Some(node) = queue.pop_front().filter(|&node| node != goal) {
+            for edge in self.edges(node) {
+                let target = self.target(edge);
+                if came_by[target.index()].is_none() && !self.is_start(target) {
+                    came_by[target.index()] = Some((node, edge));
+                    queue.push_back(target);
+                }
+            }
+        }
+        let mut route = Route { start: goal, edges: Vec::new() };
+        while let Some((node, edge)) = came_by[route.start.index()] {
+            route.start = node;
+            route.edges.push(edge);
+        }
+        route.edges.reverse();
+        route
+    }
+
+    /// Makes a route's moves on the reference interpreter, which shows them to be legal and names the pieces as drawn.
+    pub fn replay(&self, route: &Route) -> Result<Line, RunError> {
+        const AGREE: &str = "compiled code and the reference interpreter agree";
+        let at = |node, outcomes: &[reference::Outcome]| {
+            let outcome = outcomes.iter().find(|outcome| !outcome.lost && self.find(&outcome.state) == Some(node));
+            outcome.expect(AGREE).state.clone()
+        };
+        let mut node = route.start;
+        let mut line = Line { states: vec![at(node, &reference::starts(self.model())?)], moves: Vec::new() };
+        for &edge in &route.edges {
+            let state = &line.states[line.moves.len()];
+            let label = self.label_in(state, node, edge);
+            let way = match reference::run_label(self.model(), state, &label) {
+                Err(reference::Refusal::Error(error)) => return Err(error),
+                way => way.expect(AGREE),
+            };
+            node = self.target(edge);
+            line.states.push(at(node, &way.outcomes));
+            line.moves.push(label);
+        }
+        Ok(line)
+    }
+
+    fn label_in(&self, state: &State, node: NodeId, edge: EdgeId) -> Label {
+        self.labels_in(state, node).swap_remove(edge.index() - self.edges.of(node.index()).start)
+    }
+
+    /// The move of each of a node's edges, with the pieces of any position that the node stands for.
+    pub fn labels_in(&self, state: &State, node: NodeId) -> Vec<Label> {
+        let own = self.state(node);
+        let mut twins = vec![PieceId(0); own.pieces.len()];
+        for (&theirs, ours) in
+            own.pieces_in_order(self.model(), None).iter().zip(state.pieces_in_order(self.model(), None))
+        {
+            twins[theirs.index()] = ours;
+        }
+        let mut labels = self.labels(node);
+        for value in labels.iter_mut().flat_map(|label| label.args.iter_mut().chain(&mut label.choices)) {
+            *value = renamed(value, &twins);
+        }
+        labels
+    }
+
+    /// The error that the rules raise at a node, in the reference interpreter's words.
+    pub(super) fn diagnose(&self, node: NodeId) -> Stopped {
+        let model = self.model();
+        let line = match self.replay(&self.route_to(node)) {
+            Ok(line) => line,
+            Err(error) => return error.into(),
+        };
+        let state = &line.states[line.moves.len()];
+        let run_all = || {
+            reference::is_goal(model, state)?;
+            for way in reference::ways(model, state)? {
+                self.metric().map(|metric| reference::cost(model, metric, state, &way.label, None)).transpose()?;
+            }
+            Ok(())
+        };
+        let error: RunError = run_all().expect_err("the reference interpreter raises the errors of compiled code");
+        let mut moves: Vec<_> =
+            line.states.iter().zip(&line.moves).map(|(at, way)| print_label(model, at, way)).collect();
+        moves.extend(error.label.as_ref().map(|label| print_label(model, state, label)));
+        Stopped::Error { error: Box::new(error), moves }
+    }
+}
+
+fn renamed(value: &Value, twins: &[PieceId]) -> Value {
+    match value {
+        Value::Piece(id) => Value::Piece(twins.get(id.index()).copied().unwrap_or(*id)),
+        Value::Set(members) => Value::set(members.iter().map(|member| renamed(member, twins))),
+        Value::List(entries) => Value::list(entries.iter().map(|entry| renamed(entry, twins))),
+        other => other.clone(),
+    }
+}
