@@ -1,10 +1,212 @@
-//! `puzl apply`
+//! `puzl apply`: makes moves on the reference interpreter, and shows where they lead or why one is illegal.
 
-use super::{Failure, Status};
+use super::game::{Game, read_moves};
+use super::output::{self, counted};
+use super::watch::Watch;
+use super::{Exit, Failure, Level, Puzzle, Shared, Status, load};
+use crate::analysis::changes;
+use crate::model::{Model, State};
+use crate::reference::{Event, Interpreter, Outcome, Trace, Way};
+use crate::source::printable;
+use crate::view;
+use serde_json::{Value, json};
+use std::cell::RefCell;
+use std::path::PathBuf;
+
+/// The text form lists this many legal moves or outcomes at most. JSON has them all.
+const LONGEST_LIST: usize = 60;
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// The puzzle: a path, `-`, or a bundled example
+    file: PathBuf,
+    /// Moves as `solve` prints them, such as "slide(B, down)", or a LURD string
+    #[arg(conflicts_with = "from")]
+    moves: Vec<String>,
+    /// Read the moves from a file or `-`, which may hold the output of `solve --json`
+    #[arg(long, value_name = "FILE")]
+    from: Option<PathBuf>,
+    /// Draw chance from this seed. Without it, the seed is 0 and the last move lists all its outcomes
+    #[arg(long)]
+    seed: Option<u64>,
+    /// Show the board after each move
+    #[arg(long)]
+    show: bool,
+    /// Show each statement that runs, and the board after each that changes it
+    #[arg(long)]
+    trace: bool,
+    #[command(flatten)]
+    watch: Watch,
+    #[command(flatten)]
+    shared: Shared,
+}
 
-pub fn run(_args: &Args) -> Status {
-    Err(Failure::new("`apply` is not written yet"))
+pub fn run(args: &Args) -> Status {
+    args.watch.run(std::slice::from_ref(&args.file), || apply(args))
+}
+
+fn apply(args: &Args) -> Status {
+    let puzzle = Puzzle::load(&args.file, &args.shared)?;
+    let text = args.from.as_deref().map_or_else(|| Ok(args.moves.join(" ")), load::read_text)?;
+    let budget = args.shared.budget();
+    let level = puzzle.first_level()?;
+    let moves = read_moves(&level.model, &text)?;
+    let mut game = Game::new(&puzzle, &level, args.seed.unwrap_or(0), &budget)?;
+    let tracer =
+        Tracer { args, puzzle: &puzzle, model: &level.model, shown: RefCell::default(), steps: RefCell::default() };
+    let illegal = moves.iter().find_map(|text| Some((text, tracer.make(&mut game, text).err()?)));
+    if let Some((_, failure)) = illegal.as_ref().filter(|(_, failure)| failure.exit != Exit::No) {
+        return Err(failure.clone());
+    }
+
+    let stop = || budget.check().is_err();
+    let interpreter = Interpreter::new(&level.model).stop_when(&stop);
+    let solved = !game.at.lost && interpreter.is_goal(&game.at.state).map_err(|error| game.failure(&error))?;
+    let ways = if game.at.lost { Ok(Vec::new()) } else { interpreter.ways(&game.at.state) };
+    let legal: Option<Vec<String>> =
+        ways.as_ref().ok().map(|ways| ways.iter().map(|way| game.print(&way.label)).collect());
+    if args.shared.json {
+        let mut object = to_json(&level, &game, solved, legal);
+        if let Some((text, Failure { problems, .. })) = &illegal {
+            let (statement, reason) =
+                problems[0].labels.first().map(|(span, why)| (puzzle.sources.text(*span), why)).unzip();
+            object["illegal"] =
+                json!({ "move": text, "statement": statement, "reason": reason.or(problems[0].help.as_ref()) });
+        }
+        if args.trace {
+            object["trace"] = tracer.steps.take().into();
+        }
+        output::json(&object);
+    } else {
+        let outcomes = game.last.as_ref().filter(|_| args.seed.is_none() && illegal.is_none());
+        let outcomes = outcomes.and_then(|(way, before)| outcomes_text(&level.model, way, *before));
+        let gap = if args.trace && !moves.is_empty() { "\n" } else { "" };
+        output::text(&format!("{gap}{}", outcomes.unwrap_or_else(|| position_text(&level, &game, solved, legal))));
+    }
+    puzzle.warn(interpreter.endless_repeats());
+    match (illegal, ways) {
+        (Some((_, failure)), _) => Err(failure),
+        (None, Err(error)) => Err(game.failure(&error)),
+        (None, Ok(_)) => Ok(Exit::Done),
+    }
+}
+
+/// Makes moves, showing what `--show` and `--trace` ask for.
+struct Tracer<'a> {
+    args: &'a Args,
+    puzzle: &'a Puzzle,
+    model: &'a Model,
+    /// The state after the last statement.
+    shown: RefCell<State>,
+    /// With `--json`, the trace so far.
+    steps: RefCell<Vec<Value>>,
+}
+
+impl Tracer<'_> {
+    fn make(&self, game: &mut Game, text: &str) -> Result<(), Failure> {
+        let (label, number) = (game.read(text)?, game.made.len() + 1);
+        if (self.args.show || self.args.trace) && !self.args.shared.json {
+            if self.args.show || number == 1 {
+                output::line(board(self.model, &game.at.state));
+            }
+            output::line(format!("{number}. {}", printable(&game.print(&label))));
+        }
+        if !self.args.trace {
+            return game.make(&label, &|_| {});
+        }
+        self.shown.replace(game.at.state.clone());
+        game.make(&label, &|trace| self.step(number, trace))
+    }
+
+    fn step(&self, number: usize, Trace { stmt, event, state }: Trace) {
+        let changed = (self.shown.replace(state.clone()) != *state).then_some(state);
+        let (file, line, _) = output::locate(&self.puzzle.sources, stmt.span).unwrap_or_default();
+        let statement = self.puzzle.sources.text(stmt.span).lines().next().unwrap_or_default().trim_end();
+        let event = match event {
+            // One `rewrite` is many statements, and only those that change something are of interest.
+            Event::Ran if changed.is_none() && statement.starts_with("rewrite ") => return,
+            Event::Ran => "ran",
+            Event::Failed => "failed",
+            Event::Undone => "undone",
+        };
+        if self.args.shared.json {
+            let board = changed.map(|state| view::rows(self.model, state));
+            let step = json!({ "move": number, "file": file, "line": line, "statement": statement, "event": event, "board": board });
+            return self.steps.borrow_mut().push(step);
+        }
+        output::line(printable(&format!("  {event:6}  {file}:{line}  {statement}")));
+        changed.iter().for_each(|state| output::text(&output::indented(&board(self.model, state), 10)));
+    }
+}
+
+fn board(model: &Model, state: &State) -> String {
+    view::text(model, state, output::color())
+}
+
+fn to_json(level: &Level, game: &Game, solved: bool, legal: Option<Vec<String>>) -> Value {
+    let model = &level.model;
+    let mut object = json!({
+        "level": model.name, "solved": solved, "cost": game.cost, "score": game.at.score,
+        "board": view::rows(model, &game.at.state), "legal": legal, "metric": level.metric_name(), "moves": game.made,
+    });
+    if model.has_chance {
+        object["lost"] = game.at.lost.into();
+    }
+    if let Some((Way { afterstate: Some((afterstate, scored)), outcomes, .. }, before)) = &game.last {
+        object["afterstate"] =
+            json!({ "board": view::rows(model, afterstate), "score": before.saturating_add(*scored) });
+        let describe = |outcome: &Outcome| {
+            json!({
+                "probability": outcome.probability, "changes": changes(model, afterstate, &outcome.state),
+                "board": view::rows(model, &outcome.state), "score": before.saturating_add(outcome.score),
+                "lost": outcome.lost,
+            })
+        };
+        object["outcomes"] = outcomes.iter().map(describe).collect();
+    }
+    object
+}
+
+fn position_text(level: &Level, game: &Game, solved: bool, legal: Option<Vec<String>>) -> String {
+    let verdict = if game.at.lost {
+        "lost"
+    } else if solved {
+        "solved"
+    } else {
+        "not solved"
+    };
+    let score = if game.at.score > 0 || level.model.has_chance {
+        format!(", score = {}", game.at.score)
+    } else {
+        String::new()
+    };
+    let mut text =
+        format!("{}{verdict}; {} = {}{score}\n", board(&level.model, &game.at.state), level.metric_name(), game.cost);
+    if let Some(legal) = legal {
+        text += &output::wrapped("legal: ", if legal.is_empty() { vec!["none".into()] } else { shortened(legal) });
+    }
+    text
+}
+
+/// The board at a move's first `random`, and what may follow. `before` is the score before the move.
+fn outcomes_text(model: &Model, way: &Way, before: u64) -> Option<String> {
+    let (afterstate, scored) = way.afterstate.as_ref()?;
+    let describe = |outcome: &Outcome| {
+        let mut parts = changes(model, afterstate, &outcome.state);
+        parts.extend((outcome.score > *scored).then(|| format!("score +{}", outcome.score - scored)));
+        parts.extend(outcome.lost.then(|| "lost".into()));
+        format!("{:.6}  {}", outcome.probability, if parts.is_empty() { "no change".into() } else { parts.join(", ") })
+    };
+    let lines = shortened(way.outcomes.iter().map(describe).collect());
+    let lines: String = lines.iter().map(|line| format!("  {}\n", printable(line))).collect();
+    let (score, count) = (before.saturating_add(*scored), counted(way.outcomes.len(), "outcome"));
+    Some(format!("{}score = {score}; then chance picks from {count}:\n{lines}", board(model, afterstate)))
+}
+
+fn shortened(mut items: Vec<String>) -> Vec<String> {
+    let more =
+        (items.len() > LONGEST_LIST).then(|| format!("and {} more", output::grouped(items.len() - LONGEST_LIST)));
+    items.truncate(LONGEST_LIST);
+    items.extend(more);
+    items
 }

@@ -1,7 +1,9 @@
 //! Puts questions to the solvers as the flags say, and words what stops them.
 
+use super::autoplay::stop_failure;
 use super::flags::{Aim, Algo};
 use super::{Exit, Failure, Level, Puzzle, Shared};
+use crate::chance::{self, Context, Exact, Objective};
 use crate::model::{MetricId, Model};
 use crate::search::{Limit, Settings};
 use crate::solve::{self, Options};
@@ -32,6 +34,10 @@ impl Shared {
     pub fn objective(&self) -> Option<Objective> {
         self.aim.map(|aim| if aim == Aim::Goal { Objective::Goal } else { Objective::Score })
     }
+
+    fn context<'a>(&self, model: &'a Model, settings: &'a Settings) -> Context<'a> {
+        Context { model, passes: self.passes(), budget: &settings.budget, threads: settings.threads }
+    }
 }
 
 /// Counts a level's states by depth. With a limit, they are the depths that were finished.
@@ -41,32 +47,41 @@ pub fn count(
     flags: &Shared,
     settings: Settings,
 ) -> Result<(Depths, Option<Limit>), Failure> {
+    if level.model.has_chance {
+        refuse_disk(&settings)?;
+        let count = chance::count(&flags.context(&level.model, &settings))
+            .map_err(|stop| stop_failure(puzzle, &level.model, stop))?;
+        return Ok(((0..).zip(count.depths).collect(), None));
+    }
     let count = solve::count(&level.model, &flags.options(level.metric, settings))
         .map_err(|error| puzzle.solve_failure(&error))?;
     puzzle.warn(count.warnings);
     Ok((count.depths, count.limit))
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Objective {
-    Goal,
-    Score,
+/// The best chance of the goal, or the best score.
+pub fn value(
+    puzzle: &Puzzle,
+    model: &Model,
+    objective: Objective,
+    flags: &Shared,
+    settings: &Settings,
+) -> Result<Exact, Failure> {
+    refuse_disk(settings)?;
+    chance::value(&flags.context(model, settings), objective).map_err(|stop| stop_failure(puzzle, model, stop))
 }
-impl Objective {
-    pub fn default_for(_: &Model) -> Objective {
-        Objective::Goal
+
+fn refuse_disk(settings: &Settings) -> Result<(), Failure> {
+    match settings.work {
+        Some(_) => Err(Failure::new("chance and scores are worked out in memory, not on disk or on a cluster")),
+        None => Ok(()),
     }
-    pub fn to_play(_: &Model) -> Objective {
-        Objective::Goal
-    }
 }
-pub struct Exact {
-    pub value: f64,
-    pub moves: Option<Vec<crate::model::Label>>,
-    pub states: u64,
-}
-pub fn value(_: &Puzzle, _: &Model, _: Objective, _: &Shared, _: &Settings) -> Result<Exact, Failure> {
-    Err(Failure::new("chance and scores are not solved yet"))
+
+/// A limit in words, with the way round it if there is one.
+pub fn advice(limit: Limit, is_on_disk: bool) -> String {
+    let more = if limit == Limit::Memory && !is_on_disk { "; --work-dir DIR lets it use the disk" } else { "" };
+    format!("{}{more}", super::status::describe_limit(limit))
 }
 
 impl Puzzle {

@@ -1,15 +1,16 @@
 //! `puzl explore`: the figures of a level's whole space.
 
+use super::large::Large;
 use super::output::{self, counted, grouped};
 use super::progress::ProgressLine;
-use super::status::describe_limit;
+use super::status::limit_key;
 use super::table::{FEW_LEVELS, Table};
 use super::unsolvable::Reach;
 use super::watch::Watch;
-use super::{Exit, Failure, Level, Puzzle, Shared, Status};
+use super::{Exit, Failure, Level, Puzzle, Shared, Status, ask};
 use crate::model::{Model, State};
 use crate::reference::{print_piece, starts};
-use crate::search::{Budget, Limit};
+use crate::search::{Budget, Limit, Settings};
 use crate::source::printable;
 use crate::view;
 use serde_json::{Value, json};
@@ -41,6 +42,8 @@ pub struct Args {
     watch: Watch,
     #[command(flatten)]
     shared: Shared,
+    #[command(flatten)]
+    large: Large,
 }
 
 /// What was learned of one level, in each form that it may be printed in.
@@ -54,6 +57,9 @@ struct Findings {
 }
 
 pub fn run(args: &Args) -> Status {
+    if args.large.is_used() && (!args.count || args.watch.is_on()) {
+        return Err(Failure::new("on disk or on a cluster, `explore` needs --count and takes no --watch"));
+    }
     args.watch.run(std::slice::from_ref(&args.file), || explore(args))
 }
 
@@ -68,6 +74,7 @@ fn explore(args: &Args) -> Status {
         ("hardest", 0),
     ];
     let puzzle = Puzzle::load(&args.file, &args.shared)?;
+    let site = args.large.start(&args.file)?;
     let is_text = !args.shared.json;
     let has_table = is_text && !args.hardest && puzzle.selected.len() > 1;
     let has_reports = is_text && (args.hardest || args.show || puzzle.selected.len() <= FEW_LEVELS);
@@ -77,7 +84,8 @@ fn explore(args: &Args) -> Status {
     let mut rows = Vec::new();
     let exit = puzzle.each_level(|index| {
         let name = puzzle.level_name(index);
-        let found = explore_level(args, &puzzle, index).unwrap_or_else(|failure| {
+        let settings = Settings { work: site.work(index), ..args.shared.settings() };
+        let found = explore_level(args, &puzzle, index, settings).unwrap_or_else(|failure| {
             let (json, remark) = (failure.to_json(name), failure.message().to_owned());
             Findings { json, remark, exit: puzzle.report(failure.in_level(&puzzle, index)), ..Findings::default() }
         });
@@ -98,20 +106,22 @@ fn explore(args: &Args) -> Status {
     Ok(exit)
 }
 
-fn explore_level(args: &Args, puzzle: &Puzzle, index: usize) -> Result<Findings, Failure> {
-    let (settings, name) = (args.shared.settings(), puzzle.level_name(index));
+fn explore_level(args: &Args, puzzle: &Puzzle, index: usize, settings: Settings) -> Result<Findings, Failure> {
+    let name = puzzle.level_name(index);
     let (budget, began) = (settings.budget.clone(), Instant::now());
     let level = puzzle.level(index)?;
     let progress = ProgressLine::search(name, &budget);
-    let (depths, limit) = super::ask::count(puzzle, &level, &args.shared, settings)?;
-    let mut found = counted_so(name, &level, &depths, limit);
+    let mut found = {
+        let (depths, limit) = ask::count(puzzle, &level, &args.shared, settings)?;
+        census(name, &level, &depths, limit.map(|limit| (limit, ask::advice(limit, args.large.is_used()))))
+    };
     drop(progress);
     found.json["seconds"] = began.elapsed().as_secs_f64().into();
     Ok(found)
 }
 
 /// The states and their depths. With a limit, they are those that were finished.
-fn counted_so(name: &str, level: &Level, depths: &[(u64, u64)], limit: Option<Limit>) -> Findings {
+fn census(name: &str, level: &Level, depths: &[(u64, u64)], limit: Option<(Limit, String)>) -> Findings {
     let states: u64 = depths.iter().map(|&(_, count)| count).sum();
     let deepest = depths.last().map_or(0, |&(depth, _)| depth);
     let mut json = json!({ "level": name, "status": "done", "metric": level.metric_name(), "states": states });
@@ -126,9 +136,9 @@ fn counted_so(name: &str, level: &Level, depths: &[(u64, u64)], limit: Option<Li
     let mut remark = String::new();
     let mut text =
         format!("{}: {}, to depth {deepest} in {}", printable(name), counted(states, "state"), level.metric_name());
-    if let Some(limit) = limit {
-        (json["status"], json["limit"]) = ("limit".into(), super::status::limit_key(limit).into());
-        remark = format!("and more: {}", describe_limit(limit));
+    if let Some((limit, advice)) = &limit {
+        (json["status"], json["limit"]) = ("limit".into(), limit_key(*limit).into());
+        remark = format!("and more: {advice}");
         text += &format!(", {remark}");
     }
     let figures = vec![grouped(states), deepest.to_string()];
@@ -137,7 +147,7 @@ fn counted_so(name: &str, level: &Level, depths: &[(u64, u64)], limit: Option<Li
         text: format!("{text}\n\n{}", chart(depths)),
         figures,
         remark,
-        exit: limit.map_or(Exit::Done, Exit::from),
+        exit: limit.map_or(Exit::Done, |(limit, _)| limit.into()),
     }
 }
 

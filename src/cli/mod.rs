@@ -9,6 +9,7 @@ mod completions;
 mod explore;
 mod flags;
 mod fmt;
+mod game;
 mod generate;
 mod graph;
 mod hint;

@@ -1,13 +1,15 @@
 //! `puzl solve`: an optimal solution for each level, or its best chance or score.
 
-use super::ask::Objective;
+use super::flags::Algo;
+use super::large::Large;
 use super::output::{self, counted, duration, grouped};
 use super::progress::ProgressLine;
-use super::status::{describe_limit, limit_key};
+use super::status::limit_key;
 use super::table::{FEW_LEVELS, Table};
 use super::unsolvable::Reach;
 use super::watch::Watch;
 use super::{Exit, Failure, Level, Puzzle, Shared, Status, ask};
+use crate::chance::Objective;
 use crate::formats::{Format, lurd};
 use crate::model::{Label, Model, State};
 use crate::reference::{self, print_label};
@@ -42,6 +44,8 @@ pub struct Args {
     watch: Watch,
     #[command(flatten)]
     shared: Shared,
+    #[command(flatten)]
+    large: Large,
 }
 
 /// The answer for one level, before it is printed in one of three forms.
@@ -71,25 +75,36 @@ pub fn run(args: &Args) -> Status {
     {
         return Err(Failure::new("--animate writes SVG, so the file's name must end in .svg"));
     }
+    let is_blind = matches!(args.shared.algo, Algo::Auto | Algo::Bfs) && args.shared.weight.is_none();
+    if args.large.is_used() && (!is_blind || args.all || args.watch.is_on()) {
+        let failure = Failure::new("a search on disk or on a cluster is one breadth-first search");
+        return Err(failure.with_help("leave out --algo, --weight, --all and --watch"));
+    }
     args.watch.run(std::slice::from_ref(&args.file), || solve_file(args))
 }
 
 fn solve_file(args: &Args) -> Status {
     let puzzle = Puzzle::load(&args.file, &args.shared)?;
+    let site = args.large.start(&args.file)?;
     let has_table = !(args.shared.json || args.show || args.all) && puzzle.selected.len() > FEW_LEVELS;
     let table = has_table.then(|| Table::new(&puzzle, &[("result", 16), ("expanded", 13), ("time", 8)], "solution"));
     let (mut cache, mut solved, began) = (Cache::default(), 0, Instant::now());
     let exit = puzzle.each_level(|index| {
-        let exit = solve_level(args, &puzzle, index, table.as_ref(), &mut cache).unwrap_or_else(|failure| {
+        let settings = Settings { work: site.work(index), ..args.shared.settings() };
+        let exit = solve_level(args, &puzzle, index, settings, table.as_ref(), &mut cache).unwrap_or_else(|failure| {
             let name = puzzle.level_name(index);
             if args.shared.json {
                 let mut object = failure.to_json(name);
-                if failure.limit.is_some() {
+                if failure.exit >= Exit::Limit {
                     object["lower_bound"] = 0.into();
                 }
                 output::json(&object);
             } else if let Some(table) = &table {
-                table.row(name, &[if failure.limit.is_some() { "limit" } else { "error" }.into()], failure.message());
+                table.row(
+                    name,
+                    &[if failure.exit >= Exit::Limit { "limit" } else { "error" }.into()],
+                    failure.message(),
+                );
             }
             puzzle.report(failure.in_level(&puzzle, index))
         });
@@ -103,9 +118,15 @@ fn solve_file(args: &Args) -> Status {
     Ok(exit)
 }
 
-fn solve_level(args: &Args, puzzle: &Puzzle, index: usize, table: Option<&Table>, cache: &mut Cache) -> Status {
-    let (settings, name) = (args.shared.settings(), puzzle.level_name(index));
-    let budget = settings.budget.clone();
+fn solve_level(
+    args: &Args,
+    puzzle: &Puzzle,
+    index: usize,
+    settings: Settings,
+    table: Option<&Table>,
+    cache: &mut Cache,
+) -> Status {
+    let (name, budget) = (puzzle.level_name(index), settings.budget.clone());
     let progress = ProgressLine::search(name, &budget);
     let began = Instant::now();
     let level = puzzle.level(index)?;
@@ -210,18 +231,14 @@ fn optimum(
         }
         Ending::Unsolvable(_) if model.goal.is_none() => unsolvable(metric, "the level has no goal".into()),
         Ending::Unsolvable(proof) => unsolvable(metric, proof.to_string()),
-        Ending::Stopped { limit, lower_bound } => {
-            let advice =
-                if limit == Limit::Memory && !is_on_disk { "; --work-dir DIR would go on on disk" } else { "" };
-            Report {
-                status: "limit",
-                json: json!({ "metric": metric, "limit": limit_key(limit), "lower_bound": lower_bound }),
-                result: format!("{metric} >= {lower_bound}"),
-                caveat: format!("{}{advice}", describe_limit(limit)),
-                exit: limit.into(),
-                ..Report::default()
-            }
-        }
+        Ending::Stopped { limit, lower_bound } => Report {
+            status: "limit",
+            json: json!({ "metric": metric, "limit": limit_key(limit), "lower_bound": lower_bound }),
+            result: format!("{metric} >= {lower_bound}"),
+            caveat: ask::advice(limit, is_on_disk),
+            exit: limit.into(),
+            ..Report::default()
+        },
     };
     Ok(Report { method: answer.method, expanded: answer.expanded, ..report })
 }

@@ -81,11 +81,14 @@ impl Failure {
 
     /// The line of JSON for a level that has no answer.
     pub fn to_json(&self, level: &str) -> Value {
+        let status = match self.exit {
+            Exit::No => "unsolvable",
+            Exit::Limit | Exit::Interrupted => "limit",
+            Exit::Done | Exit::BadInput => "error",
+        };
         match self.limit {
-            Some(limit) => json!({ "level": level, "status": "limit", "limit": limit_key(limit) }),
-            None => {
-                json!({ "level": level, "status": if self.exit == Exit::No { "unsolvable" } else { "error" }, "error": self.message() })
-            }
+            Some(limit) => json!({ "level": level, "status": status, "limit": limit_key(limit) }),
+            None => json!({ "level": level, "status": status, "error": self.message() }),
         }
     }
 

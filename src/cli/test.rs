@@ -1,11 +1,11 @@
 //! `puzl test`: checks the `expect` lines, or writes them.
 
-use super::ask::Objective;
 use super::output::{self, counted};
 use super::progress::ProgressLine;
 use super::watch::Watch;
 use super::{Exit, Failure, Level, Puzzle, Shared, Status, ask, interrupt, load};
 use crate::analysis::{Measured, with_expects};
+use crate::chance::Objective;
 use crate::check::Overrides;
 use crate::formats::Format;
 use crate::model::{Claim, Decimal, MetricId, Model};

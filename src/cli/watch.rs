@@ -17,6 +17,10 @@ pub struct Watch {
 }
 
 impl Watch {
+    pub fn is_on(&self) -> bool {
+        self.watch
+    }
+
     /// Runs `once`, and with `--watch` goes on until Ctrl-C. A save cancels a run that is under way.
     pub fn run(&self, files: &[PathBuf], once: impl Fn() -> Status) -> Status {
         if !self.watch {

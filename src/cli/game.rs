@@ -1,0 +1,113 @@
+//! Moves that a user has written, made one by one on the reference interpreter.
+
+use super::{Exit, Failure, Level, Puzzle};
+use crate::chance::Random;
+use crate::formats::lurd;
+use crate::model::{Label, Model};
+use crate::reference::{Interpreter, Outcome, Refusal, RunError, Trace, Way, print_label, split_labels};
+use crate::search::Budget;
+use serde_json::Value;
+
+/// The moves made so far, and where they have led. An illegal move is a failure with [`Exit::No`].
+pub struct Game<'a> {
+    puzzle: &'a Puzzle,
+    level: &'a Level,
+    budget: &'a Budget,
+    random: Random,
+    /// Its score is that of the whole game.
+    pub at: Outcome,
+    /// As printed.
+    pub made: Vec<String>,
+    pub cost: u64,
+    /// The last move, and the score before it.
+    pub last: Option<(Way, u64)>,
+}
+
+impl<'a> Game<'a> {
+    pub fn new(puzzle: &'a Puzzle, level: &'a Level, seed: u64, budget: &'a Budget) -> Result<Self, Failure> {
+        let mut random = Random::new(seed);
+        let at = random.pick(&puzzle.starts(&level.model, budget)?).clone();
+        Ok(Game { puzzle, level, budget, random, at, made: Vec::new(), cost: 0, last: None })
+    }
+
+    /// Reads the next move.
+    pub fn read(&self, text: &str) -> Result<Label, Failure> {
+        self.budget.check().map_err(Failure::limit)?;
+        let illegal = || Failure::new(self.headline(text, "is illegal")).with_exit(Exit::No);
+        if self.at.lost {
+            return Err(illegal().with_help("the game is lost"));
+        }
+        let stop = || self.budget.check().is_err();
+        Interpreter::new(&self.level.model).stop_when(&stop).read_label(&self.at.state, text).map_err(|misread| {
+            let failure =
+                if misread.is_absent { illegal() } else { Failure::new(self.headline(text, "cannot be read")) };
+            failure.with_help(misread.message)
+        })
+    }
+
+    /// Makes the next move, telling `hook` of each statement.
+    pub fn make(&mut self, label: &Label, hook: &dyn Fn(Trace)) -> Result<(), Failure> {
+        let printed = self.print(label);
+        let stop = || self.budget.check().is_err();
+        let interpreter = Interpreter::new(&self.level.model).stop_when(&stop).trace(hook);
+        let way = interpreter.run_label(&self.at.state, label).map_err(|refusal| match refusal {
+            Refusal::Illegal(failure) => {
+                self.puzzle.failure(failure.problem(self.headline(&printed, "is illegal"))).with_exit(Exit::No)
+            }
+            Refusal::Error(error) => self.failure(&error),
+        })?;
+        let previous = self.last.as_ref().map(|(way, _)| &way.label);
+        let cost = self.level.metric.map_or(Ok(1), |metric| interpreter.cost(metric, &self.at.state, label, previous));
+        self.cost = self.cost.saturating_add(cost.map_err(|error| self.failure(&error))?);
+        let (outcome, score) = (self.random.pick(&way.outcomes).clone(), self.at.score);
+        self.at = Outcome { score: score.saturating_add(outcome.score), ..outcome };
+        self.made.push(printed);
+        self.last = Some((way, score));
+        Ok(())
+    }
+
+    /// A move from the present position, as text.
+    pub fn print(&self, label: &Label) -> String {
+        print_label(&self.level.model, &self.at.state, label)
+    }
+
+    /// An error that the rules raise in the present position.
+    pub fn failure(&self, error: &RunError) -> Failure {
+        let last = error.label.as_ref().map(|label| self.print(label));
+        self.puzzle.run_failure(error, &self.made.iter().cloned().chain(last).collect::<Vec<_>>())
+    }
+
+    fn headline(&self, text: &str, verdict: &str) -> String {
+        let cut = text.char_indices().nth(80).map_or(text.to_owned(), |(end, _)| format!("{}…", &text[..end]));
+        format!("move {}, `{cut}`, {verdict}", self.made.len() + 1)
+    }
+}
+
+/// Makes all the moves that a text holds.
+pub fn position<'a>(
+    puzzle: &'a Puzzle,
+    level: &'a Level,
+    moves: &str,
+    seed: u64,
+    budget: &'a Budget,
+) -> Result<Game<'a>, Failure> {
+    let mut game = Game::new(puzzle, level, seed, budget)?;
+    for text in read_moves(&level.model, moves)? {
+        game.make(&game.read(&text)?, &|_| {})?;
+    }
+    Ok(game)
+}
+
+/// The moves that a text holds, as labels, as LURD, or as the `moves` of a line of JSON.
+pub fn read_moves(model: &Model, text: &str) -> Result<Vec<String>, Failure> {
+    if text.trim_start().starts_with('{') {
+        let objects: Vec<Value> = serde_json::Deserializer::from_str(text).into_iter().map_while(Result::ok).collect();
+        let own = objects.iter().find(|object| objects.len() == 1 || object["level"] == model.name);
+        let moves = own.and_then(|object| serde_json::from_value(object["moves"].clone()).ok());
+        return moves.ok_or_else(|| Failure::new(format!("the JSON has no `moves` for the level `{}`", model.name)));
+    }
+    let labels = split_labels(text);
+    let is_move = |name: &str| model.moves.iter().any(|routine| routine.name == name);
+    let is_lurd = is_move("walk") && !labels.iter().any(|label| label.split('(').next().is_some_and(is_move));
+    Ok(is_lurd.then(|| lurd::read(text)).flatten().unwrap_or_else(|| labels.into_iter().map(String::from).collect()))
+}
