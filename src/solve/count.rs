@@ -1,6 +1,6 @@
 //! Counts the states of a level.
 
-use super::engine::{Engine, FIRST_STAGE, Job, LAST_STAGE, MIDDLE_STAGE, Purpose, Recovery, Stage};
+use super::engine::{Engine, FIRST_STAGE, Job, LAST_STAGE, Purpose, Recovery, Stage};
 use super::{Count, Error, Options};
 use crate::machine::rules::Coordinates;
 use crate::model::Model;
@@ -13,13 +13,9 @@ const TRIAL: Stage = Stage { expansions: Some(2048), ..FIRST_STAGE };
 /// How many states can be reached from the start, at each least cost.
 pub fn count(model: &Model, options: &Options) -> Result<Count, Error> {
     let mut job = Job::new(model, options)?;
-    let mut stages = if options.search.work.is_some() { &[LAST_STAGE][..] } else { &[TRIAL, MIDDLE_STAGE, LAST_STAGE] };
+    let mut stage = if options.search.work.is_some() { LAST_STAGE } else { TRIAL };
     loop {
-        let stage = stages[0];
         let engine = job.engine(Purpose::Count, stage);
-        // Nothing better is to be had later, unless ground rules are still to be found.
-        let is_final = stages.len() == 2 && !job.may_find_rules();
-        let stage = if is_final { LAST_STAGE } else { stage };
         if let Some(count) = by_coordinates(&job, &engine, stage) {
             return Ok(count);
         }
@@ -33,7 +29,7 @@ pub fn count(model: &Model, options: &Options) -> Result<Count, Error> {
         };
         let limit = match halt {
             Some(Halt::Limit { limit: Limit::Expansions, .. }) if job.may_go_on(stage) => {
-                stages = &stages[1..];
+                stage = LAST_STAGE;
                 continue;
             }
             Some(Halt::Limit { limit, .. }) => Some(limit),

@@ -1,9 +1,10 @@
 //! Chooses between ground rules and general code, and builds the machine.
 
 use super::replay::Replay;
-use super::stand_in::{General, Program, compile};
 use super::{Description, Error, Options};
+use crate::compile::{Program, compile};
 use crate::machine::Machine;
+use crate::machine::general::General;
 use crate::machine::rules::{Coordinates, Grounded, RuleMachine};
 use crate::model::{Model, State};
 use crate::passes::{Pass, Verdict};
@@ -25,8 +26,9 @@ pub struct Stage {
 
 /// Every classic sliding-block puzzle ends within this.
 pub const FIRST_STAGE: Stage = Stage { grounding: 60_000, expansions: Some(48 << 10) };
-pub const MIDDLE_STAGE: Stage = Stage { grounding: 800_000, expansions: Some(768 << 10) };
-pub const LAST_STAGE: Stage = Stage { grounding: 12_000_000, expansions: None };
+pub const LAST_STAGE: Stage = Stage { grounding: 1_500_000, expansions: None };
+/// For when nothing but ground rules will do.
+pub const LAST_RESORT: Stage = Stage { grounding: 30_000_000, expansions: None };
 
 /// Past this many table lookups for each state, general code is faster than ground rules.
 const MAX_LOOKUPS: usize = 80;
@@ -88,7 +90,7 @@ impl<'m, 'o> Job<'m, 'o> {
     }
 
     /// Whether more work might yet find ground rules.
-    pub fn may_find_rules(&self) -> bool {
+    fn may_find_rules(&self) -> bool {
         matches!(self.grounding, Some((Err(task::Declined::TooMuchWork), _)))
     }
 
@@ -147,6 +149,16 @@ impl<'m, 'o> Job<'m, 'o> {
 
     pub fn replay(&self) -> Replay<'_> {
         Replay::new(self.model, self.options.metric, &self.start)
+    }
+
+    /// Replays a path that is given as values of the task's variables.
+    pub fn replay_values(&self, task: Arc<Task>, path: &[Vec<u8>]) -> Result<Replay<'_>, Error> {
+        let machine = RuleMachine::new(&task, self.options.passes);
+        let mut path: Vec<Vec<u64>> = path.iter().map(|values| machine.pack(values)).collect();
+        path.dedup();
+        let mut replay = self.replay();
+        replay.follow_rules(&Grounded::new(self.model, self.start.clone(), task, machine), &path)?;
+        Ok(replay)
     }
 
     /// Finds the error behind a fault at the end of a path, unless the fault was the machine's own.

@@ -6,9 +6,9 @@
 mod answer;
 mod count;
 mod engine;
+mod informed;
 mod optimum;
 mod replay;
-mod stand_in;
 #[cfg(test)]
 mod tests;
 
@@ -21,6 +21,7 @@ use crate::model::{MetricId, Model};
 use crate::passes::Passes;
 use crate::search::Settings;
 use engine::{Job, Purpose};
+use std::sync::{Arc, Mutex};
 
 /// How to go about a question.
 #[derive(Clone, Debug)]
@@ -54,7 +55,7 @@ pub enum Algo {
 
 /// What the levels of one file can share.
 #[derive(Default)]
-pub struct Cache {}
+pub struct Cache(Arc<Mutex<crate::heuristic::Cache>>);
 
 /// The fastest machine whose states are exactly those that can be reached from the level's start.
 pub fn machine(model: &Model, metric: MetricId, passes: Passes) -> Result<Box<dyn Machine + '_>, Error> {
@@ -65,7 +66,7 @@ pub fn machine(model: &Model, metric: MetricId, passes: Passes) -> Result<Box<dy
 /// The layout, the code and the passes that a long search of the level would use.
 pub fn describe(model: &Model, options: &Options) -> Result<Description, Error> {
     if model.has_chance {
-        let program = stand_in::compile(model, options.passes);
+        let program = crate::compile::compile(model, options.passes);
         return Ok(Description { layout: program.layout(), ir: program.ir(None), verdicts: program.verdicts() });
     }
     Ok(Job::new(model, options)?.describe())

@@ -1,11 +1,14 @@
 //! Finds a cheapest solution of a level.
 
-use super::engine::{Engine, FIRST_STAGE, Job, LAST_STAGE, MIDDLE_STAGE, Purpose, Recovery, Stage};
+use super::engine::{Engine, FIRST_STAGE, Job, LAST_RESORT, LAST_STAGE, Purpose, Recovery, Stage};
 use super::{Algo, Answer, Cache, Ending, Error, Options};
-use crate::heuristic;
+use super::informed::{Reviewer, consult};
+use crate::heuristic::{self, Informed};
 use crate::model::{MetricId, Model};
 use crate::passes::Pass;
-use crate::search::{self, Halt, Limit, Outcome, Report};
+use crate::search::{self, Halt, Limit, Outcome, Report, Settings, Space};
+use crate::task::Task;
+use std::sync::Arc;
 
 /// A solution of least cost, a proof that there is none, or how far the search got.
 pub fn optimum(model: &Model, options: &Options, cache: &mut Cache) -> Result<Answer, Error> {
@@ -17,7 +20,7 @@ pub fn optimum(model: &Model, options: &Options, cache: &mut Cache) -> Result<An
 
 struct Planner<'m, 'o> {
     job: Job<'m, 'o>,
-    cache: &'o mut Cache,
+    cache: &'o Cache,
     method: String,
     expanded: u64,
     /// No solution costs less.
@@ -26,53 +29,108 @@ struct Planner<'m, 'o> {
 
 impl Planner<'_, '_> {
     fn plan(&mut self) -> Result<Ending, Error> {
-        let options = self.job.options;
-        if options.search.work.is_some() {
-            return self.blind(LAST_STAGE).map(|ending| ending.expect("the last stage has no limit of its own"));
+        let Options { algo, weight, metric, ref search, .. } = *self.job.options;
+        if search.work.is_some() {
+            return self.blind(LAST_STAGE, None);
         }
-        let has_estimate = self.job.model.estimate.is_some() && options.metric == MetricId(0);
-        if has_estimate && options.algo != Algo::Bfs {
-            return self.estimated();
+        let is_plain = algo == Algo::Bfs || (algo == Algo::Auto && weight <= 1.0);
+        if self.job.model.estimate.is_some() && metric == MetricId(0) && !matches!(algo, Algo::Bfs | Algo::Bidir) {
+            return self.on_general_code();
         }
-        for stage in [FIRST_STAGE, MIDDLE_STAGE] {
-            if let Some(ending) = self.blind(stage)? {
-                return Ok(ending);
-            }
-            if let Some(proof) = self.refute(stage) {
-                return Ok(Ending::Unsolvable(proof));
-            }
+        if !is_plain {
+            return match self.informed(LAST_RESORT, algo, 0)? {
+                Ok(ending) => Ok(ending),
+                Err(why) if algo == Algo::Bidir => Err(Error::Unsuited(format!("there is no bidirectional search here: {why}"))),
+                Err(_) => self.on_general_code(),
+            };
         }
-        let _ = &self.cache;
-        self.blind(LAST_STAGE).map(|ending| ending.expect("the last stage has no limit of its own"))
+        match self.blind(FIRST_STAGE, None)? {
+            Ending::Stopped { limit: Limit::Expansions, .. } if self.job.may_go_on(FIRST_STAGE) => {}
+            ending if algo == Algo::Bfs || !is_out_of_memory(&ending) => return Ok(ending),
+            _ => {}
+        }
+        if algo == Algo::Bfs { self.blind(LAST_STAGE, None) } else { self.large() }
     }
 
-    fn refute(&mut self, stage: Stage) -> Option<String> {
-        let task = self.job.task(stage).ok().filter(|_| self.job.options.passes.allows(Pass::Invariants))?;
-        heuristic::refute(&task)
+    /// A level that has outlasted a short plain search.
+    fn large(&mut self) -> Result<Ending, Error> {
+        if let Ok(ending) = self.informed(LAST_STAGE, Algo::Auto, self.expanded)? {
+            return Ok(ending);
+        }
+        let task = self.job.task(LAST_STAGE).ok().filter(|_| self.job.options.passes.allows(Pass::Bounds));
+        let reviewer = task.map(|task| Reviewer::new(task, self.job.options, self.cache, self.expanded));
+        let mut ending = self.blind(LAST_STAGE, reviewer.as_ref())?;
+        if let Some((task, informed)) = reviewer.and_then(Reviewer::finish) {
+            ending = self.adopt(task, informed)?.or_else(|_| self.blind(LAST_STAGE, None))?;
+        }
+        if !is_out_of_memory(&ending) {
+            return Ok(ending);
+        }
+        Ok(self.informed(LAST_RESORT, Algo::Ida, self.expanded)?.unwrap_or(ending))
     }
 
-    /// A search with no bound, or `None` if it outlasts the stage.
-    fn blind(&mut self, stage: Stage) -> Result<Option<Ending>, Error> {
+    /// A search on what can be derived from the rules, or why there is none.
+    fn informed(&mut self, stage: Stage, algo: Algo, spent: u64) -> Result<Result<Ending, String>, Error> {
+        let (options, task) = match self.job.task(stage) {
+            Ok(task) => (self.job.options, task),
+            Err(why) => return Ok(Err(why)),
+        };
+        if let Some(proof) = options.passes.allows(Pass::Invariants).then(|| heuristic::refute(&task)).flatten() {
+            self.method = "an invariant of the moves".into();
+            return Ok(Ok(Ending::Unsolvable(proof)));
+        }
+        let informed = consult(&task, options, self.cache, algo, spent, self.proved);
+        self.adopt(task, informed)
+    }
+
+    /// Replays what a search on derived bounds has found.
+    fn adopt(&mut self, task: Arc<Task>, informed: Informed) -> Result<Result<Ending, String>, Error> {
+        self.expanded += informed.expanded;
+        self.proved = self.proved.max(informed.lower_bound);
+        let ending = match informed.ending {
+            heuristic::Ending::Declined(why) => return Ok(Err(why)),
+            heuristic::Ending::Failed(failure) => return Err(Error::Search(failure)),
+            heuristic::Ending::Unsolvable(proof) => Ending::Unsolvable(proof),
+            heuristic::Ending::Stopped(limit) => Ending::Stopped { limit, lower_bound: self.proved },
+            heuristic::Ending::Solved { cost, path } => {
+                Ending::Solved(self.job.replay_values(task, &path)?.finish(cost, self.proved, false)?)
+            }
+            heuristic::Ending::Fault(path) => {
+                self.job.replay_values(task, &path)?.raise_error()?;
+                return Ok(Err("the rules may raise an error".into()));
+            }
+        };
+        self.method = informed.method;
+        Ok(Ok(ending))
+    }
+
+    /// A search with no bound.
+    fn blind(&mut self, stage: Stage, reviewer: Option<&Reviewer>) -> Result<Ending, Error> {
         loop {
             let engine = self.job.engine(Purpose::Goal, stage);
             let is_uniform = engine.machine().facts().unit_cost;
             self.method = if is_uniform { "breadth-first search" } else { "Dijkstra's algorithm" }.into();
-            let report = search::shortest_path(engine.machine(), &self.job.settings(&engine, stage));
-            match self.conclude(&engine, report, 1.0, false)? {
-                Some(Ending::Stopped { limit: Limit::Expansions, .. }) if self.job.may_go_on(stage) => return Ok(None),
-                Some(ending) => return Ok(Some(ending)),
-                None => {}
+            let mut settings = self.job.settings(&engine, stage);
+            reviewer.inspect(|reviewer| reviewer.attend(&mut settings.budget));
+            let report = search::shortest_path(engine.machine(), &settings);
+            if let Some(ending) = self.conclude(&engine, report, 1.0, false)? {
+                return Ok(ending);
             }
         }
     }
 
-    /// A search on the author's estimate.
-    fn estimated(&mut self) -> Result<Ending, Error> {
-        self.method = "A* on the author's estimate".into();
+    /// A* or IDA* on the author's estimate, or on a bound of 0.
+    fn on_general_code(&mut self) -> Result<Ending, Error> {
+        let Options { algo, weight, .. } = *self.job.options;
+        let (name, search): (_, fn(&dyn Space, &Settings, f64) -> Report) =
+            if algo == Algo::Ida { ("IDA*", heuristic::deepen) } else { ("A*", search::astar) };
         loop {
-            let (engine, weight) = (self.job.general(), self.job.options.weight);
-            let report = search::astar(engine.machine(), &self.job.settings(&engine, LAST_STAGE), weight);
-            if let Some(ending) = self.conclude(&engine, report, weight, true)? {
+            let engine = self.job.general();
+            let has_bound = engine.machine().facts().has_bound;
+            let weight = if has_bound { weight } else { 1.0 };
+            self.method = format!("{name} {}", if has_bound { "on the author's estimate" } else { "with no bound" });
+            let report = search(engine.machine(), &self.job.settings(&engine, LAST_STAGE), weight);
+            if let Some(ending) = self.conclude(&engine, report, weight, has_bound)? {
                 return Ok(ending);
             }
         }
@@ -91,7 +149,7 @@ impl Planner<'_, '_> {
             Outcome::Solved(path) => {
                 let mut replay = self.job.replay();
                 replay.follow(engine, &path.states)?;
-                let least = if weight > 1.0 { (path.cost as f64 / weight).floor() as u64 } else { path.cost };
+                let least = if weight > 1.0 { (path.cost as f64 / weight - 1e-6).ceil() as u64 } else { path.cost };
                 return Ok(Some(Ending::Solved(replay.finish(path.cost, least.max(self.proved), estimated)?)));
             }
             Outcome::Unsolvable => return Ok(Some(Ending::Unsolvable("every reachable state was tried".into()))),
@@ -116,4 +174,8 @@ impl Planner<'_, '_> {
             Halt::Fault(_) => unreachable!("a fault has been recovered from"),
         }
     }
+}
+
+fn is_out_of_memory(ending: &Ending) -> bool {
+    matches!(ending, Ending::Stopped { limit: Limit::Memory, .. })
 }

@@ -1,1 +1,102 @@
-//! Tests of the planner.
+//! Every engine and pass gives the answers of a plain search on the reference interpreter.
+
+mod oracle;
+mod passes;
+
+use super::engine::{Engine, Job, LAST_STAGE, Purpose};
+use super::*;
+use crate::machine::rules::Coordinates;
+use crate::passes::Pass;
+use crate::search::{self, Outcome};
+use crate::testing;
+use oracle::Truth;
+
+/// All passes on, all off, and each off alone.
+fn switches() -> Vec<Passes> {
+    let each_off = Pass::ALL.iter().map(|&pass| Passes::default().without(pass));
+    [Passes::default(), Passes::NONE].into_iter().chain(each_off).collect()
+}
+
+/// Holds the planner's answers, and those of the machines for long searches, to the truth.
+fn agrees(model: &Model, options: &Options, truth: &Truth) -> Result<(), String> {
+    let same = |what: &str, found: &dyn std::fmt::Debug, wanted: &dyn std::fmt::Debug| {
+        let (found, wanted) = (format!("{found:?}"), format!("{wanted:?}"));
+        if found == wanted { Ok(()) } else { Err(format!("{what} is {found}, not {wanted}")) }
+    };
+    let (answer, counted) = (optimum(model, options, &mut Cache::default()), count(model, options));
+    let Truth::Explored { optimum, depths } = truth else {
+        return match (answer, counted) {
+            (Ok(_) | Err(Error::Rules { .. }), Err(Error::Rules { .. })) => Ok(()),
+            other => Err(format!("the rules raise an error, but the planner gives {other:?}")),
+        };
+    };
+    match answer.map_err(|error| format!("{error:?}"))?.ending {
+        Ending::Solved(solution) => same("the optimum", &Some(solution.cost), optimum)?,
+        ending => same("the ending", &matches!(ending, Ending::Unsolvable(_)), &optimum.is_none())?,
+    }
+    same("the count", &counted.map_err(|error| format!("{error:?}"))?.depths, depths)?;
+
+    let mut job = Job::new(model, options).unwrap();
+    let engine = job.engine(Purpose::Count, LAST_STAGE);
+    let Engine::Rules(grounded) = &engine else { return Ok(()) };
+    same("the long count", &search::count(engine.machine(), &options.search).depths, depths)?;
+    if let Some((found, _)) =
+        Coordinates::new(grounded.machine()).ok().and_then(|it| it.depths(&options.search.budget, 2))
+    {
+        same("the count by coordinates", &(0u64..).zip(found).collect::<Vec<_>>(), depths)?;
+    }
+    let found = match search::shortest_path(job.engine(Purpose::Goal, LAST_STAGE).machine(), &options.search).outcome {
+        Outcome::Solved(path) => Some(path.cost),
+        _ => None,
+    };
+    same("the long search's optimum", &found, optimum)
+}
+
+/// Checks a level in each metric, and says whether it was small enough and whether it ran on ground rules.
+fn check_level(model: &Model, max_states: usize, switches: &[Passes]) -> Result<Option<bool>, String> {
+    let mut grounded = None;
+    for metric in (0..model.metrics.len() as u32).map(MetricId) {
+        let Some(truth) = oracle::explore(model, metric, max_states) else { continue };
+        for &passes in switches {
+            let options = Options { metric, passes, algo: Algo::Bfs, ..Options::default() };
+            agrees(model, &options, &truth).map_err(|why| format!("{why}, in {metric:?} with {passes:?}"))?;
+        }
+        let options = Options { metric, ..Options::default() };
+        let engine = Job::new(model, &options).unwrap().engine(Purpose::Plain, LAST_STAGE);
+        if let Truth::Explored { .. } = truth {
+            oracle::same_successors(model, metric, engine.machine())?;
+        }
+        grounded = Some(matches!(engine, Engine::Rules(_)));
+    }
+    Ok(grounded)
+}
+
+#[test]
+fn small_examples_agree_with_the_reference_under_every_switch() {
+    let mut grounded = 0;
+    for (_, model) in testing::all_levels().iter().filter(|(_, model)| !model.has_chance) {
+        let checked = check_level(model, 700, &switches());
+        grounded += usize::from(checked.unwrap_or_else(|why| panic!("{}: {why}", model.name)) == Some(true));
+    }
+    assert!(grounded >= 60, "only {grounded} levels ran on ground rules");
+}
+
+/// Set `PUZL_SEEDS` to try more programs.
+#[test]
+fn random_programs_agree_with_the_reference() {
+    let seeds: u64 = std::env::var("PUZL_SEEDS").map_or(200, |count| count.parse().unwrap());
+    let (mut grounded, mut failures) = (0, Vec::new());
+    for seed in 0..seeds {
+        let text = testing::random_program(seed);
+        let model = testing::model(&text);
+        let switches = [Passes::default(), switches()[1 + seed as usize % (1 + Pass::ALL.len())]];
+        match (!model.has_chance).then(|| check_level(&model, 400, &switches)) {
+            Some(Ok(Some(true))) => grounded += 1,
+            Some(Err(why)) => failures.push((text.len(), format!("seed {seed}: {why}\n{text}"))),
+            _ => {}
+        }
+    }
+    failures.sort();
+    assert!(failures.is_empty(), "{} programs differ, among them:\n{}", failures.len(), failures[0].1);
+    assert!(grounded >= seeds / 5, "only {grounded} programs ran on ground rules");
+}

@@ -2,12 +2,12 @@
 
 use super::cases::Knowledge;
 use super::expr::holds_pieces;
-use super::pieces::Stand;
+use super::pieces::{Held, Stand};
 use super::symbol::Symbol;
 use super::world::World;
 use super::{Declined, Grounder, Halt, Step};
 use crate::model::{Cost, Label, Model, MoveId, PieceId, Type, Value};
-use crate::task::{COVERED, EMPTY, Effect, Formula, Rule, Run, Task, Test, VariableId};
+use crate::task::{COVERED, ClassId, EMPTY, Effect, Formula, Rule, Run, Task, Test, VariableId};
 use crate::task::{members, only, set_of, tested, tidy_tests};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -17,10 +17,13 @@ use std::rc::Rc;
 pub struct Found {
     rules: Vec<Rule>,
     faults: Vec<Vec<Test>>,
-    run_keys: FxHashMap<(MoveId, SmallVec<[Value; 2]>), u32>,
+    run_keys: FxHashMap<(MoveId, RunKey), u32>,
     /// The values of each parameter of each move, once asked for.
     domains: Vec<Vec<Option<Vec<Value>>>>,
 }
+
+/// The listed arguments of a run. A shaped piece has its class too, as the anchor alone has no mirror image.
+type RunKey = SmallVec<[(Value, Option<ClassId>); 2]>;
 
 type Effects = Vec<(VariableId, Effect)>;
 
@@ -45,8 +48,8 @@ impl Grounder<'_> {
         let (cost, run) = match &model.metrics[self.metric.index()].costs[id.index()] {
             Cost::Fixed(cost) => (*cost, None),
             Cost::OncePer(listed) => {
-                let before = listed.iter().map(|&at| label.args[at].clone()).collect();
-                let after = listed.iter().map(|&at| self.anchored(&args[at], self.stand(&args[at]))).collect();
+                let key = |stand: fn(&Held) -> &Option<Stand>| listed.iter().map(|&at| self.keyed(&args[at], stand)).collect();
+                let (before, after) = (key(|held| &held.before), key(|held| &held.now));
                 (1, Some(Run { before: found.run_key(id, before), after: found.run_key(id, after) }))
             }
             Cost::Computed(routine) => {
@@ -95,6 +98,11 @@ impl Grounder<'_> {
             Value::Piece(_) => stand.map_or(Value::None, |stand| Value::Piece(PieceId(self.anchor(stand).0))),
             other => other.clone(),
         }
+    }
+
+    fn keyed(&self, value: &Value, stand: fn(&Held) -> &Option<Stand>) -> (Value, Option<ClassId>) {
+        let stand = value.as_piece().and_then(|piece| stand(&self.pieces[piece.index()]).as_ref());
+        (self.anchored(value, stand), stand.filter(|it| it.cells.len() > 1).map(|it| it.class))
     }
 
     /// Arguments or choices, with pieces taken where they stand before the move.
@@ -188,7 +196,7 @@ impl Found {
         self.faults.push(sorted_tests(knowledge));
     }
 
-    fn run_key(&mut self, id: MoveId, values: SmallVec<[Value; 2]>) -> u32 {
+    fn run_key(&mut self, id: MoveId, values: RunKey) -> u32 {
         let next = self.run_keys.len() as u32;
         *self.run_keys.entry((id, values)).or_insert(next)
     }
