@@ -1,6 +1,6 @@
-//! Joins the cases of a move that differ in the value of one variable, so that wording does not decide the rules.
+//! Joins and splits the cases of a move into one form, so that wording does not decide the rules.
 
-use super::{Effect, Origin, Rule, Task, Test, ValueSet, VariableId, members, single};
+use super::{Effect, Origin, Rule, Task, Test, ValueSet, VariableId, members, only, single, tidy_tests};
 use rustc_hash::{FxHashMap, FxHasher};
 use std::hash::{Hash, Hasher};
 
@@ -20,7 +20,29 @@ pub fn merge_rules(task: &mut Task) {
         group.extend(std::iter::from_fn(|| alike.next_if(|(other, _)| *other == form).map(|(_, rule)| rule)));
         merged.extend(merge_group(task, group, carries_pieces));
     }
-    task.rules = merged;
+    task.rules = Vec::with_capacity(merged.len());
+    merged.into_iter().for_each(|rule| add_split(task, rule));
+}
+
+/// The most rules that one is split into.
+const MAX_SPLIT: u32 = 8;
+
+/// Adds a rule, split by the values that it overwrites unseen. It then flips fixed bits, and may have an inverse.
+fn add_split(task: &mut Task, rule: Rule) {
+    let is_read = |variable| rule.effects.iter().any(|(_, effect)| effect.source() == Some(variable));
+    let overwritten = rule.effects.iter().filter(|(it, effect)| effect.source().is_none() && !is_read(*it));
+    let mut unseen = overwritten.map(|(it, _)| (*it, task.allowed(&rule.tests, *it))).filter(|(_, old)| single(*old).is_none());
+    let cases = unseen.clone().fold(1u32, |cases, (_, old)| cases.saturating_mul(old.count_ones()));
+    let Some((variable, old)) = unseen.next().filter(|_| cases <= MAX_SPLIT) else { return task.rules.push(rule) };
+    for values in members(old).map(only) {
+        let mut case = rule.clone();
+        case.tests.push(Test { variable, values });
+        tidy_tests(&mut case.tests);
+        case.effects.retain(|(target, effect)| *target != variable || !effect.is_idle(variable, values));
+        if !case.effects.is_empty() {
+            add_split(task, case);
+        }
+    }
 }
 
 /// Whether the board is mostly one-cell pieces of many classes. They are then best seen as values that rules copy.

@@ -2,6 +2,7 @@
 
 use super::RuleMachine;
 use super::actions::Form;
+use super::images::Lines;
 use super::index::bits;
 use super::runs::Flood;
 use crate::machine::cpu::vectorised;
@@ -20,20 +21,21 @@ pub struct RuleExpander<'a> {
     /// Where each state's picks end.
     ends: Vec<u32>,
     flood: Flood,
-    scratch: Vec<u64>,
+    moved: Vec<u64>,
+    images: Lines,
 }
 
 impl<'a> RuleExpander<'a> {
     pub fn new(machine: &'a RuleMachine) -> Self {
-        let (enabled, picks, ends, flood, scratch) = Default::default();
-        RuleExpander { machine, enabled, picks, ends, flood, scratch }
+        let (enabled, picks, ends, flood, moved, images) = Default::default();
+        RuleExpander { machine, enabled, picks, ends, flood, moved, images }
     }
 
     /// `words` is the machine's, and is passed so that it can be a constant.
     #[inline(always)]
     fn expand_all(&mut self, batch: &[u64], words: usize, out: &mut Successors) -> Result<(), Fault> {
         if let Some(region) = &self.machine.region {
-            region.expand(self.machine, batch, words, &mut self.scratch, out);
+            region.expand(self.machine, batch, words, &mut self.moved, out);
             return Ok(());
         }
         for (at, chunk) in batch.chunks(CHUNK * words).enumerate() {
@@ -69,7 +71,7 @@ impl<'a> RuleExpander<'a> {
                 out.costs.extend(picks.iter().map(|&pick| cost(pick as u32)));
             }
             if let (Some(images), Form::Flips) = (&machine.images, machine.actions.form) {
-                images.least_flipped(chunk, picks, &mut self.scratch, &mut out.states);
+                images.least_flipped(chunk, picks, &mut self.images, &mut out.states);
                 return Ok(());
             }
             apply(machine, chunk, words, picks, &mut out.states);

@@ -16,9 +16,9 @@ pub struct Images {
     lanes: usize,
     /// For each run of fields: its shift, its mask, and its first row.
     parts: Vec<(u32, u64, usize)>,
-    rows: Vec<u64>,
+    rows: Lines,
     /// For each op that only flips bits, the bits that it flips in each image.
-    flips: Vec<u64>,
+    flips: Lines,
 }
 
 /// Calls a method with the number of lanes as a constant.
@@ -36,24 +36,24 @@ impl Images {
     /// `group` begins with the identity.
     pub fn new(layout: &Layout, group: &[Symmetry], ops: &[Op], actions: &Actions) -> Images {
         let lanes = group.len().next_power_of_two();
-        let mut images = Images { order: group.len(), lanes, parts: Vec::new(), rows: Vec::new(), flips: Vec::new() };
+        let (mut parts, mut rows) = (Vec::new(), Vec::with_capacity(lanes * 1024));
         let mut fields = (0..layout.fields.len()).filter(|&field| layout.fields[field].bits > 0).peekable();
         while let Some(&first) = fields.peek() {
-            let (shift, start) = (layout.fields[first].shift, images.rows.len());
-            images.rows.resize(start + lanes, 0);
-            while let Some(field) = fields.next_if(|&it| layout.fields[it].shift + layout.fields[it].bits <= shift + 8)
-            {
-                let (below, codes) = (images.rows.len() - start, 1 << layout.fields[field].bits);
-                (1..codes).for_each(|_| images.rows.extend_from_within(start..start + below));
-                for (code, rows) in images.rows[start..].chunks_exact_mut(below).enumerate() {
+            let (shift, start) = (layout.fields[first].shift, rows.len());
+            rows.resize(start + lanes, 0);
+            while let Some(field) = fields.next_if(|&it| layout.fields[it].shift + layout.fields[it].bits <= shift + 8) {
+                let (below, codes) = (rows.len() - start, 1 << layout.fields[field].bits);
+                (1..codes).for_each(|_| rows.extend_from_within(start..start + below));
+                for (code, rows) in rows[start..].chunks_exact_mut(below).enumerate() {
                     for lane in 0..lanes {
                         let image = group.get(lane).unwrap_or(&group[0]).placed(layout, field, code);
-                        rows.iter_mut().skip(lane).step_by(lanes).for_each(|row| *row |= image);
+                        rows.chunks_exact_mut(lanes).for_each(|row| row[lane] |= image);
                     }
                 }
             }
-            images.parts.push((shift, ((images.rows.len() - start) / lanes - 1) as u64, start / lanes));
+            parts.push((shift, ((rows.len() - start) / lanes - 1) as u64, start / lanes));
         }
+        let mut images = Images { order: group.len(), lanes, parts, rows: Lines::new(&rows), flips: Lines::default() };
         if ops.iter().all(|op| op.run.is_none()) {
             in_lanes!(images.add_flips(layout, ops, actions));
         }
@@ -61,6 +61,7 @@ impl Images {
     }
 
     fn add_flips<const L: usize>(&mut self, layout: &Layout, ops: &[Op], actions: &Actions) {
+        let mut flips = Vec::with_capacity(L * ops.len());
         for (op, flip) in ops.iter().zip(actions.flips()) {
             let fixed = op
                 .effects
@@ -68,8 +69,9 @@ impl Images {
                 .filter_map(|(field, _)| Some(layout.field(*field).placed(single(op.allowed(layout, *field))?)));
             let before = fixed.fold(0, |state, bits| state | bits);
             let (before, after) = (self.of::<L>(before), self.of::<L>(before ^ flip));
-            self.flips.extend((0..L).map(|lane| before[lane] ^ after[lane]));
+            flips.extend((0..L).map(|lane| before[lane] ^ after[lane]));
         }
+        self.flips = Lines::new(&flips);
     }
 
     pub fn order(&self) -> usize {
@@ -78,7 +80,7 @@ impl Images {
 
     #[inline(always)]
     fn of<const L: usize>(&self, state: u64) -> [u64; L] {
-        let (rows, mut images) = (self.rows.as_chunks::<L>().0, [0; L]);
+        let (rows, mut images) = (self.rows.rows::<L>(), [0; L]);
         for &(shift, mask, first) in &self.parts {
             let row = &rows[first + (state >> shift & mask) as usize];
             for lane in 0..L {
@@ -103,7 +105,7 @@ impl Images {
 
     /// Appends the least image of the result of each pick, where ops only flip bits.
     #[inline(always)]
-    pub fn least_flipped(&self, states: &[u64], picks: &[u64], scratch: &mut Vec<u64>, out: &mut Vec<u64>) {
+    pub fn least_flipped(&self, states: &[u64], picks: &[u64], scratch: &mut Lines, out: &mut Vec<u64>) {
         in_lanes!(self.least_flipped_in(states, picks, scratch, out));
     }
 
@@ -112,11 +114,10 @@ impl Images {
         &self,
         states: &[u64],
         picks: &[u64],
-        scratch: &mut Vec<u64>,
+        scratch: &mut Lines,
         out: &mut Vec<u64>,
     ) {
-        scratch.resize(states.len() * L, 0);
-        let (parents, flips, begin) = (scratch.as_chunks_mut::<L>().0, self.flips.as_chunks::<L>().0, out.len());
+        let (parents, flips, begin) = (scratch.at_least(states.len() * L).as_chunks_mut::<L>().0, self.flips.rows::<L>(), out.len());
         for (images, &state) in parents.iter_mut().zip(states) {
             *images = self.of(state);
         }
@@ -140,12 +141,52 @@ impl Images {
 
     #[inline(always)]
     fn positions_in<const L: usize>(&self, states: &[u64]) -> u64 {
-        let mut by_matches = [0; MAX_IMAGES + 1];
+        // Few states are their own image, and the least difference finds them without a count.
+        let ignored: [u64; L] = std::array::from_fn(|lane| if (1..self.order).contains(&lane) { 0 } else { u64::MAX });
+        let mut positions = 0;
         for &state in states {
-            by_matches[self.of::<L>(state).iter().filter(|&&image| image == state).count()] += 1;
+            let mut differences = self.of::<L>(state);
+            for lane in 0..L {
+                differences[lane] = differences[lane] ^ state | ignored[lane];
+            }
+            positions += if least(differences) == 0 { self.orbit::<L>(state) } else { self.order };
         }
-        let padding = L - self.order;
-        (1..=self.order).map(|fixing| by_matches[fixing + padding] * (self.order / fixing) as u64).sum()
+        positions as u64
+    }
+
+    #[cold]
+    fn orbit<const L: usize>(&self, state: u64) -> usize {
+        self.order / self.of::<L>(state)[..self.order].iter().filter(|&&image| image == state).count()
+    }
+}
+
+/// Words that begin on a cache line, so that no row straddles two.
+#[derive(Default)]
+pub struct Lines {
+    words: Vec<u64>,
+    first: usize,
+}
+
+impl Lines {
+    fn new(words: &[u64]) -> Lines {
+        let mut lines = Lines::default();
+        lines.at_least(words.len()).copy_from_slice(words);
+        lines
+    }
+
+    /// This many words, which may be stale.
+    #[inline(always)]
+    fn at_least(&mut self, count: usize) -> &mut [u64] {
+        if self.words.len() < count + 8 {
+            self.words = vec![0; count + 8];
+            self.first = self.words.as_ptr().align_offset(64) % 8;
+        }
+        &mut self.words[self.first..][..count]
+    }
+
+    #[inline(always)]
+    fn rows<const L: usize>(&self) -> &[[u64; L]] {
+        self.words[self.first..].as_chunks().0
     }
 }
 

@@ -82,7 +82,8 @@ fn rank_permutations(fields: &[(u32, u64)], states: &[u64], ranks: &mut [u64]) {
         let radix = (fields.len() - at) as u32;
         for ((rank, state), unused_below) in ranks.iter_mut().zip(states).zip(&mut unused_below) {
             let nibble = 4 * (state >> shift & mask & 15);
-            *rank = *rank * u64::from(radix) + (*unused_below >> nibble & 15);
+            // Until the last step a rank fits 32 bits, whose products are the faster.
+            *rank = u64::from(*rank as u32) * u64::from(radix) + (*unused_below >> nibble & 15);
             *unused_below = unused_below.wrapping_sub(0x1111_1111_1111_1110 << nibble);
         }
     }
