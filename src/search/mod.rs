@@ -22,7 +22,7 @@ pub(crate) use index::StateIndex;
 pub use outcome::{Census, Failure, Halt, Limit, Outcome, Path, Report};
 pub(crate) use pages::{Pages, prefetch};
 pub use settings::{Budget, Progress, Settings};
-pub(crate) use settings::{Cluster, Work};
+pub(crate) use settings::{Cluster, Review, Work};
 pub use space::*;
 
 use outcome::Tally;

@@ -1,5 +1,6 @@
 //! What a search may use.
 
+use std::fmt;
 use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -60,6 +61,18 @@ pub struct Budget {
     pub cancel: Arc<AtomicBool>,
     /// Read it, from any thread, to follow the search.
     pub progress: Arc<Progress>,
+    /// Asked whenever `expansions` would be passed.
+    pub(crate) review: Option<Review>,
+}
+
+/// Given how many states a search is about to have expanded, says whether it may go on all the same.
+#[derive(Clone)]
+pub(crate) struct Review(pub Arc<dyn Fn(u64) -> bool + Send + Sync>);
+
+impl fmt::Debug for Review {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("Review")
+    }
 }
 
 impl Budget {
@@ -83,7 +96,12 @@ impl Budget {
 
     /// Fails if expanding this many states in all would break the limit.
     pub(crate) fn check_expansions(&self, expanded: u64) -> Result<(), Limit> {
-        if self.expansions.is_some_and(|most| expanded > most) { Err(Limit::Expansions) } else { Ok(()) }
+        let within = self.expansions.is_none_or(|most| expanded <= most);
+        if within || self.review.as_ref().is_some_and(|review| review.0(expanded)) {
+            Ok(())
+        } else {
+            Err(Limit::Expansions)
+        }
     }
 
     /// `memory`, with the default resolved. The first call may read files.
