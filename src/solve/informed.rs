@@ -45,7 +45,8 @@ impl Reviewer {
         let shared = self.0.clone();
         let (given, due) = (budget.expansions, shared.state.lock().expect("no search panics").0);
         budget.expansions = Some(given.map_or(due, |given| given.min(due)));
-        budget.review = Some(Review(Arc::new(move |expanded| given.is_none_or(|it| expanded <= it) && shared.review(expanded))));
+        budget.review =
+            Some(Review(Arc::new(move |expanded| given.is_none_or(|it| expanded <= it) && shared.review(expanded))));
     }
 
     /// The answer that ended the search, if one did.

@@ -16,6 +16,7 @@ pub use answer::*;
 pub use count::count;
 pub use optimum::optimum;
 
+use crate::chance;
 use crate::machine::Machine;
 use crate::model::{MetricId, Model};
 use crate::passes::Passes;
@@ -67,7 +68,9 @@ pub fn machine(model: &Model, metric: MetricId, passes: Passes) -> Result<Box<dy
 pub fn describe(model: &Model, options: &Options) -> Result<Description, Error> {
     if model.has_chance {
         let program = crate::compile::compile(model, options.passes);
-        return Ok(Description { layout: program.layout(), ir: program.ir(None), verdicts: program.verdicts() });
+        let ir = program.ir(None) + &chance::tables(model, options.passes).unwrap_or_default();
+        let verdicts = [program.verdicts(), chance::verdicts(model, options.passes)].concat();
+        return Ok(Description { layout: program.layout(), ir, verdicts });
     }
     Ok(Job::new(model, options)?.describe())
 }

@@ -1,8 +1,8 @@
 //! Finds a cheapest solution of a level.
 
 use super::engine::{Engine, FIRST_STAGE, Job, LAST_RESORT, LAST_STAGE, Purpose, Recovery, Stage};
-use super::{Algo, Answer, Cache, Ending, Error, Options};
 use super::informed::{Reviewer, consult};
+use super::{Algo, Answer, Cache, Ending, Error, Options};
 use crate::heuristic::{self, Informed};
 use crate::model::{MetricId, Model};
 use crate::passes::Pass;
@@ -40,7 +40,9 @@ impl Planner<'_, '_> {
         if !is_plain {
             return match self.informed(LAST_RESORT, algo, 0)? {
                 Ok(ending) => Ok(ending),
-                Err(why) if algo == Algo::Bidir => Err(Error::Unsuited(format!("there is no bidirectional search here: {why}"))),
+                Err(why) if algo == Algo::Bidir => {
+                    Err(Error::Unsuited(format!("there is no bidirectional search here: {why}")))
+                }
                 Err(_) => self.on_general_code(),
             };
         }

@@ -31,7 +31,8 @@ const MAX_SPLIT: u32 = 8;
 fn add_split(task: &mut Task, rule: Rule) {
     let is_read = |variable| rule.effects.iter().any(|(_, effect)| effect.source() == Some(variable));
     let overwritten = rule.effects.iter().filter(|(it, effect)| effect.source().is_none() && !is_read(*it));
-    let mut unseen = overwritten.map(|(it, _)| (*it, task.allowed(&rule.tests, *it))).filter(|(_, old)| single(*old).is_none());
+    let mut unseen =
+        overwritten.map(|(it, _)| (*it, task.allowed(&rule.tests, *it))).filter(|(_, old)| single(*old).is_none());
     let cases = unseen.clone().fold(1u32, |cases, (_, old)| cases.saturating_mul(old.count_ones()));
     let Some((variable, old)) = unseen.next().filter(|_| cases <= MAX_SPLIT) else { return task.rules.push(rule) };
     for values in members(old).map(only) {

@@ -41,7 +41,8 @@ impl Images {
         while let Some(&first) = fields.peek() {
             let (shift, start) = (layout.fields[first].shift, rows.len());
             rows.resize(start + lanes, 0);
-            while let Some(field) = fields.next_if(|&it| layout.fields[it].shift + layout.fields[it].bits <= shift + 8) {
+            while let Some(field) = fields.next_if(|&it| layout.fields[it].shift + layout.fields[it].bits <= shift + 8)
+            {
                 let (below, codes) = (rows.len() - start, 1 << layout.fields[field].bits);
                 (1..codes).for_each(|_| rows.extend_from_within(start..start + below));
                 for (code, rows) in rows[start..].chunks_exact_mut(below).enumerate() {
@@ -110,14 +111,9 @@ impl Images {
     }
 
     #[inline(always)]
-    fn least_flipped_in<const L: usize>(
-        &self,
-        states: &[u64],
-        picks: &[u64],
-        scratch: &mut Lines,
-        out: &mut Vec<u64>,
-    ) {
-        let (parents, flips, begin) = (scratch.at_least(states.len() * L).as_chunks_mut::<L>().0, self.flips.rows::<L>(), out.len());
+    fn least_flipped_in<const L: usize>(&self, states: &[u64], picks: &[u64], scratch: &mut Lines, out: &mut Vec<u64>) {
+        let (parents, flips, begin) =
+            (scratch.at_least(states.len() * L).as_chunks_mut::<L>().0, self.flips.rows::<L>(), out.len());
         for (images, &state) in parents.iter_mut().zip(states) {
             *images = self.of(state);
         }

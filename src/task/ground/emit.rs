@@ -48,7 +48,9 @@ impl Grounder<'_> {
         let (cost, run) = match &model.metrics[self.metric.index()].costs[id.index()] {
             Cost::Fixed(cost) => (*cost, None),
             Cost::OncePer(listed) => {
-                let key = |stand: fn(&Held) -> &Option<Stand>| listed.iter().map(|&at| self.keyed(&args[at], stand)).collect();
+                let key = |stand: fn(&Held) -> &Option<Stand>| {
+                    listed.iter().map(|&at| self.keyed(&args[at], stand)).collect()
+                };
                 let (before, after) = (key(|held| &held.before), key(|held| &held.now));
                 (1, Some(Run { before: found.run_key(id, before), after: found.run_key(id, after) }))
             }
