@@ -1,9 +1,15 @@
-//! Answers a designer's questions about a level.
+//! Answers a designer's questions about a level: how hard it is, what matters in it, and why it cannot be solved.
 
 mod changes;
 mod expects;
+mod level_text;
 mod roaming;
+mod solutions;
+mod survey;
 
 pub use changes::changes;
 pub use expects::{Measured, with_expects};
+pub use level_text::{Draft, Template};
 pub use roaming::{Roaming, roaming};
+pub use solutions::Solutions;
+pub use survey::{Solved, Survey, hardest};

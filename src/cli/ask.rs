@@ -4,6 +4,7 @@ use super::autoplay::stop_failure;
 use super::flags::{Aim, Algo};
 use super::{Exit, Failure, Level, Puzzle, Shared};
 use crate::chance::{self, Context, Exact, Objective};
+use crate::graph::Stopped;
 use crate::model::{MetricId, Model};
 use crate::search::{Limit, Settings};
 use crate::solve::{self, Options};
@@ -87,6 +88,14 @@ pub fn advice(limit: Limit, is_on_disk: bool) -> String {
 impl Puzzle {
     pub fn solve_failure(&self, error: &solve::Error) -> Failure {
         self.failure(error.problem()).with_exit(if error.is_transient() { Exit::Limit } else { Exit::BadInput })
+    }
+
+    pub fn graph_failure(&self, stopped: Stopped) -> Failure {
+        match stopped {
+            Stopped::Limit(limit) => Failure::limit(limit),
+            Stopped::Error { error, moves } => self.run_failure(&error, &moves),
+            Stopped::CostOverflow => Failure::new("the cost of a path does not fit in 64 bits"),
+        }
     }
 
     /// Compiled code knows that it met a `repeat` that never ends, but not which.

@@ -8,6 +8,8 @@ use super::table::{FEW_LEVELS, Table};
 use super::unsolvable::Reach;
 use super::watch::Watch;
 use super::{Exit, Failure, Level, Puzzle, Shared, Status, ask};
+use crate::analysis::{Solved, Survey, hardest};
+use crate::graph::{Explored, Limits, NodeId, Stopped};
 use crate::model::{Model, State};
 use crate::reference::{print_piece, starts};
 use crate::search::{Budget, Limit, Settings};
@@ -111,9 +113,30 @@ fn explore_level(args: &Args, puzzle: &Puzzle, index: usize, settings: Settings)
     let (budget, began) = (settings.budget.clone(), Instant::now());
     let level = puzzle.level(index)?;
     let progress = ProgressLine::search(name, &budget);
-    let mut found = {
+    let mut found = if args.count {
         let (depths, limit) = ask::count(puzzle, &level, &args.shared, settings)?;
         census(name, &level, &depths, limit.map(|limit| (limit, ask::advice(limit, args.large.is_used()))))
+    } else {
+        let graph = Explored::new(
+            &level.model,
+            level.metric,
+            &Limits { passes: args.shared.passes(), ..Limits::default() },
+            &budget,
+        )
+        .map_err(|stopped| match stopped {
+            Stopped::Limit(Limit::Memory) => {
+                Failure::limit(Limit::Memory).with_help("`explore --count` needs far less")
+            }
+            other => puzzle.graph_failure(other),
+        })?;
+        if graph.met_endless_repeat() {
+            puzzle.warn_of_endless_repeat();
+        }
+        if args.hardest {
+            hardest_level(puzzle, index, &level, &graph)?
+        } else {
+            surveyed(args, name, &level, &graph, &budget)?
+        }
     };
     drop(progress);
     found.json["seconds"] = began.elapsed().as_secs_f64().into();
@@ -149,6 +172,117 @@ fn census(name: &str, level: &Level, depths: &[(u64, u64)], limit: Option<(Limit
         remark,
         exit: limit.map_or(Exit::Done, |(limit, _)| limit.into()),
     }
+}
+
+fn surveyed(args: &Args, name: &str, level: &Level, graph: &Explored, budget: &Budget) -> Result<Findings, Failure> {
+    let model = &level.model;
+    let start = starts(model).ok().and_then(|mut starts| starts.pop()).map(|start| start.state).unwrap_or_default();
+    let survey = Survey::of(graph, &start, budget).map_err(Failure::limit)?;
+    let mut found = census(name, level, &survey.depths, None);
+    let share = format!("{:.1}%", 100.0 * survey.dead_ends as f64 / graph.len() as f64);
+    let mut lines = vec![
+        ("goal states", grouped(survey.goal_states)),
+        ("dead ends", format!("{} ({share})", grouped(survey.dead_ends))),
+    ];
+    (found.json["goal_states"], found.json["dead_ends"]) = (survey.goal_states.into(), survey.dead_ends.into());
+    found.figures.extend([grouped(survey.goal_states), share]);
+    let mut below = String::new();
+    if let (Some(solved), Some((node, cost))) = (&survey.solved, hardest(graph)) {
+        let (moves, pieces) = unused(model, &start, solved);
+        let board = |node: NodeId| view::rows(model, &graph.state(node));
+        let depths = solved.bottlenecks.iter().map(|&node| graph.cost_from_start(node));
+        let bottlenecks = solved.bottlenecks.iter().zip(depths.clone()).take(BOTTLENECKS);
+        for (key, value) in [
+            ("optimal_solutions", solved.solutions.to_string().into()),
+            ("cost", solved.optimum.into()),
+            ("hardest", json!({ "cost": cost, "board": board(node) })),
+            ("bottleneck_count", solved.bottlenecks.len().into()),
+            (
+                "bottlenecks",
+                bottlenecks.clone().map(|(&node, depth)| json!({ "depth": depth, "board": board(node) })).collect(),
+            ),
+            ("unused_moves", json!(moves)),
+            ("unused_pieces", json!(pieces)),
+        ] {
+            found.json[key] = value;
+        }
+        let listed = |names: &[String]| if names.is_empty() { "none".into() } else { names.join(", ") };
+        lines.extend([
+            ("optimum", solved.optimum.to_string()),
+            ("optimal solutions", grouped(&solved.solutions)),
+            ("hardest position", format!("{cost} from a goal")),
+            ("every solution passes", passes(depths.collect())),
+            ("moves never needed", listed(&moves)),
+        ]);
+        lines.extend(start.live_pieces().next().map(|_| ("pieces never moved", listed(&pieces))));
+        found.figures.extend([solved.optimum.to_string(), short(&solved.solutions.to_string()), cost.to_string()]);
+        found.remark = [moves, pieces].concat().join(", ");
+        if args.show {
+            let titled =
+                bottlenecks.map(|(&node, depth)| (format!("Every solution passes this, at depth {depth}"), node));
+            for (title, node) in titled.chain([("The hardest position".into(), node)]) {
+                below += &format!("\n{title}:\n{}", view::text(model, &graph.state(node), output::color()));
+            }
+        }
+    } else if !model.has_chance {
+        found.json["optimal_solutions"] = "0".into();
+        lines.push(("optimum", "unsolvable".into()));
+        found.remark = "unsolvable".into();
+        if let Some(reach) = Reach::of(model, REACH_WORK, budget) {
+            found.json["reach"] = reach.to_json();
+            below = format!("\n{}", reach.to_text());
+        }
+    }
+    let (headline, chart) = found.text.split_once('\n').unwrap_or_default();
+    let lines: String =
+        lines.iter().map(|(title, text)| output::wrapped(&format!("  {title:23}"), text.split(' '))).collect();
+    found.text = format!("{headline}\n{lines}{chart}{below}");
+    Ok(found)
+}
+
+fn unused(model: &Model, start: &State, solved: &Solved) -> (Vec<String>, Vec<String>) {
+    let moves = solved.unused_moves.iter().map(|id| model.moves[id.index()].name.clone());
+    (moves.collect(), solved.unused_pieces.iter().map(|&id| print_piece(model, start, id)).collect())
+}
+
+/// How many bottlenecks there are, and their depths with runs joined: `5 states, at depth 1-3, 7`.
+fn passes(mut depths: Vec<u64>) -> String {
+    let count = depths.len();
+    depths.dedup();
+    let run = |run: &[u64]| if let [first, .., last] = run { format!("{first}-{last}") } else { run[0].to_string() };
+    let runs: Vec<String> = depths.chunk_by(|a, b| a + 1 == *b).map(run).collect();
+    if count == 0 {
+        "no one state".into()
+    } else {
+        format!("{}, at depth {}", counted(count, "state"), runs.join(", "))
+    }
+}
+
+/// A whole number in nine columns at most.
+fn short(digits: &str) -> String {
+    if digits.len() <= 7 { grouped(digits) } else { format!("{}.{}e{}", &digits[..1], &digits[1..2], digits.len() - 1) }
+}
+
+fn hardest_level(puzzle: &Puzzle, index: usize, level: &Level, graph: &Explored) -> Result<Findings, Failure> {
+    let (name, model) = (puzzle.level_name(index), &level.model);
+    if model.has_chance {
+        return Err(Failure::new("a game of chance has no hardest position"));
+    }
+    let (node, cost) =
+        hardest(graph).ok_or_else(|| Failure::new(format!("level `{name}` is unsolvable")).with_exit(Exit::No))?;
+    // Replaying the way there keeps the symbols of like pieces with their pieces.
+    let line = graph.replay(&graph.route_to(node)).map_err(|error| puzzle.run_failure(&error, &[]))?;
+    let state = &line.states[line.moves.len()];
+    let board = view::rows(model, state);
+    let draft = puzzle.template(index).draft(model, state).ok_or_else(|| {
+        Failure::new("the hardest position cannot be written as a level of this file").with_help(board.join("\n"))
+    })?;
+    if puzzle.document.level_decl(0).is_none() {
+        output::note("This file is its own only level. To add this one, move its `expect` and position into a level.");
+    }
+    let text = draft.text(&format!("{name}, hardest"), &format!("{} = {cost}", level.metric_name()));
+    let json = json!({ "level": name, "status": "done", "metric": level.metric_name(), "hardest": { "cost": cost, "board": board, "text": text } });
+    Ok(Findings { json, text, ..Findings::default() })
 }
 
 /// A bar for each depth, or for each run of depths where there are many.

@@ -2,6 +2,7 @@
 
 use super::watch::note_file;
 use super::{Exit, Failure, Shared, interrupt, output};
+use crate::analysis::Template;
 use crate::bundled;
 use crate::check::{Document, Overrides};
 use crate::formats::{self, Format, Input};
@@ -139,6 +140,12 @@ impl Puzzle {
             })?),
         };
         Ok((Level { model, metric: metric.map(|metric| MetricId(metric as u32)) }, problems))
+    }
+
+    /// For writing other positions of a level that checks.
+    pub fn template(&self, index: usize) -> Template<'_> {
+        let index = self.input.levels.get(index).and_then(|level| level.index.clone().ok()).unwrap_or(index);
+        Template::new(&self.document, index, &self.overrides, files::read_used)
     }
 
     /// Runs a level's `start` within a budget.

@@ -9,11 +9,13 @@ use super::table::{FEW_LEVELS, Table};
 use super::unsolvable::Reach;
 use super::watch::Watch;
 use super::{Exit, Failure, Level, Puzzle, Shared, Status, ask};
+use crate::analysis::Solutions;
 use crate::chance::Objective;
 use crate::formats::{Format, lurd};
+use crate::graph::{Explored, Limits};
 use crate::model::{Label, Model, State};
 use crate::reference::{self, print_label};
-use crate::search::{Budget, Limit, Settings};
+use crate::search::{Budget, Settings};
 use crate::solve::{self, Cache, Ending};
 use crate::source::printable;
 use crate::view;
@@ -132,6 +134,7 @@ fn solve_level(
     let level = puzzle.level(index)?;
     let model = &level.model;
     let mut report = match args.shared.objective() {
+        _ if args.all => all_solutions(args, puzzle, &level, &budget)?,
         Some(Objective::Score) => best_value(args, puzzle, model, Objective::Score, &settings)?,
         aim if model.has_chance => {
             best_value(args, puzzle, model, aim.unwrap_or(Objective::default_for(model)), &settings)?
@@ -295,6 +298,43 @@ fn states_along(model: &Model, labels: &[Label]) -> Option<Vec<State>> {
 
 fn printed(model: &Model, states: &[State], labels: &[Label]) -> Vec<String> {
     states.iter().zip(labels).map(|(state, label)| print_label(model, state, label)).collect()
+}
+
+fn all_solutions(args: &Args, puzzle: &Puzzle, level: &Level, budget: &Budget) -> Result<Report, Failure> {
+    let (model, metric) = (&level.model, level.metric_name());
+    if model.has_chance || args.shared.objective() == Some(Objective::Score) {
+        return Err(Failure::new("--all lists the cheapest ways to a goal, so it is not for chance or scores"));
+    }
+    let limits = Limits { passes: args.shared.passes(), ..Limits::default() };
+    let graph = Explored::new(model, level.metric, &limits, budget).map_err(|stopped| puzzle.graph_failure(stopped))?;
+    let report = match graph.optimum() {
+        None => unsolvable(metric, "no reachable state is a goal".into()),
+        Some(cost) => {
+            let (mut solutions, start) = (Solutions::new(&graph), graph.starts()[0].0);
+            let count = solutions.count(start, budget).map_err(Failure::limit)?;
+            let (mut lines, mut route) = (Vec::new(), graph.route_to(start));
+            for edges in solutions.routes(start).take(args.limit as usize) {
+                route.edges = edges;
+                budget.check().map_err(Failure::limit)?;
+                let line = graph.replay(&route).map_err(|error| puzzle.run_failure(&error, &[]))?;
+                lines.push(printed(model, &line.states, &line.moves));
+            }
+            let cut = if count > lines.len().into() {
+                format!("; these are the first {}, and --limit gives more", lines.len())
+            } else {
+                String::new()
+            };
+            Report {
+                status: "solved",
+                json: json!({ "metric": metric, "cost": cost, "optimal": true, "optimal_solutions": count.to_string() }),
+                result: format!("{metric} = {cost}"),
+                caveat: counted(count, "optimal solution") + &cut,
+                lines,
+                ..Report::default()
+            }
+        }
+    };
+    Ok(Report { method: "the whole state graph".into(), expanded: graph.len() as u64, ..report })
 }
 
 /// The start, and each move above the board that it leads to.

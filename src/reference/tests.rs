@@ -134,7 +134,8 @@ fn labels_read_back(model: &Model) -> usize {
 
 #[test]
 fn what_prints_reads_back_and_runs_the_same() {
-    let labels: usize = levels().map(|model| labels_read_back(&model)).sum();
+    let random = (0..60).map(|seed| testing::model(&testing::random_program(seed)));
+    let labels: usize = levels().chain(random).map(|model| labels_read_back(&model)).sum();
     assert!(labels > 1000, "only {labels} labels");
 }
 
