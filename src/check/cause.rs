@@ -158,7 +158,7 @@ causes! {
     ChoiceAfterRandom => "a choice cannot follow a `random`", "this choice",
         "the player chooses first; make the later choice a move of its own";
     ChoiceInStart => "`start` cannot make a choice", "", "use `random`, or `rewrite all`";
-    NoMoveHere { what } => "`changed` has no meaning in {what}", "", "it compares with the state where a move began";
+    NoMoveHere => "`changed` has a meaning only while a move runs", "", "it compares with the state where a move began";
     HidesLocal { name } => "`{name}` is already a local, which this would hide", "",
         "use another name; to match the local's value, write `({name})`";
     NotALayer { name } => "`{name}` is not a layer", "", "`rewrite` needs one value for each cell";
@@ -168,4 +168,12 @@ causes! {
     EstimateNames => "an estimate may name only pieces that the rules name", "",
         "this piece is interchangeable with others like it";
     BadExpect { name, wanted } => "`{name}` takes {wanted}", "", "";
+
+    // Warnings.
+    Unused { name } => "`{name}` is never used", "", "remove it, or start its name with `_`";
+    UnusedSymbol => "no picture uses this symbol", "", "";
+    NeverSucceeds { name } => "the move `{name}` can never succeed", "",
+        "it fails or changes nothing wherever it is tried; `puzl apply` shows why";
+    SolvedAtStart { place } => "the goal already holds at the start{place}", "",
+        "if that is meant, say so with an `expect` of 0";
 }

@@ -197,7 +197,7 @@ impl<'a> Checker<'a> {
     ) -> Checked<(Routine, Effects)> {
         let (routine, effects) = self.routine(name, span, params, |this| body(this).map(Body::Expr))?;
         match effects.changed {
-            Some(span) => self.fail(span, Cause::NoMoveHere { what: &name }),
+            Some(span) => self.fail(span, Cause::NoMoveHere),
             None => Ok((routine, effects)),
         }
     }

@@ -63,7 +63,7 @@ impl<'a> Checker<'a> {
                 return Ok(Cost::OncePer(positions));
             }
         };
-        let (routine, effects) = self.question("a cost", written.span, params, |this| this.expect(written, &NUMBER))?;
+        let (routine, effects) = self.question("cost", written.span, params, |this| this.expect(written, &NUMBER))?;
         self.set_apart(&effects);
         let Body::Expr(cost) = &routine.body else { return Err(Reported) };
         match value_of(cost) {
@@ -101,8 +101,7 @@ impl<'a> Checker<'a> {
             return;
         }
         let was_sound = self.is_sound();
-        let Ok((routine, effects)) =
-            self.question("an estimate", written.span, &[], |this| this.expect(written, &NUMBER))
+        let Ok((routine, effects)) = self.question("estimate", written.span, &[], |this| this.expect(written, &NUMBER))
         else {
             return;
         };

@@ -31,6 +31,7 @@ mod stmt;
 #[cfg(test)]
 mod tests;
 mod types;
+mod warnings;
 mod wording;
 
 pub use names::BUILT_INS;
@@ -124,11 +125,6 @@ impl Document {
             sources.add(name, text);
         }
         sources
-    }
-
-    /// Likely mistakes in the whole file, none of which stops it from running.
-    pub fn warnings(&self, _overrides: &Overrides) -> Vec<Problem> {
-        Vec::new()
     }
 
     fn check(

@@ -1,8 +1,26 @@
 //! Tests of the checker, through the reference interpreter.
 
+mod limits;
+mod mistakes;
+mod overrides;
+mod warnings;
+
+use super::Document;
 use crate::model::{Claim, Model};
+use crate::source::{Problem, render};
 use crate::{reference, testing};
 use std::collections::HashSet;
+
+/// Compares a source and its rendered problems with `snapshots/check/NAME.snap`.
+fn snapshot(name: &str, document: &Document, problems: &[Problem]) {
+    let rendered: Vec<String> = problems.iter().map(|problem| render(&document.sources, problem, false)).collect();
+    let mut settings = insta::Settings::clone_current();
+    settings.set_snapshot_path(concat!(env!("CARGO_MANIFEST_DIR"), "/snapshots/check"));
+    settings.set_prepend_module_to_snapshot(false);
+    settings.set_omit_expression(true);
+    settings
+        .bind(|| insta::assert_snapshot!(name, format!("{}\n{}", document.sources.files[0].text, rendered.concat())));
+}
 
 /// How many states can be reached, if at most `most`, and whether one is a goal.
 fn explore(model: &Model, most: usize) -> Option<(u64, bool)> {

@@ -1,0 +1,64 @@
+//! Programs that are too big are refused, and the limit is named.
+
+use crate::check::{Document, Overrides, limits};
+
+/// Lines `first`, then `next` for each number up to `count` with `#` that number and `%` the one before.
+fn chain(first: &str, next: &str, count: usize) -> String {
+    let line = |at: usize| format!("\n{}", next.replace('#', &at.to_string()).replace('%', &(at - 1).to_string()));
+    first.to_owned() + &(1..=count).map(line).collect::<String>()
+}
+
+fn reversed(text: String) -> String {
+    text.lines().rev().collect::<Vec<_>>().join("\n")
+}
+
+#[test]
+fn each_limit_is_named() {
+    let nesting = u64::from(limits::NESTING);
+    let cases = [
+        ("map 1000000 by 1000000".to_owned(), limits::CELLS),
+        (format!("map \"\"\"{}{}\"\"\"", ".".repeat(1000), "\n.".repeat(1000)), limits::CELLS),
+        ("map 8 by 8\nmove pick(cells: set of Cell) { }".into(), limits::GROUND_MOVES),
+        ("move pick(a: 0..9999, b: 0..9999) { }".into(), limits::GROUND_MOVES),
+        ("var a: [0..9999] [0..9999] bool".into(), limits::MEMBERS),
+        ("var a: set of 0..1000000000".into(), limits::MEMBERS),
+        ("var a: list of bool max 1000000000000".into(), limits::MEMBERS),
+        ("goal any n in 0..9000000000000000000: n < 0".into(), limits::MEMBERS),
+        ("goal any s in set of 1..40: len(s) > 50".into(), limits::MEMBERS),
+        (chain("", "var a#: [1..1000000] bool", 9), limits::VALUES),
+        (chain("const a0 = [1]", "const a# = a% + a%", 60), limits::MEMBERS),
+        (chain("const a0 = [1]", "const a# = [a%, a%]", 60), limits::COLLECTION_DEPTH.into()),
+        (chain("type T0 = bool", "type T# = [0..0] T%", 60), limits::COLLECTION_DEPTH.into()),
+        (chain("def f0() = 1", "def f#() = f%() + f%()", 60), limits::CODE_SIZE),
+        (chain("action f0() { }", "action f#() { f%(); f%() }", 60), limits::CODE_SIZE),
+        (chain("def f0() = 1", "def f#() = f%()", 2000), nesting),
+        (reversed(chain("def f0() = 1", "def f#() = f%()", 2000)), nesting),
+        (reversed(chain("action f0() { }", "action f#() { f%() }", 2000)), nesting),
+        (reversed(chain("const a0 = 1", "const a# = a%", 2000)), nesting),
+        (reversed(chain("type T0 = bool", "type T# = T%", 2000)), nesting),
+        (reversed(chain("var a0: 0..1", "var a#: 0..1 = a%", 2000)), nesting),
+        (chain("move m() {", "let a# = 0", 2000) + "}", limits::LOCALS as u64),
+        ("legend { ' '..'\u{10ffff}' = floor }".into(), limits::SYMBOLS),
+        ("const n = sum a in 1..9999: len(1..a + 99999)".into(), limits::STEPS),
+        ("var n: 0..9000000000000\nstart { repeat { n += len(1..n % 2 + 99999) } }".into(), limits::STEPS),
+        (format!("map 400 by 400\ngoal map anywhere \"\"\"{}\"\"\"", ".".repeat(200)), limits::CODE_SIZE),
+    ];
+    for (text, limit) in cases {
+        let (_, problems) = Document::from_text("big.puz", &text).level(0, &Overrides::default());
+        let messages: Vec<&str> = problems.iter().map(|problem| problem.message.as_str()).collect();
+        let is_named = |message: &&str| message.ends_with(&format!("the limit is {limit}"));
+        assert!(!messages.is_empty() && messages.iter().all(is_named), "{:.60}: {messages:?}", text);
+    }
+}
+
+#[test]
+fn the_deepest_code_that_is_allowed_runs() {
+    let text = reversed(chain("def f0() = true", "def f#() = f%()", 120)) + "\ngoal f120()";
+    assert_eq!(super::explore(&crate::testing::model(&text), 1), Some((1, true)));
+}
+
+#[test]
+fn a_wide_range_may_be_a_type_or_be_tested() {
+    let text = "var n: 0..1000000000000 = 7\ngoal n in 1..1000000000000 and not n in 8..1000000000000";
+    assert_eq!(super::explore(&crate::testing::model(text), 1), Some((1, true)));
+}

@@ -1,0 +1,214 @@
+//! Likely mistakes that do not stop a puzzle. Each must hold in every level, so they are found for a whole file.
+
+use super::cause::Cause;
+use super::scope::{Space, declared_name};
+use super::{Document, Overrides, Use};
+use crate::model::{Block, Body, Claim, ExprKind, MetricId, Model, StmtKind};
+use crate::reference::{self, Interpreter};
+use crate::source::{Problem, Severity, Span};
+use crate::syntax::ast::{self, DeclKind, SymbolKind};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::{BTreeMap, VecDeque};
+
+/// Steps of the interpreter spent looking for each move's first success, in all levels together.
+const SEARCH_STEPS: u64 = 1_000_000;
+/// How many levels are grounded to rule out a move that the search did not see.
+const GROUNDED_LEVELS: usize = 4;
+
+/// What the levels seen so far have shown.
+#[derive(Default)]
+struct Survey {
+    /// The description of each declaration in the puzzle's own text.
+    declared: BTreeMap<Span, String>,
+    used: FxHashSet<Span>,
+    /// Each move's name, and whether it is known to fail in every level so far.
+    hopeless: BTreeMap<Span, (String, bool)>,
+    /// For each kind and layer, whether it can turn up in play, and whether a map draws it.
+    things: FxHashMap<String, (bool, bool)>,
+    has_cells: bool,
+    steps: u64,
+    grounded: usize,
+    found: Vec<Problem>,
+}
+
+impl Document {
+    /// Likely mistakes in the whole file, none of which stops it from running. A file with errors has none.
+    pub fn warnings(&self, overrides: &Overrides) -> Vec<Problem> {
+        let mut survey = Survey::default();
+        for (level, name) in self.names.iter().enumerate() {
+            let (Some(model), _, uses) = self.level_with_uses(level, overrides) else { return Vec::new() };
+            survey.names(uses);
+            survey.things(&model);
+            survey.goal(&model, self.level_decl(level).map(|_| name));
+            survey.moves(&model);
+        }
+        let decls = || self.tree().decls.iter().chain((0..self.levels.len()).flat_map(|level| self.level_decls(level)));
+        // Rules that wait for a map are there for other files to use.
+        let is_library = !survey.has_cells && !survey.things.is_empty();
+        if !is_library && *overrides == Overrides::default() {
+            survey.unused_names(decls());
+            survey.unused_symbols(decls());
+            let hopeless = survey.hopeless.iter().filter(|(span, (_, hopeless))| *hopeless && span.file.0 == 0);
+            survey.found.extend(hopeless.map(|(span, (name, _))| Cause::NeverSucceeds { name }.at(*span)));
+        }
+        survey.found.sort_by_key(|problem| problem.labels[0].0);
+        survey.found.truncate(super::limits::PROBLEMS);
+        survey.found.into_iter().map(|problem| Problem { severity: Severity::Warning, ..problem }).collect()
+    }
+}
+
+impl Survey {
+    fn names(&mut self, uses: Vec<Use>) {
+        for Use { span, definition, description } in uses {
+            if definition != Some(span) {
+                self.used.extend(definition);
+            } else if span.file.0 == 0 {
+                self.declared.insert(span, description);
+            }
+        }
+    }
+
+    fn things(&mut self, model: &Model) {
+        self.has_cells |= !model.board.cells.is_empty();
+        let mut kinds = vec![(false, false); model.kinds.len()];
+        for routine in model.moves.iter().chain(&model.functions).chain(&model.start).chain(&model.after) {
+            if let Body::Block(block) = &routine.body {
+                mark_added(block, &mut kinds);
+            }
+        }
+        model.laid_out.live_pieces().for_each(|(_, piece)| kinds[piece.kind.index()].1 = true);
+        let layers = model.vars.iter().zip(&model.laid_out.vars).filter(|(var, _)| var.is_layer);
+        let layers = layers
+            .map(|(var, value)| (&var.name, (var.changing || model.start.is_some(), *value != var.ty.default(model))));
+        for (name, (turns_up, is_drawn)) in model.kinds.iter().map(|kind| &kind.name).zip(kinds).chain(layers) {
+            let known = self.things.entry(name.clone()).or_default();
+            *known = (known.0 || turns_up, known.1 || is_drawn);
+        }
+    }
+
+    fn goal(&mut self, model: &Model, level: Option<&String>) {
+        let is_meant = |claim: &Claim| matches!(claim, Claim::Optimum(_, 0));
+        let Some(goal) = model.goal.as_ref().filter(|_| !model.expects.iter().any(|expect| is_meant(&expect.claim)))
+        else {
+            return;
+        };
+        let interpreter = Interpreter::new(model).max_work(SEARCH_STEPS);
+        if interpreter
+            .starts()
+            .is_ok_and(|starts| starts.iter().all(|start| interpreter.is_goal(&start.state) == Ok(true)))
+        {
+            let place = level.map_or(String::new(), |name| format!(" of \"{name}\""));
+            self.found.push(Cause::SolvedAtStart { place: &place }.at(goal.span));
+        }
+    }
+
+    fn moves(&mut self, model: &Model) {
+        let is_in_doubt = |span| self.hopeless.get(span).is_none_or(|(_, hopeless)| *hopeless);
+        let mut unseen: Vec<bool> = model.moves.iter().map(|routine| is_in_doubt(&routine.span)).collect();
+        let interpreter = Interpreter::new(model).max_work(SEARCH_STEPS.saturating_sub(self.steps));
+        let is_exhausted = search(&interpreter, &mut unseen).is_ok();
+        self.steps += interpreter.work();
+        let may_ground = !is_exhausted && !model.has_chance && self.grounded < GROUNDED_LEVELS;
+        self.grounded += usize::from(may_ground);
+        let task = may_ground.then(|| {
+            let start = reference::starts(model).ok()?.pop()?.state;
+            crate::task::ground(model, &start, MetricId(0), SEARCH_STEPS).ok().filter(|task| task.faults.is_empty())
+        });
+        let task = task.flatten();
+        for (id, (routine, unseen)) in model.moves.iter().zip(unseen).enumerate() {
+            let has_no_rule =
+                task.as_ref().is_some_and(|task| task.rules.iter().all(|rule| rule.label.id.index() != id));
+            let hopeless = unseen && (is_exhausted || has_no_rule || requires_false(&routine.body));
+            self.hopeless.insert(routine.span, (routine.name.clone(), hopeless));
+        }
+    }
+
+    fn unused_names<'d>(&mut self, decls: impl Iterator<Item = &'d ast::Decl>) {
+        let is_unused = |span: &Span| self.declared.contains_key(span) && !self.used.contains(span);
+        let mut unused: Vec<(Span, &str)> = Vec::new();
+        for decl in decls {
+            match (&decl.kind, declared_name(decl)) {
+                (DeclKind::Enum { members, .. }, _) if !members.iter().all(|member| is_unused(&member.span)) => {}
+                (_, Some((Space::Value, name, span))) => unused.push((span, name)),
+                _ => {}
+            }
+            if let DeclKind::Move { params, .. } | DeclKind::Action { params, .. } | DeclKind::Def { params, .. } =
+                &decl.kind
+            {
+                unused.extend(params.iter().map(|param| (param.name.span, param.name.text.as_str())));
+            }
+            match &decl.kind {
+                DeclKind::Move { body, .. }
+                | DeclKind::Action { body, .. }
+                | DeclKind::Def { body: ast::DefBody::Block(body), .. }
+                | DeclKind::Start(body)
+                | DeclKind::After(body) => list_locals(body, &mut unused),
+                _ => {}
+            }
+        }
+        unused.retain(|(span, name)| is_unused(span) && !name.starts_with('_'));
+        self.found.extend(unused.into_iter().map(|(span, name)| Cause::Unused { name: &name }.at(span)));
+    }
+
+    /// A legend's line also tells how to print a position, so one that no picture uses may still be wanted.
+    fn unused_symbols<'d>(&mut self, decls: impl Iterator<Item = &'d ast::Decl>) {
+        let lines = decls.filter_map(|decl| if let DeclKind::Legend(lines) = &decl.kind { Some(lines) } else { None });
+        for line in lines.flatten().filter(|line| !self.used.contains(&line.span)) {
+            let is_spare = |thing: &ast::Thing| match self.things.get(&thing.name.text) {
+                Some(&(turns_up, is_drawn)) if line.things.len() > 1 || !thing.fields.is_empty() => {
+                    !turns_up && !is_drawn
+                }
+                Some((turns_up, _)) => !turns_up,
+                None => false,
+            };
+            if line.symbols.iter().all(|symbol| symbol.kind != SymbolKind::Number) && line.things.iter().any(is_spare) {
+                let (first, last) = (line.symbols[0].span, line.symbols[line.symbols.len() - 1].span);
+                self.found.push(Cause::UnusedSymbol.at(first.to(last)));
+            }
+        }
+    }
+}
+
+/// Clears `unseen` for each move that succeeds somewhere, until none is left or every state has been visited.
+fn search(interpreter: &Interpreter, unseen: &mut [bool]) -> Result<(), reference::RunError> {
+    if !unseen.contains(&true) {
+        return Ok(());
+    }
+    let mut open: VecDeque<_> = interpreter.starts()?.into_iter().map(|start| start.state).collect();
+    let mut seen: FxHashSet<_> = open.iter().map(reference::key).collect();
+    while let Some(state) = open.pop_front().filter(|_| unseen.contains(&true)) {
+        for way in interpreter.ways(&state)? {
+            unseen[way.label.id.index()] = false;
+            let states = way.outcomes.into_iter().filter(|outcome| !outcome.lost).map(|outcome| outcome.state);
+            open.extend(states.filter(|next| seen.insert(reference::key(next))));
+        }
+    }
+    Ok(())
+}
+
+fn requires_false(body: &Body) -> bool {
+    let is_false = |kind: &StmtKind| matches!(kind, StmtKind::Require(test) if matches!(&test.kind, ExprKind::Const(value) if !value.is_true()));
+    matches!(body, Body::Block(block) if block.iter().any(|stmt| is_false(&stmt.kind)))
+}
+
+fn mark_added(block: &Block, kinds: &mut [(bool, bool)]) {
+    for stmt in block {
+        match &stmt.kind {
+            StmtKind::Add { kind, .. } => kinds[kind.index()].0 = true,
+            StmtKind::If(_, first, second) | StmtKind::Try(first, second) => {
+                [first, second].into_iter().for_each(|inner| mark_added(inner, kinds));
+            }
+            StmtKind::For(_, inner) | StmtKind::Repeat(inner) => mark_added(inner, kinds),
+            _ => {}
+        }
+    }
+}
+
+fn list_locals<'d>(block: &'d ast::Block, locals: &mut Vec<(Span, &'d str)>) {
+    for stmt in &block.stmts {
+        if let ast::StmtKind::Let { name, .. } | ast::StmtKind::Var { name, .. } = &stmt.kind {
+            locals.push((name.span, &name.text));
+        }
+        super::stmt::inner_blocks(stmt).for_each(|inner| list_locals(inner, locals));
+    }
+}
