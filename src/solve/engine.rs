@@ -18,19 +18,22 @@ use std::sync::Arc;
 /// How much has been spent on a level so far, and how much may be next.
 #[derive(Clone, Copy)]
 pub struct Stage {
-    /// The steps that finding ground rules may take, at about 25 ns each.
+    /// The steps that finding ground rules may take, at about 40 ns each.
     pub grounding: u64,
     /// The states that a plain search may expand before the next stage.
     pub expansions: Option<u64>,
 }
 
 /// Every classic sliding-block puzzle ends within this.
-pub const FIRST_STAGE: Stage = Stage { grounding: 60_000, expansions: Some(48 << 10) };
-pub const LAST_STAGE: Stage = Stage { grounding: 1_500_000, expansions: None };
+pub const FIRST_STAGE: Stage = Stage { grounding: 80_000, expansions: Some(48 << 10) };
+pub const LAST_STAGE: Stage = Stage { grounding: 400_000, expansions: None };
+/// For bounds, once a search on general code has gone on for long enough to pay for it.
+pub const REVIEW: Stage = Stage { grounding: 4_000_000, expansions: Some(768 << 10) };
 /// For when nothing but ground rules will do.
 pub const LAST_RESORT: Stage = Stage { grounding: 30_000_000, expansions: None };
 
-/// Past this many table lookups for each state, general code is faster than ground rules.
+/// Past this many rules, or this many table lookups for each state, general code is faster.
+const MAX_RULES: usize = 2048;
 const MAX_LOOKUPS: usize = 80;
 
 /// What a machine is for, which decides the states that it may merge.
@@ -90,7 +93,7 @@ impl<'m, 'o> Job<'m, 'o> {
     }
 
     /// Whether more work might yet find ground rules.
-    fn may_find_rules(&self) -> bool {
+    pub fn may_find_rules(&self) -> bool {
         matches!(self.grounding, Some((Err(task::Declined::TooMuchWork), _)))
     }
 
@@ -103,13 +106,15 @@ impl<'m, 'o> Job<'m, 'o> {
             return Err("the author's estimate is general code".into());
         }
         let (model, passes, task) = (self.model, self.options.passes, self.task(stage)?);
+        let too_slow =
+            || format!("general code is faster than {} ground rules, which serve for bounds", task.rules.len());
+        if task.rules.len() > MAX_RULES {
+            return Err(too_slow());
+        }
         let mut machine =
             if purpose == Purpose::Goal { RuleMachine::new(&task, passes) } else { RuleMachine::plain(&task) };
         if machine.lookups() > MAX_LOOKUPS {
-            return Err(format!(
-                "general code is faster than {} ground rules, which serve for bounds",
-                task.rules.len()
-            ));
+            return Err(too_slow());
         }
         match purpose {
             Purpose::Goal => machine.merge_images_for_goal(model, &task, passes),
@@ -207,7 +212,7 @@ impl<'m, 'o> Job<'m, 'o> {
                 let why = match (pass, &engine) {
                     (Pass::Tabulate, _) => "it is for games of chance",
                     (Pass::Unroll | Pass::Native, _) => "ground rules need no general code",
-                    (Pass::Invariants | Pass::Bounds, _) if self.task(LAST_STAGE).is_ok() => {
+                    (Pass::Invariants | Pass::Bounds, _) if self.task(REVIEW).is_ok() => {
                         let result = passes.run(pass, || Ok::<_, &str>("derived once a search has grown"));
                         verdicts.push(Verdict::of(pass, &result, |it| it.to_string()));
                         continue;

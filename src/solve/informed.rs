@@ -1,10 +1,13 @@
 //! Hands a level over to derived bounds, at once or from inside a plain search that keeps growing.
 
+use super::engine::{FIRST_STAGE, Job, REVIEW};
 use super::{Algo, Cache, Options};
 use crate::heuristic::{self, Ending, Informed, Request};
+use crate::model::{Model, State};
+use crate::passes::Pass;
 use crate::search::{Budget, Review};
-use crate::task::Task;
-use std::sync::{Arc, Mutex};
+use crate::task::{self, Task};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 /// A plain search is reviewed each time its work has grown this many times. A review that declines costs about an
 /// eighth of the work so far.
@@ -12,6 +15,10 @@ const GROWTH: u64 = 16;
 
 /// Searches on what can be derived from a task, after plain search has expanded `spent` states and proved a bound.
 pub fn consult(task: &Task, options: &Options, cache: &Cache, algo: Algo, spent: u64, proved: u64) -> Informed {
+    if let Some(proof) = options.passes.allows(Pass::Invariants).then(|| heuristic::refute(task)).flatten() {
+        let method = "an invariant of the moves".into();
+        return Informed { ending: Ending::Unsolvable(proof), method, expanded: 0, lower_bound: proved };
+    }
     let algo = match algo {
         Algo::Auto | Algo::Bfs => heuristic::Algo::Auto,
         Algo::AStar => heuristic::Algo::AStar,
@@ -19,52 +26,78 @@ pub fn consult(task: &Task, options: &Options, cache: &Cache, algo: Algo, spent:
         Algo::Bidir => heuristic::Algo::Bidir,
     };
     let request = Request { algo, weight: options.weight, passes: options.passes, spent, proved };
-    heuristic::solve(task, &request, &options.search, &mut cache.0.lock().expect("no search panics"))
+    heuristic::solve(task, &request, &options.search, &mut locked(&cache.0))
 }
 
 /// Looks in on a plain search, and ends it once bounds have given an answer.
-pub struct Reviewer(Arc<Shared>);
+pub struct Reviewer(Arc<Mutex<Case>>);
 
-struct Shared {
-    task: Arc<Task>,
+struct Case {
+    rules: Rules,
     options: Options,
     cache: Cache,
-    /// The work at which the next review is due, and the answer of the last if it did not decline.
-    state: Mutex<(u64, Option<Informed>)>,
+    /// The work at which the next review is due.
+    due: u64,
+    answer: Option<Informed>,
+}
+
+enum Rules {
+    Found(Arc<Task>),
+    /// They are looked for at the first review.
+    Sought(Box<(Model, State)>),
 }
 
 impl Reviewer {
-    /// `spent` is the work at which bounds last declined.
-    pub fn new(task: Arc<Task>, options: &Options, cache: &Cache, spent: u64) -> Reviewer {
-        let state = Mutex::new((GROWTH * spent.max(1 << 14), None));
-        Reviewer(Arc::new(Shared { task, options: options.clone(), cache: Cache(cache.0.clone()), state }))
+    /// There is none where the level can have no ground rules. `spent` is the work at which bounds last declined.
+    pub fn new(job: &mut Job, cache: &Cache, spent: u64) -> Option<Reviewer> {
+        let (rules, stage) = match job.task(FIRST_STAGE) {
+            Ok(task) => (Rules::Found(task), FIRST_STAGE),
+            Err(_) if job.may_find_rules() => (Rules::Sought(Box::new((job.model.clone(), job.start.clone()))), REVIEW),
+            Err(_) => return None,
+        };
+        let (options, cache, due) =
+            (job.options.clone(), Cache(cache.0.clone()), stage.expansions?.max(GROWTH * spent));
+        Some(Reviewer(Arc::new(Mutex::new(Case { rules, options, cache, due, answer: None }))))
     }
 
     /// Has a search with this budget call in.
     pub fn attend(&self, budget: &mut Budget) {
-        let shared = self.0.clone();
-        let (given, due) = (budget.expansions, shared.state.lock().expect("no search panics").0);
+        let (case, given, due) = (self.0.clone(), budget.expansions, locked(&self.0).due);
         budget.expansions = Some(given.map_or(due, |given| given.min(due)));
-        budget.review =
-            Some(Review(Arc::new(move |expanded| given.is_none_or(|it| expanded <= it) && shared.review(expanded))));
+        let review = move |expanded| given.is_none_or(|given| expanded <= given) && locked(&case).review(expanded);
+        budget.review = Some(Review(Arc::new(review)));
     }
 
     /// The answer that ended the search, if one did.
     pub fn finish(self) -> Option<(Arc<Task>, Informed)> {
-        Some((self.0.task.clone(), self.0.state.lock().expect("no search panics").1.take()?))
+        let Case { rules: Rules::Found(task), answer, .. } = &mut *locked(&self.0) else { return None };
+        Some((task.clone(), answer.take()?))
     }
 }
 
-impl Shared {
+impl Case {
     /// Whether the plain search should go on.
-    fn review(&self, expanded: u64) -> bool {
-        let (due, answer) = &mut *self.state.lock().expect("no search panics");
-        if answer.is_none() && expanded > *due {
-            *due = GROWTH * expanded;
-            let proved = self.options.search.budget.progress.lower_bound();
-            let informed = consult(&self.task, &self.options, &self.cache, Algo::Auto, expanded, proved);
-            *answer = Some(informed).filter(|it| !matches!(it.ending, Ending::Declined(_)));
+    fn review(&mut self, expanded: u64) -> bool {
+        if self.answer.is_some() || expanded <= self.due {
+            return self.answer.is_none();
         }
-        answer.is_none()
+        if let Rules::Sought(level) = &self.rules
+            && let Ok(task) = task::ground(&level.0, &level.1, self.options.metric, REVIEW.grounding)
+        {
+            self.rules = Rules::Found(Arc::new(task));
+        }
+        let Rules::Found(task) = &self.rules else {
+            self.due = u64::MAX;
+            return true;
+        };
+        let proved = self.options.search.budget.progress.lower_bound();
+        let informed = consult(task, &self.options, &self.cache, Algo::Auto, expanded, proved);
+        self.answer = Some(informed).filter(|it| !matches!(it.ending, Ending::Declined(_)));
+        self.due = GROWTH * expanded;
+        self.answer.is_none()
     }
+}
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().expect("no search panics")
 }

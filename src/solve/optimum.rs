@@ -1,11 +1,10 @@
 //! Finds a cheapest solution of a level.
 
-use super::engine::{Engine, FIRST_STAGE, Job, LAST_RESORT, LAST_STAGE, Purpose, Recovery, Stage};
+use super::engine::{Engine, FIRST_STAGE, Job, LAST_RESORT, LAST_STAGE, Purpose, REVIEW, Recovery, Stage};
 use super::informed::{Reviewer, consult};
 use super::{Algo, Answer, Cache, Ending, Error, Options};
 use crate::heuristic::{self, Informed};
 use crate::model::{MetricId, Model};
-use crate::passes::Pass;
 use crate::search::{self, Halt, Limit, Outcome, Report, Settings, Space};
 use crate::task::Task;
 use std::sync::Arc;
@@ -27,11 +26,11 @@ struct Planner<'m, 'o> {
     proved: u64,
 }
 
-impl Planner<'_, '_> {
+impl<'m> Planner<'m, '_> {
     fn plan(&mut self) -> Result<Ending, Error> {
         let Options { algo, weight, metric, ref search, .. } = *self.job.options;
         if search.work.is_some() {
-            return self.blind(LAST_STAGE, None);
+            return self.plain();
         }
         let is_plain = algo == Algo::Bfs || (algo == Algo::Auto && weight <= 1.0);
         if self.job.model.estimate.is_some() && metric == MetricId(0) && !matches!(algo, Algo::Bfs | Algo::Bidir) {
@@ -46,43 +45,46 @@ impl Planner<'_, '_> {
                 Err(_) => self.on_general_code(),
             };
         }
-        match self.blind(FIRST_STAGE, None)? {
-            Ending::Stopped { limit: Limit::Expansions, .. } if self.job.may_go_on(FIRST_STAGE) => {}
-            ending if algo == Algo::Bfs || !is_out_of_memory(&ending) => return Ok(ending),
-            _ => {}
+        let mut engine = self.job.engine(Purpose::Goal, FIRST_STAGE);
+        // Ground rules are worth a fresh start once a search has grown, as more can then be proved of them.
+        if let Engine::Rules(_) = engine {
+            match self.blind(engine, FIRST_STAGE, None)? {
+                Ending::Stopped { limit: Limit::Expansions, .. } if self.job.may_go_on(FIRST_STAGE) => {}
+                ending if algo == Algo::Bfs || !is_out_of_memory(&ending) => return Ok(ending),
+                _ => {}
+            }
+            if algo == Algo::Auto
+                && let Ok(ending) = self.informed(LAST_STAGE, algo, self.expanded)?
+            {
+                return Ok(ending);
+            }
+            engine = self.job.engine(Purpose::Goal, LAST_STAGE);
         }
-        if algo == Algo::Bfs { self.blind(LAST_STAGE, None) } else { self.large() }
+        if algo == Algo::Bfs { self.blind(engine, LAST_STAGE, None) } else { self.reviewed(engine) }
     }
 
-    /// A level that has outlasted a short plain search.
-    fn large(&mut self) -> Result<Ending, Error> {
-        if let Ok(ending) = self.informed(LAST_STAGE, Algo::Auto, self.expanded)? {
-            return Ok(ending);
-        }
-        let task = self.job.task(LAST_STAGE).ok().filter(|_| self.job.options.passes.allows(Pass::Bounds));
-        let reviewer = task.map(|task| Reviewer::new(task, self.job.options, self.cache, self.expanded));
-        let mut ending = self.blind(LAST_STAGE, reviewer.as_ref())?;
+    /// A plain search that gives way to bounds if they turn out to help, or if it runs out of memory.
+    fn reviewed(&mut self, engine: Engine<'m>) -> Result<Ending, Error> {
+        let reviewer = Reviewer::new(&mut self.job, self.cache, self.expanded);
+        let mut ending = self.blind(engine, LAST_STAGE, reviewer.as_ref())?;
         if let Some((task, informed)) = reviewer.and_then(Reviewer::finish) {
-            ending = self.adopt(task, informed)?.or_else(|_| self.blind(LAST_STAGE, None))?;
+            ending = self.adopt(task, informed)?.or_else(|_| self.plain())?;
         }
         if !is_out_of_memory(&ending) {
             return Ok(ending);
         }
-        Ok(self.informed(LAST_RESORT, Algo::Ida, self.expanded)?.unwrap_or(ending))
+        Ok(self.informed(REVIEW, Algo::Ida, self.expanded)?.unwrap_or(ending))
     }
 
     /// A search on what can be derived from the rules, or why there is none.
     fn informed(&mut self, stage: Stage, algo: Algo, spent: u64) -> Result<Result<Ending, String>, Error> {
-        let (options, task) = match self.job.task(stage) {
-            Ok(task) => (self.job.options, task),
-            Err(why) => return Ok(Err(why)),
-        };
-        if let Some(proof) = options.passes.allows(Pass::Invariants).then(|| heuristic::refute(&task)).flatten() {
-            self.method = "an invariant of the moves".into();
-            return Ok(Ok(Ending::Unsolvable(proof)));
+        match self.job.task(stage) {
+            Ok(task) => {
+                let informed = consult(&task, self.job.options, self.cache, algo, spent, self.proved);
+                self.adopt(task, informed)
+            }
+            Err(why) => Ok(Err(why)),
         }
-        let informed = consult(&task, options, self.cache, algo, spent, self.proved);
-        self.adopt(task, informed)
     }
 
     /// Replays what a search on derived bounds has found.
@@ -106,10 +108,14 @@ impl Planner<'_, '_> {
         Ok(Ok(ending))
     }
 
+    fn plain(&mut self) -> Result<Ending, Error> {
+        let engine = self.job.engine(Purpose::Goal, LAST_STAGE);
+        self.blind(engine, LAST_STAGE, None)
+    }
+
     /// A search with no bound.
-    fn blind(&mut self, stage: Stage, reviewer: Option<&Reviewer>) -> Result<Ending, Error> {
+    fn blind(&mut self, mut engine: Engine<'m>, stage: Stage, reviewer: Option<&Reviewer>) -> Result<Ending, Error> {
         loop {
-            let engine = self.job.engine(Purpose::Goal, stage);
             let is_uniform = engine.machine().facts().unit_cost;
             self.method = if is_uniform { "breadth-first search" } else { "Dijkstra's algorithm" }.into();
             let mut settings = self.job.settings(&engine, stage);
@@ -118,6 +124,7 @@ impl Planner<'_, '_> {
             if let Some(ending) = self.conclude(&engine, report, 1.0, false)? {
                 return Ok(ending);
             }
+            engine = self.job.general();
         }
     }
 

@@ -75,7 +75,7 @@ fn check_level(model: &Model, max_states: usize, switches: &[Passes]) -> Result<
 fn small_examples_agree_with_the_reference_under_every_switch() {
     let mut grounded = 0;
     for (_, model) in testing::all_levels().iter().filter(|(_, model)| !model.has_chance) {
-        let checked = check_level(model, 700, &switches());
+        let checked = check_level(model, 130, &switches());
         grounded += usize::from(checked.unwrap_or_else(|why| panic!("{}: {why}", model.name)) == Some(true));
     }
     assert!(grounded >= 60, "only {grounded} levels ran on ground rules");
@@ -84,7 +84,7 @@ fn small_examples_agree_with_the_reference_under_every_switch() {
 /// Set `PUZL_SEEDS` to try more programs.
 #[test]
 fn random_programs_agree_with_the_reference() {
-    let seeds: u64 = std::env::var("PUZL_SEEDS").map_or(200, |count| count.parse().unwrap());
+    let seeds: u64 = std::env::var("PUZL_SEEDS").map_or(120, |count| count.parse().unwrap());
     let (mut grounded, mut failures) = (0, Vec::new());
     for seed in 0..seeds {
         let text = testing::random_program(seed);

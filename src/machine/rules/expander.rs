@@ -4,7 +4,8 @@ use super::RuleMachine;
 use super::actions::Form;
 use super::images::Lines;
 use super::index::bits;
-use super::runs::Flood;
+use super::runs::{Flood, Runs};
+use super::short_runs::{STRIDE, Trail};
 use crate::machine::cpu::vectorised;
 use crate::search::{Expander, Fault, Successors};
 
@@ -21,14 +22,15 @@ pub struct RuleExpander<'a> {
     /// Where each state's picks end.
     ends: Vec<u32>,
     flood: Flood,
+    trail: Trail,
     moved: Vec<u64>,
     images: Lines,
 }
 
 impl<'a> RuleExpander<'a> {
     pub fn new(machine: &'a RuleMachine) -> Self {
-        let (enabled, picks, ends, flood, moved, images) = Default::default();
-        RuleExpander { machine, enabled, picks, ends, flood, moved, images }
+        let (enabled, picks, ends, flood, trail, moved, images) = Default::default();
+        RuleExpander { machine, enabled, picks, ends, flood, trail, moved, images }
     }
 
     /// `words` is the machine's, and is passed so that it can be a constant.
@@ -48,36 +50,65 @@ impl<'a> RuleExpander<'a> {
     fn expand_chunk(&mut self, chunk: &[u64], words: usize, out: &mut Successors) -> Result<(), usize> {
         let (machine, begin) = (self.machine, out.states.len());
         let count = if machine.pivot.is_some() { self.pick_by_pivot(chunk, words) } else { self.pick(chunk, words) };
-        let picks = &self.picks[..count];
-        let cost = |op: u32| machine.ops[op as usize].cost;
-        if let Some(runs) = &machine.runs {
-            let mut first = 0;
-            for (at, (state, &end)) in chunk.chunks_exact(words).zip(&self.ends).enumerate() {
-                let picks = &picks[std::mem::replace(&mut first, end as usize)..end as usize];
-                if machine.faulting(picks).is_some() || !self.flood.run(machine, runs, state, picks, &mut out.states) {
-                    return Err(at);
-                }
-                if !machine.facts.unit_cost {
-                    out.costs.extend(self.flood.ops.iter().map(|&op| cost(op)));
-                }
-                out.ends.push((out.states.len() / words) as u32);
+        let images = machine.images.as_ref().filter(|_| machine.actions.form == Form::Flips);
+        if words == 1 && self.follow_short_runs(chunk, out) {
+            let (states, picks) = self.trail.entries();
+            machine.add_costs(picks.iter().map(|&pick| pick as u32), out);
+            match images {
+                Some(images) => images.least_flipped::<true>(chunk, picks, &mut self.images, &mut out.states),
+                None => out.states.extend_from_slice(states),
             }
+            return Ok(());
+        }
+        if let Some(runs) = &machine.runs {
+            self.follow_runs(runs, chunk, words, out)?;
         } else {
+            let picks = &self.picks[..count];
             if let Some(state) = machine.faulting(picks) {
                 return Err(state);
             }
             out.ends.extend(self.ends.iter().map(|end| end + (begin / words) as u32));
-            if !machine.facts.unit_cost {
-                out.costs.extend(picks.iter().map(|&pick| cost(pick as u32)));
-            }
-            if let (Some(images), Form::Flips) = (&machine.images, machine.actions.form) {
-                images.least_flipped(chunk, picks, &mut self.images, &mut out.states);
+            machine.add_costs(picks.iter().map(|&pick| pick as u32), out);
+            if let Some(images) = images {
+                images.least_flipped::<false>(chunk, picks, &mut self.images, &mut out.states);
                 return Ok(());
             }
             apply(machine, chunk, words, picks, &mut out.states);
         }
         if let Some(images) = &machine.images {
             images.to_least(&mut out.states[begin..]);
+        }
+        Ok(())
+    }
+
+    /// Puts the successors in the trail and their ends in `out`, if every run of these states is short.
+    #[inline(always)]
+    fn follow_short_runs(&mut self, chunk: &[u64], out: &mut Successors) -> bool {
+        let Some(short) = &self.machine.short_runs else { return false };
+        let (flips, kept, mut first) = (self.machine.actions.flips(), out.ends.len(), 0);
+        self.trail.begin(chunk.len());
+        for (&state, &end) in chunk.iter().zip(&self.ends) {
+            if !short.follow(flips, state, &self.picks[first..], end as usize - first, &mut self.trail) {
+                out.ends.truncate(kept);
+                return false;
+            }
+            out.ends.push((out.states.len() + self.trail.len()) as u32);
+            first = end as usize;
+        }
+        true
+    }
+
+    /// Appends every state that a pick and the rest of its run lead to.
+    #[inline(always)]
+    fn follow_runs(&mut self, runs: &Runs, chunk: &[u64], words: usize, out: &mut Successors) -> Result<(), usize> {
+        let (machine, mut first) = (self.machine, 0);
+        for (at, (state, &end)) in chunk.chunks_exact(words).zip(&self.ends).enumerate() {
+            let picks = &self.picks[std::mem::replace(&mut first, end as usize)..end as usize];
+            if machine.faulting(picks).is_some() || !self.flood.run(machine, runs, state, picks, &mut out.states) {
+                return Err(at);
+            }
+            machine.add_costs(self.flood.ops.iter().copied(), out);
+            out.ends.push((out.states.len() / words) as u32);
         }
         Ok(())
     }
@@ -92,7 +123,7 @@ impl<'a> RuleExpander<'a> {
             index.holding_each(block, chunk, words, enabled);
         }
         let total: u32 = enabled.iter().map(|ops| ops.count_ones()).sum();
-        self.picks.resize(self.picks.len().max(total as usize + 4), 0);
+        self.picks.resize(self.picks.len().max(total as usize + STRIDE), 0);
         self.ends.resize(states, 0);
         let mut count = 0;
         for (state, end) in self.ends.iter_mut().enumerate() {
@@ -134,6 +165,13 @@ impl<'a> RuleExpander<'a> {
 }
 
 impl RuleMachine {
+    #[inline(always)]
+    fn add_costs(&self, ops: impl Iterator<Item = u32>, out: &mut Successors) {
+        if !self.facts.unit_cost {
+            out.costs.extend(ops.map(|op| self.ops[op as usize].cost));
+        }
+    }
+
     /// The first state that has a fault among its picks.
     #[inline(always)]
     fn faulting(&self, picks: &[u64]) -> Option<usize> {

@@ -55,9 +55,7 @@ impl Images {
             parts.push((shift, ((rows.len() - start) / lanes - 1) as u64, start / lanes));
         }
         let mut images = Images { order: group.len(), lanes, parts, rows: Lines::new(&rows), flips: Lines::default() };
-        if ops.iter().all(|op| op.run.is_none()) {
-            in_lanes!(images.add_flips(layout, ops, actions));
-        }
+        in_lanes!(images.add_flips(layout, ops, actions));
         images
     }
 
@@ -104,24 +102,42 @@ impl Images {
         }
     }
 
-    /// Appends the least image of the result of each pick, where ops only flip bits.
+    /// Appends the least image of the result of each pick, where ops only flip bits. If `CHAINED`, a pick may follow
+    /// from an earlier one's result, and those are numbered on from the states.
     #[inline(always)]
-    pub fn least_flipped(&self, states: &[u64], picks: &[u64], scratch: &mut Lines, out: &mut Vec<u64>) {
-        in_lanes!(self.least_flipped_in(states, picks, scratch, out));
+    pub fn least_flipped<const CHAINED: bool>(
+        &self,
+        states: &[u64],
+        picks: &[u64],
+        scratch: &mut Lines,
+        out: &mut Vec<u64>,
+    ) {
+        in_lanes!(self.least_flipped_in(CHAINED, states, picks, scratch, out));
     }
 
     #[inline(always)]
-    fn least_flipped_in<const L: usize>(&self, states: &[u64], picks: &[u64], scratch: &mut Lines, out: &mut Vec<u64>) {
-        let (parents, flips, begin) =
-            (scratch.at_least(states.len() * L).as_chunks_mut::<L>().0, self.flips.rows::<L>(), out.len());
-        for (images, &state) in parents.iter_mut().zip(states) {
+    fn least_flipped_in<const L: usize>(
+        &self,
+        chained: bool,
+        states: &[u64],
+        picks: &[u64],
+        scratch: &mut Lines,
+        out: &mut Vec<u64>,
+    ) {
+        let room = states.len() + if chained { picks.len() } else { 0 };
+        let (sources, flips, begin) =
+            (scratch.at_least(room * L).as_chunks_mut::<L>().0, self.flips.rows::<L>(), out.len());
+        for (images, &state) in sources.iter_mut().zip(states) {
             *images = self.of(state);
         }
         out.resize(begin + picks.len(), 0);
-        for (result, &pick) in out[begin..].iter_mut().zip(picks) {
-            let (mut images, flip) = (parents[(pick >> 32) as usize], &flips[pick as u32 as usize]);
+        for (at, (result, &pick)) in out[begin..].iter_mut().zip(picks).enumerate() {
+            let (mut images, flip) = (sources[(pick >> 32) as usize], &flips[pick as u32 as usize]);
             for lane in 0..L {
                 images[lane] ^= flip[lane];
+            }
+            if chained {
+                sources[states.len() + at] = images;
             }
             *result = least(images);
         }
@@ -174,7 +190,7 @@ impl Lines {
     #[inline(always)]
     fn at_least(&mut self, count: usize) -> &mut [u64] {
         if self.words.len() < count + 8 {
-            self.words = vec![0; count + 8];
+            self.words = vec![0; count.next_power_of_two() + 8];
             self.first = self.words.as_ptr().align_offset(64) % 8;
         }
         &mut self.words[self.first..][..count]

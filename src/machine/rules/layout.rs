@@ -48,13 +48,22 @@ pub enum Home {
 
 impl Layout {
     pub fn new(task: &Task) -> Layout {
+        // Runs are followed fastest where every test is of fixed bits, which an index for a lone piece would spoil.
+        let has_runs = task.rules.iter().any(|rule| rule.run.is_some());
+        let in_bits = has_runs.then(|| Layout::with(task, false)).filter(|layout| layout.words == 1);
+        in_bits.unwrap_or_else(|| Layout::with(task, true))
+    }
+
+    fn with(task: &Task, indexes_lone: bool) -> Layout {
         let mut layout = Layout { fields: Vec::new(), homes: Vec::new(), words: 1, top_bits: 0 };
         let mut first = 0;
         for family in task.variables.chunk_by(|a, b| a.family == b.family) {
             let range = first..first + family.len();
             first = range.end;
             let by_cell = codes_by_variable(task, range.clone());
-            match fields_by_class(task, range.clone()).filter(|by_class| is_better(task, by_class, &by_cell)) {
+            match fields_by_class(task, range.clone(), indexes_lone)
+                .filter(|by_class| is_better(task, by_class, &by_cell))
+            {
                 Some(by_class) => layout.add_classes(task, range, by_class),
                 None => {
                     range.zip(by_cell).for_each(|(at, codes)| layout.add_variable(task, VariableId(at as u32), codes))
@@ -203,7 +212,7 @@ fn codes_by_variable(task: &Task, family: Range<usize>) -> Vec<Vec<u8>> {
 }
 
 /// The fields that keep a plane class by class, if every rule says which pieces it takes up and puts down.
-fn fields_by_class(task: &Task, plane: Range<usize>) -> Option<Vec<StandsFor>> {
+fn fields_by_class(task: &Task, plane: Range<usize>, indexes_lone: bool) -> Option<Vec<StandsFor>> {
     if let Origin::Scalar(..) = task.variables[plane.start].origin {
         return None;
     }
@@ -235,7 +244,7 @@ fn fields_by_class(task: &Task, plane: Range<usize>) -> Option<Vec<StandsFor>> {
         let (fixed, open): (Vec<_>, Vec<_>) = places.partition(|place| single(reachable(place)).is_some());
         fields.extend(fixed.into_iter().map(|place| StandsFor::Lone(class, vec![place])));
         let count = open.iter().filter(|place| task.start[place.index()] == class.value()).count();
-        if count == 1 && uneven & only(class.value()) == 0 && open.len() <= MAX_VALUES {
+        if indexes_lone && count == 1 && uneven & only(class.value()) == 0 && open.len() <= MAX_VALUES {
             fields.push(StandsFor::Lone(class, open));
         } else {
             fields.extend(open.into_iter().map(|place| StandsFor::Anchor(class, place)));

@@ -15,6 +15,7 @@ mod proposals;
 mod ranking;
 mod region;
 mod runs;
+mod short_runs;
 mod symmetry;
 
 pub use codec::Grounded;
@@ -33,6 +34,7 @@ use ops::Op;
 use ranking::Ranking;
 use region::Region;
 use runs::Runs;
+use short_runs::ShortRuns;
 use symmetry::Kept;
 
 /// A task as a [`Space`]. A `once per` run is one edge.
@@ -46,6 +48,7 @@ pub struct RuleMachine {
     pivot: Option<Pivot>,
     actions: Actions,
     runs: Option<Runs>,
+    short_runs: Option<ShortRuns>,
     formula: Formula,
     goal: Check,
     /// The real start, not its least image.
@@ -82,6 +85,7 @@ impl RuleMachine {
             |op: &Op| (pivot.and_then(|field| tested(&op.tests, field)), op.effects.first().map(|(field, _)| *field));
         ops.sort_by_cached_key(|op| (op.rule.is_some(), op.run.map(|run| run.before), place(op)));
         let (tests, actions, formula) = (conjunctions(&ops), Actions::new(&layout, &ops), ops::goal(task, &layout));
+        let runs = has_runs.then(|| Runs::new(&ops, &actions, layout.words));
         let facts = Facts {
             unit_cost: ops.iter().all(|op| op.cost == 1),
             bits: (layout.words == 1).then_some(layout.top_bits),
@@ -90,7 +94,8 @@ impl RuleMachine {
         RuleMachine {
             index: Index::new(&layout, &tests),
             pivot: pivot.map(|field| Pivot::new(&layout, field, &tests)),
-            runs: has_runs.then(|| Runs::new(&ops, &actions, layout.words)),
+            short_runs: runs.as_ref().and_then(|runs| ShortRuns::new(&layout, &ops, &actions, runs)),
+            runs,
             goal: Check::new(&layout, &formula),
             start: layout.pack(&task.start),
             region: None,

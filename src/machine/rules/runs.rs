@@ -58,6 +58,11 @@ impl Runs {
         });
         Runs { follow: follow.collect(), keys: ops.iter().map(|op| op.run.map_or(NO_RUN, |run| run.after)).collect() }
     }
+
+    /// The blocks of the index that hold ops which may follow one, with those ops.
+    pub fn follow(&self, op: usize) -> &[(u32, u64)] {
+        &self.follow[op]
+    }
 }
 
 impl Flood {
@@ -87,7 +92,7 @@ impl Flood {
             let from = begin + done * words;
             done += 1;
             // A move that changes nothing is no move, and so begins no run.
-            if out[from..][..words] == *state {
+            if same(&out[from..][..words], state) {
                 continue;
             }
             for &(block, mask) in &runs.follow[op as usize] {
@@ -99,7 +104,8 @@ impl Flood {
                     out.resize(end + words, 0);
                     let (earlier, result) = out.split_at_mut(end);
                     machine.actions.apply(next, &earlier[from..][..words], result);
-                    if *result == earlier[from..][..words] || self.has(runs, &earlier[begin..], result, runs.keys[next])
+                    if same(result, &earlier[from..][..words])
+                        || self.has(runs, &earlier[begin..], result, runs.keys[next])
                     {
                         out.truncate(end);
                     } else {
@@ -115,7 +121,7 @@ impl Flood {
     #[inline(always)]
     fn has(&mut self, runs: &Runs, earlier: &[u64], state: &[u64], key: u32) -> bool {
         let words = state.len();
-        let is_it = |at: usize| earlier[at * words..][..words] == *state && runs.keys[self.ops[at] as usize] == key;
+        let is_it = |at: usize| same(&earlier[at * words..][..words], state) && runs.keys[self.ops[at] as usize] == key;
         if self.ops.len() <= SHORT {
             return (0..self.ops.len()).any(is_it);
         }
@@ -125,4 +131,10 @@ impl Flood {
         self.hashed = self.ops.len();
         self.by_hash.get(&FxBuildHasher.hash_one(state)).is_some_and(|alike| alike.iter().any(|&at| is_it(at as usize)))
     }
+}
+
+/// `==` on slices calls the C library, which costs more than comparing a few words.
+#[inline(always)]
+fn same(a: &[u64], b: &[u64]) -> bool {
+    a.iter().zip(b).fold(0, |differing, (a, b)| differing | a ^ b) == 0
 }

@@ -92,7 +92,7 @@ fn tiles_get_a_permutation_rank_as_a_layer_or_as_pieces() {
 #[test]
 fn jumps_are_layered_and_ranked_by_parity() {
     let rules = "piece Peg\nlegend { 'o' = Peg }\nmove jump(p: Peg, d: Dir) { remove(Peg[p.cell + d]); p.cell = p.cell + d + d }";
-    let text = on_map(rules, "oooo/ooo./oooo");
+    let text = on_map(rules, ".ooo/oooo/oooo");
     assert!(verdict(&text, Pass::Layers).unwrap().contains("no state is met twice"));
     assert_eq!(verdict(&text, Pass::Rank).unwrap(), "128 ranks");
 }
