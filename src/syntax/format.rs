@@ -1,11 +1,15 @@
 //! The formatter. It sets spaces, indentation and blank lines, and leaves the author's line breaks where they are.
 
+use super::MAX_BYTES;
 use super::builder::Builder;
 use super::grammar::{Pair, Rule, extent, tokens};
 use crate::source::{FileId, Problem};
 use rustc_hash::FxHashSet;
 
 const INDENT: usize = 2;
+
+/// The furthest that a line may hang under the one that it continues.
+const MAX_HANG: usize = 40;
 
 /// `text` in the standard layout, with the line ends that it has. A text with a syntax error is refused.
 pub fn format(file: FileId, text: &str) -> Result<String, Vec<Problem>> {
@@ -26,7 +30,12 @@ pub fn format(file: FileId, text: &str) -> Result<String, Vec<Problem>> {
     }
     .print(&tokens.collect::<Vec<_>>());
     let has_crlf = text.split_once('\n').is_some_and(|(first, _)| first.ends_with('\r'));
-    Ok(if has_crlf { formatted.replace('\n', "\r\n") } else { formatted })
+    let formatted = if has_crlf { formatted.replace('\n', "\r\n") } else { formatted };
+    if formatted.len() > MAX_BYTES {
+        let message = format!("once formatted, the file would pass the limit of {} MiB", MAX_BYTES >> 20);
+        return Err(vec![Problem::error(message)]);
+    }
+    Ok(formatted)
 }
 
 #[derive(Clone, Copy)]
@@ -128,6 +137,10 @@ impl Printer<'_> {
         let (mut previous_code, mut previous, mut next_code): (Option<Token>, Option<Token>, usize) = (None, None, 0);
         let (mut breaks, mut line_start, mut indent) = (0, 0, 0);
         for (index, token) in tokens.iter().enumerate() {
+            // The caller refuses so long a text, and deep indentation could make it a hundred times longer still.
+            if self.out.len() > MAX_BYTES {
+                break;
+            }
             if token.rule == Rule::line_end {
                 (breaks, line_start) = (breaks + 1, token.at + token.text.len());
                 continue;
@@ -192,7 +205,7 @@ impl Printer<'_> {
             return self.anchor.new;
         }
         // A line that goes on from the one above stands further in, and as much further as its author put it.
-        self.anchor.new + old.saturating_sub(self.anchor.old).max(INDENT)
+        self.anchor.new + old.saturating_sub(self.anchor.old).clamp(INDENT, MAX_HANG)
     }
 
     fn write(&mut self, token: &Token, indent: usize) {

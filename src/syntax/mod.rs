@@ -49,6 +49,11 @@ pub fn parse_expr(file: FileId, text: &str) -> Result<ast::Expr, Vec<Problem>> {
     Builder::new(file, text).lone_expression().map_err(|problem| vec![*problem])
 }
 
+/// The tokens of any text, comments and line ends among them. An unclosed picture runs to the end.
+pub fn token_texts(text: &str) -> impl Iterator<Item = &str> {
+    grammar::tokens(text).map(|token| token.as_str())
+}
+
 /// `text` as a string of the language. Line ends and other control characters become spaces.
 pub fn quote(text: &str) -> String {
     format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"").replace(char::is_control, " "))

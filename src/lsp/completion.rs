@@ -1,0 +1,182 @@
+//! The words that could stand at the cursor. The text there is usually unfinished, so this goes by tokens where it can.
+
+use crate::check::{BUILT_INS, Document};
+use crate::source::{FileId, Sources};
+use crate::syntax::ast::{Decl, DeclKind, DefBody, Name, Shape};
+use crate::syntax::{self, DECLARATION_WORDS, STATEMENT_WORDS};
+use gen_lsp_types::{CompletionItem, CompletionItemKind as Kind};
+use std::collections::HashSet;
+
+const OPERAND_WORDS: [&str; 19] = [
+    "all", "any", "count", "sum", "if", "then", "else", "match", "and", "or", "not", "in", "where", "true", "false",
+    "none", "map", "floor", "wall",
+];
+const DIRECTIONS: [&str; 8] = ["up", "right", "down", "left", "up_right", "down_right", "down_left", "up_left"];
+const FIELDS: [&str; 8] = ["cell", "cells", "width", "height", "x", "y", "cw", "ccw"];
+
+pub fn items(document: &Document, cursor: usize) -> Vec<CompletionItem> {
+    let text = &document.sources.files[0].text;
+    let lead = text[..cursor].trim_end_matches(|c: char| c.is_alphanumeric() || c == '_');
+    let tokens: Vec<&str> = syntax::token_texts(lead).collect();
+    let line = tokens.rsplit(|token| token.ends_with(['\n', '\r']) && !token.starts_with('"')).next().unwrap_or(&[]);
+
+    let used: Vec<_> = document
+        .sources
+        .files
+        .iter()
+        .zip(0..)
+        .skip(1)
+        .map(|(used, id)| syntax::parse(FileId(id), &used.text).0)
+        .collect();
+    let holds_cursor = |decl: &&Decl| decl.span.start as usize <= cursor && cursor <= decl.span.end as usize;
+    let own = &document.tree().decls;
+    let in_level = match own.iter().find(holds_cursor).map(|decl| &decl.kind) {
+        Some(DeclKind::Level { decls, .. }) => decls.as_slice(),
+        _ => &[],
+    };
+    let present = in_level.iter().chain(own).find(holds_cursor);
+    let visible: Vec<&Decl> = in_level.iter().chain(own).chain(used.iter().flat_map(|file| &file.decls)).collect();
+
+    let mut offer = Offer { sources: &document.sources, items: Vec::new(), taken: HashSet::new() };
+    match line {
+        ["use", "\"", ..] => offer.words(crate::bundled::names(), Kind::Module),
+        [.., last] if last.starts_with("//") || last.starts_with("\"\"\"") && !is_closed(last) => {}
+        _ if line.contains(&"\"") || line.contains(&"'") => {}
+        [.., owner, "."] => offer.members(owner, &visible),
+        [] | [.., ";" | "{"] if present.is_none_or(|decl| !is_inside(decl, text, lead.len())) => {
+            offer.words(DECLARATION_WORDS, Kind::Keyword);
+            visible.iter().for_each(|decl| offer.settable(decl));
+        }
+        _ => {
+            if let Some(decl) = present {
+                offer.locals(decl, text.get(decl.span.start as usize..lead.len()).unwrap_or(""));
+            }
+            visible.iter().for_each(|decl| offer.declared(decl));
+            BUILT_INS.iter().for_each(|(name, description)| offer.add(name, Kind::Function, Some(description)));
+            let has_diagonals =
+                |decl: &&Decl| matches!(decl.kind, DeclKind::Board { shape: Shape::Square8 | Shape::Hex, .. });
+            offer.words(
+                DIRECTIONS.into_iter().take(if visible.iter().any(has_diagonals) { 8 } else { 4 }),
+                Kind::EnumMember,
+            );
+            if matches!(line, [] | [.., ";" | "{"]) {
+                offer.words(STATEMENT_WORDS, Kind::Keyword);
+            }
+            offer.words(OPERAND_WORDS, Kind::Keyword);
+        }
+    }
+    offer.items
+}
+
+fn is_closed(picture: &str) -> bool {
+    picture.len() >= 6 && picture.ends_with("\"\"\"")
+}
+
+/// Whether `at` is past the first word of a declaration other than a level.
+fn is_inside(decl: &Decl, text: &str, at: usize) -> bool {
+    text.get(decl.span.start as usize..at).is_some_and(|before| !before.is_empty())
+        && !matches!(decl.kind, DeclKind::Level { .. })
+}
+
+/// The items so far. An inner name is added first, and hides the others.
+struct Offer<'a> {
+    sources: &'a Sources,
+    items: Vec<CompletionItem>,
+    taken: HashSet<String>,
+}
+
+impl Offer<'_> {
+    fn add(&mut self, label: &str, kind: Kind, detail: Option<&str>) {
+        if self.taken.insert(label.to_owned()) {
+            let (label, detail) = (label.to_owned(), detail.map(str::to_owned));
+            self.items.push(CompletionItem { label, kind: Some(kind), detail, ..CompletionItem::default() });
+        }
+    }
+
+    fn words<'w>(&mut self, words: impl IntoIterator<Item = &'w str>, kind: Kind) {
+        words.into_iter().for_each(|word| self.add(word, kind, None));
+    }
+
+    /// Adds a name, with the head of its declaration as its detail.
+    fn name(&mut self, name: &Name, kind: Kind, decl: &Decl) {
+        let end = match &decl.kind {
+            DeclKind::Move { body, .. }
+            | DeclKind::Action { body, .. }
+            | DeclKind::Def { body: DefBody::Block(body), .. } => body.span.start,
+            _ => decl.span.end,
+        };
+        let head = self.sources.text(crate::source::Span { end, ..decl.span });
+        let head = head[..head.floor_char_boundary(100)].lines().next().unwrap_or("");
+        self.add(&name.text, kind, Some(head.trim_end()));
+    }
+
+    fn settable(&mut self, decl: &Decl) {
+        match &decl.kind {
+            DeclKind::Const { name, .. } => self.name(name, Kind::Constant, decl),
+            DeclKind::Var { name, .. } | DeclKind::Layer { name, .. } => self.name(name, Kind::Variable, decl),
+            _ => {}
+        }
+    }
+
+    fn declared(&mut self, decl: &Decl) {
+        match &decl.kind {
+            DeclKind::Piece { name, .. } | DeclKind::Type { name, .. } => self.name(name, Kind::Class, decl),
+            DeclKind::Def { name, .. } | DeclKind::Action { name, .. } => self.name(name, Kind::Function, decl),
+            DeclKind::Move { name, .. } => self.name(name, Kind::Method, decl),
+            DeclKind::Metric { name, .. } => self.name(name, Kind::Unit, decl),
+            DeclKind::Enum { name, members } => {
+                self.name(name, Kind::Enum, decl);
+                members.iter().for_each(|member| self.name(member, Kind::EnumMember, decl));
+            }
+            DeclKind::Board { shape: Shape::Graph(links), .. } => {
+                let cells = links.iter().flat_map(|link| std::iter::once(&link.from).chain(&link.to));
+                self.words(cells.map(|cell| cell.text.as_str()), Kind::Constant);
+            }
+            _ => self.settable(decl),
+        }
+    }
+
+    /// What may follow `owner` and a dot.
+    fn members(&mut self, owner: &str, visible: &[&Decl]) {
+        if owner == "Dir" {
+            return self.words(DIRECTIONS, Kind::EnumMember);
+        }
+        let mut fields = Vec::new();
+        for decl in visible {
+            match &decl.kind {
+                DeclKind::Enum { name, members } if name.text == owner => {
+                    return members.iter().for_each(|member| self.name(member, Kind::EnumMember, decl));
+                }
+                DeclKind::Piece { fields: own, .. } => fields.extend(own.iter().map(|field| (&field.name, decl))),
+                _ => {}
+            }
+        }
+        fields.into_iter().for_each(|(field, decl)| self.name(field, Kind::Field, decl));
+        self.words(FIELDS, Kind::Field);
+    }
+
+    /// The parameters of `decl`, and what its text `before` the cursor binds in blocks that are still open.
+    fn locals(&mut self, decl: &Decl, before: &str) {
+        let tokens: Vec<&str> = syntax::token_texts(before).collect();
+        let (mut bound, mut blocks) = (Vec::new(), Vec::new());
+        for index in 1..tokens.len() {
+            match tokens[index..] {
+                ["{", ..] => blocks.push(bound.len()),
+                ["}", ..] => bound.truncate(blocks.pop().unwrap_or(0)),
+                ["let" | "var" | "at", name, ..]
+                | ["for" | "choose" | "random" | "all" | "any" | "count" | "sum" | "min" | "max", name, "in", ..] => {
+                    bound.push(name)
+                }
+                _ => {}
+            }
+        }
+        self.words(bound.into_iter().rev().filter(|name| name.starts_with(char::is_alphabetic)), Kind::Variable);
+        if let DeclKind::Move { params, .. } | DeclKind::Action { params, .. } | DeclKind::Def { params, .. } =
+            &decl.kind
+        {
+            for param in params {
+                self.add(&param.name.text, Kind::Variable, Some(self.sources.text(param.name.span.to(param.ty.span))));
+            }
+        }
+    }
+}
