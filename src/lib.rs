@@ -8,6 +8,8 @@ mod check;
 pub mod cli;
 mod compile;
 mod formats;
+#[doc(hidden)]
+pub mod fuzzing;
 mod generate;
 mod graph;
 mod heuristic;
