@@ -27,7 +27,7 @@ fn diagnostics_follow_each_edit_in_utf16_columns() {
     assert_eq!(errors[0]["range"], range(1, 18, 1, 22));
     assert!(errors[0]["message"].as_str().unwrap().contains("did you mean `fuel`?"));
     assert!(editor.change("a b.puz", json!({ "range": range(1, 19, 1, 21), "text": "ue" })).is_empty());
-    assert_eq!(editor.change("a b.puz", json!({ "text": "goal (\nvar x\n" })).len(), 2);
+    assert_eq!(editor.change("a b.puz", json!({ "text": "goal (1\nvar x\n" })).len(), 2);
     editor.notify("textDocument/didClose", json!({ "textDocument": { "uri": editor.uri("a b.puz") } }));
     assert!(editor.diagnostics("a b.puz").is_empty());
 }
