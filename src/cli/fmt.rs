@@ -39,6 +39,9 @@ fn format(file: &Path, check: bool) -> Status {
 }
 
 fn formatted(name: &str, bytes: &[u8]) -> Result<String, Failure> {
+    if bytes.trim_ascii().is_empty() {
+        return Ok(String::new());
+    }
     match formats::read(name, bytes, None).map_err(|refused| Failure::at(&refused.sources, refused.problems))?.format {
         Format::Puz => {}
         _ => {

@@ -23,7 +23,6 @@ impl Contest {
         let read = match format {
             Format::Klotski => klotski::read(text).map(|collection| (collection, None)),
             Format::Abbott => abbott::read(text).map(|(collection, entrances)| (collection, Some(entrances))),
-            _ if text.lines().next().is_none() => Err(Problem::error(format!("{name} is empty"))),
             _ => Err(Problem::error(format!("{name} is neither a Klotski nor an Abbott's Revenge contest input"))
                 .with_help(
                     "`puzl solve` takes any puzzle; `--format klotski` or `--format abbott` shows what is amiss",

@@ -103,9 +103,19 @@ fn open(name: &str, bytes: &[u8], format: Option<Format>) -> Result<(Sources, Fo
     let mut sources = Sources::default();
     let text =
         decode(name, bytes).map_err(|problem| Refused { sources: Sources::default(), problems: vec![problem] })?;
+    if text.trim().is_empty() {
+        return Err(Refused { sources, problems: vec![Problem::error(format!("{name} is empty"))] });
+    }
+    let text = without_fence(text);
     let format = format.unwrap_or_else(|| detect::format(&text));
     sources.add(name, text);
     Ok((sources, format))
+}
+
+/// Drops the Markdown fence round a text that was pasted from a page. Its lines keep their numbers.
+fn without_fence(text: String) -> String {
+    let inside = text.strip_prefix("```").and_then(|rest| rest[rest.find('\n')?..].trim_end().strip_suffix("\n```"));
+    inside.map(|inside| format!("{inside}\n")).unwrap_or(text)
 }
 
 /// What an importer makes of a file.

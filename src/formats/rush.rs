@@ -1,19 +1,28 @@
 //! Rush Hour boards, one a line, as in Michael Fogleman's database.
 
-use super::text::{Text, cells, is_comment, number};
+use super::text::{Text, cells, is_comment, whole_number};
 use super::{Collection, picture};
 use crate::source::Problem;
 
 const SIDE: usize = 6;
 
+/// The columns that say what a board's answers are.
+const EXPECTS: [&str; 3] = ["moves", "steps", "states"];
+
 pub fn read(text: Text) -> Result<Collection, Problem> {
     let mut collection = Collection::new("use \"rush-hour\"\n");
     let mut lines = text.lines().filter(|line| !is_comment(line) && cells(line).next().is_some()).peekable();
-    // Lines above the first board are titles, and the last of them may name the columns.
-    let is_title =
-        |line: &&str| cells(line).all(|cell| cell.len() < 20) && cells(line).any(|cell| number(cell).is_none());
-    let header = std::iter::from_fn(|| lines.next_if(is_title)).last();
-    let columns: Vec<String> = header.into_iter().flat_map(cells).map(str::to_lowercase).collect();
+    // Titles may stand above the first board, and then a line that names the columns.
+    let is_title = |line: &&str| {
+        let numbers = cells(line).filter_map(whole_number).count();
+        cells(line).all(|cell| cell.len() < 20) && numbers < 2 && numbers < cells(line).count()
+    };
+    let words = |line: &str| cells(line).map(str::to_lowercase).collect::<Vec<_>>();
+    let mut titles = std::iter::from_fn(|| lines.next_if(is_title)).map(words);
+    let is_header = |words: &Vec<String>| {
+        words.iter().any(|word| word == "board") && words.iter().any(|word| EXPECTS.contains(&&**word))
+    };
+    let columns = titles.find(is_header).unwrap_or_default();
     for line in lines {
         collection.push(None, text.span(line), level(text, line, &columns))?;
     }
@@ -40,18 +49,21 @@ fn level(text: Text, line: &str, columns: &[String]) -> Result<String, Problem> 
         return Err(text.error(second, "a line holds one board", "another follows this one"));
     }
 
-    let meaning = |index: usize| match columns.get(index) {
-        Some(column) if columns.len() == cells.len() && columns[place] == "board" => {
-            ["moves", "steps", "states"].into_iter().find(|known| known == column)
+    let column = |name: &str| match name {
+        _ if !columns.is_empty() => {
+            columns.iter().position(|column| column == name).filter(|_| columns.len() == cells.len())
         }
-        _ if place == 1 && index == 0 => Some("moves"),
-        _ if index == place + 1 && index + 1 == cells.len() => Some("states"),
+        "moves" if place == 1 => Some(0),
+        "states" if place + 2 == cells.len() => Some(place + 1),
         _ => None,
     };
-    let known = |(index, cell): (usize, &&str)| Some(format!("{} = {}", meaning(index)?, cell.parse::<u32>().ok()?));
-    let expects: Vec<String> = cells.iter().enumerate().filter_map(known).collect();
+    let expect = |name: &str| Some(format!("{name} = {}", u32::try_from(whole_number(cells[column(name)?])?).ok()?));
+    let expects: Vec<String> = EXPECTS.into_iter().filter_map(expect).collect();
     let rows = (0..SIDE).map(|y| board[y * SIDE..][..SIDE].replace('o', ".").replace('x', "#"));
-    let map = format!("map {}", picture(rows));
+    let mut map = format!("map {}", picture(rows));
+    if expects.len() + 1 < cells.len() {
+        map += "\n// The line held more than could be read as `expect`s.";
+    }
     Ok(if expects.is_empty() { map } else { format!("{map}\nexpect {}", expects.join(", ")) })
 }
 

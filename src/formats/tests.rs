@@ -73,6 +73,7 @@ fn the_way_a_file_was_saved_does_not_matter() {
         ];
         if format != Format::Puz {
             let spaced = [text.replace('\n', " \t\n"), text.replace('\n', "\n\n"), format!("\n\n{}", text.trim_end())];
+            saved.push(format!("```text\n{text}```\n").into_bytes());
             saved.extend(spaced.map(String::into_bytes));
         }
         for bytes in saved {
@@ -203,12 +204,19 @@ fn rush_numbers_become_expects() {
     let board = &RUSH[2..38];
     assert_same(RUSH, &[&format!("# mine\nboard,moves,states\n{},2,14", board.replace('o', "."))]);
     assert!(!input(board).text.contains("expect"));
-    assert!(!input(&format!("{board} 2 5 14")).text.contains("expect"));
+    assert!(input(&format!("{board} 2 5 14")).text.contains("`expect`s.\n}"));
+    assert_same(RUSH, &[&format!("My boards\nstates\tboard\tmoves\n14.0\t{board}\t2.0")]);
+    // A first board that is mangled is not taken for a title.
+    assert_eq!(names(&format!("2 oops 14\n{RUSH}")).len(), 2);
+    assert_eq!(names(&format!("board moves\noops 2\n{board} 2")).len(), 2);
 }
 
 #[test]
 fn tiles_come_as_grids_or_lines() {
-    assert_same(TILES, &["1,2,3\n4,_,5", "# mine\n1\t2\t3\n4\t.\t5", "My board\n2 3\n1;2;3\n4;0;5"]);
+    assert_same(
+        TILES,
+        &["1,2,3\n4,_,5", "1.0,2.0,3.0\n4.0,0.0,5.0", "# mine\n1\t2\t3\n4\t.\t5", "My board\n2 3\n1;2;3\n4;0;5"],
+    );
     assert_same("1 2 3\n4 5 6\n7 0 8", &["1 2 3 4 5 6 7 0 8", "1: 1 2 3 4 5 6 7 0 8", "3\n1 2 3\n4 5 6\n7 0 8"]);
     assert_eq!(names("1 2 3 0\n4 5 6 7"), ["1"]);
     assert_eq!(names("7 1 2 3 0\n9 3 2 1 0"), ["7", "9"]);
@@ -263,6 +271,7 @@ fn mistakes_point_into_the_users_file() {
 #[test]
 fn what_is_not_a_puzzle_is_refused_by_name() {
     assert!(problems(b"\x12\x34ACROSS&DOWN\0\x01").contains("is a crossword"));
+    assert!(problems(b" \r\n").contains("in.txt is empty"));
     assert!(problems(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR").contains("binary file"));
     assert!(problems(&vec![b'\n'; MAX_BYTES + 1]).contains("limit of 4 MiB"));
     assert!(problems("3#|#@#|3#\n\n".repeat(MAX_LEVELS + 1).as_bytes()).contains("limit of 20000 levels"));

@@ -47,6 +47,14 @@ pub fn cells(line: &str) -> impl Iterator<Item = &str> + Clone {
     parts.filter(|cell| !cell.is_empty()).take_while(|cell| !is_comment(cell))
 }
 
+/// The value of a cell that holds a whole number, which a spreadsheet may have written as `7.0`.
+pub fn whole_number(cell: &str) -> Option<usize> {
+    match cell.split_once('.') {
+        Some((whole, zeros)) if number(zeros) == Some(0) => number(whole),
+        _ => number(cell),
+    }
+}
+
 /// The value of a word that is all digits. One too large to hold is the largest, and so fails any limit.
 pub fn number(word: &str) -> Option<usize> {
     (!word.is_empty() && word.bytes().all(|byte| byte.is_ascii_digit())).then(|| word.parse().unwrap_or(usize::MAX))

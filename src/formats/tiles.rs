@@ -1,6 +1,6 @@
 //! Sliding tiles: grids of numbers, or one square board a line.
 
-use super::text::{Text, cells, is_comment, number};
+use super::text::{Text, cells, is_comment, number, whole_number};
 use super::{Collection, check_size, picture};
 use crate::source::Problem;
 
@@ -58,7 +58,7 @@ pub fn resembles(text: Text) -> bool {
     let lines = text.lines().filter(|line| !is_comment(line) && cells(line).next().is_some());
     let is_row = |line: &&str| {
         cells(line).filter_map(tile).count() * 2 >= cells(line).count()
-            && cells(line).any(|cell| number(cell).is_some())
+            && cells(line).any(|cell| whole_number(cell).is_some())
     };
     let rows = lines.clone().filter(is_row);
     rows.clone().any(|line| cells(line).filter_map(tile).count() > 1) && rows.count() * 2 >= lines.count()
@@ -73,7 +73,7 @@ pub fn note(set: &[(String, String)]) -> &'static str {
 }
 
 fn tile(cell: &str) -> Option<usize> {
-    if cell == "." || cell == "_" { Some(0) } else { number(cell) }
+    if cell == "." || cell == "_" { Some(0) } else { whole_number(cell) }
 }
 
 fn is_title(line: &str) -> bool {

@@ -317,4 +317,9 @@ mod tests {
     fn keeps_the_meaning_of_every_example() {
         crate::bundled::ALL.iter().map(|(_, text)| *text).chain([testing::CORNERS]).for_each(assert_keeps_meaning);
     }
+
+    #[test]
+    fn keeps_the_meaning_of_random_programs() {
+        (0..40).for_each(|seed| assert_keeps_meaning(&testing::random_program(seed)));
+    }
 }
