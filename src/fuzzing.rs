@@ -71,13 +71,121 @@ fn draw(sources: &Sources, problems: &[Problem]) {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use rand_xoshiro::Xoshiro256PlusPlus;
+    use rand_xoshiro::rand_core::{Rng, SeedableRng};
 
-    /// Inputs that once made a target fail.
-    const FINDINGS: &[&[u8]] = &[];
+    /// Inputs that once went wrong.
+    const FINDINGS: &[&[u8]] = &[b"goal (1\nvar x\n"];
+
+    /// What is spliced in, besides parts of other samples.
+    const ODDITIES: &[&str] = &[
+        "\n",
+        "\r",
+        "\t",
+        " ",
+        "\"",
+        "'",
+        "\"\"\"",
+        "//",
+        "(",
+        ")",
+        "[",
+        "]",
+        "{",
+        "}",
+        ",",
+        ";",
+        ":",
+        "?",
+        "-",
+        "..",
+        "|",
+        "*",
+        "0",
+        "1",
+        "200",
+        "65536",
+        "9223372036854775807",
+        "none",
+        "_",
+        "曹",
+        "\u{a0}",
+        "\u{feff}",
+        "\u{85}",
+        "\x1b",
+    ];
+
+    /// Runs a target on seeded mutants of `samples`. `PUZL_MUTANTS` sets how many, for a longer hunt.
+    fn hunt(target: fn(&[u8]), samples: &[String]) {
+        let count = std::env::var("PUZL_MUTANTS").map_or(300, |count| count.parse().unwrap());
+        let cut = |text: &String| {
+            text.split_inclusive(|c: char| !c.is_alphanumeric()).flat_map(halves).map(str::to_owned).collect()
+        };
+        let samples: Vec<Vec<String>> = samples.iter().map(cut).collect();
+        let fails = |seed: &u64| std::panic::catch_unwind(|| target(mutant(&samples, *seed).as_bytes())).is_err();
+        let failures: Vec<String> = (0..count).filter(fails).take(5).map(|seed| mutant(&samples, seed)).collect();
+        assert!(failures.is_empty(), "{failures:#?}");
+    }
+
+    /// A word, and the mark after it.
+    fn halves(part: &str) -> impl Iterator<Item = &str> {
+        let (word, mark) = part.split_at(part.trim_end_matches(|c: char| !c.is_alphanumeric()).len());
+        [word, mark].into_iter().filter(|half| !half.is_empty())
+    }
+
+    fn mutant(samples: &[Vec<String>], seed: u64) -> String {
+        let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
+        let mut below = |bound: usize| (random.next_u64() % bound as u64) as usize;
+        let own = &samples[below(samples.len())];
+        let mut parts: Vec<&str> = own.iter().map(String::as_str).collect();
+        for _ in 0..=below(3) {
+            let (at, other) = (below(parts.len()), &samples[below(samples.len())]);
+            let is_word = |part: &&str| part.starts_with(char::is_alphanumeric);
+            match below(8) {
+                0 => parts[at] = "",
+                1 => parts.insert(at, ODDITIES[below(ODDITIES.len())]),
+                2 => parts[at] = ODDITIES[below(ODDITIES.len())],
+                3 => drop(parts.splice(at..at, other[below(other.len())..].iter().take(below(12)).map(String::as_str))),
+                // A word for a word mostly still parses, and so reaches the checker.
+                choice => {
+                    let from = if choice < 6 { own } else { other };
+                    let word = from[below(from.len())..].iter().map(String::as_str).find(is_word);
+                    if let (Some(place), Some(word)) = (parts[at..].iter_mut().find(|part| is_word(part)), word) {
+                        *place = word;
+                    }
+                }
+            }
+        }
+        parts.concat()
+    }
+
+    fn puzzles() -> Vec<String> {
+        let corners = crate::testing::CORNERS.split("\nlevel ").skip(1).map(|level| format!("level {level}"));
+        crate::bundled::ALL.iter().map(|(_, text)| text.to_string()).chain(corners).collect()
+    }
 
     #[test]
-    fn the_examples_and_past_findings_pass_every_target() {
-        for bytes in crate::bundled::ALL.iter().map(|(_, text)| text.as_bytes()).chain(FINDINGS.iter().copied()) {
+    fn mutants_do_not_upset_the_parser() {
+        hunt(parser, &puzzles());
+    }
+
+    #[test]
+    fn mutants_do_not_upset_the_checker() {
+        hunt(checker, &puzzles());
+    }
+
+    #[test]
+    fn mutants_do_not_upset_the_importers() {
+        let folder = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/fuzz/seeds")).unwrap();
+        let mut seeds: Vec<String> =
+            folder.map(|entry| std::fs::read_to_string(entry.unwrap().path()).unwrap()).collect();
+        seeds.sort();
+        hunt(importers, &seeds);
+    }
+
+    #[test]
+    fn past_findings_pass_every_target() {
+        for bytes in FINDINGS {
             parser(bytes);
             checker(bytes);
             importers(bytes);

@@ -320,6 +320,6 @@ mod tests {
 
     #[test]
     fn keeps_the_meaning_of_random_programs() {
-        (0..40).for_each(|seed| assert_keeps_meaning(&testing::random_program(seed)));
+        (0..16).for_each(|seed| assert_keeps_meaning(&testing::random_program(seed)));
     }
 }

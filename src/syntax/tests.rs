@@ -240,6 +240,7 @@ fn one_slip_gives_one_error_in_an_authors_words() {
 #[test]
 fn several_errors_come_in_one_run() {
     snapshot("several", "var n 0..3\nmove m() {\n  require n <> 1\n  n += \n}\nlevel \"One\" {\n  gaol n == 1\n}");
+    assert_eq!(parse(FileId(0), "goal (1\nvar x\n").1.len(), 2);
     assert_eq!(parse(FileId(0), &"?\n".repeat(1000)).1.len(), 20);
 }
 
@@ -297,17 +298,4 @@ fn huge_inputs_are_refused_by_name() {
     assert!(problems(&format!("goal {}", "(".repeat(100_000))).contains("deeper than the limit"));
     assert!(problems(&format!("? {}", "{".repeat(100_000))).contains("deeper than the limit"));
     assert!(problems(&" ".repeat(MAX_BYTES + 1)).contains("limit of 2 MiB"));
-}
-
-#[test]
-fn no_cut_or_lost_token_upsets_the_parser() {
-    for name in ["2048", "abbott", "graph-shunting", "theseus"] {
-        let text = crate::bundled::get(name).unwrap();
-        for (at, token) in text.match_indices(|c: char| c.is_ascii_punctuation()).step_by(2) {
-            for broken in [text[..at].to_owned(), format!("{}{}", &text[..at], &text[at + token.len()..])] {
-                let spans = parse(FileId(0), &broken).1.into_iter().flat_map(|problem| problem.labels);
-                assert!(spans.into_iter().all(|(span, _)| broken.get(span.range()).is_some()), "{broken}");
-            }
-        }
-    }
 }
