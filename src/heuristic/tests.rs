@@ -1,1 +1,0 @@
-//! Checks what is derived against the true space.

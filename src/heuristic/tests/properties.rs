@@ -1,0 +1,172 @@
+//! Holds every bound, dead end, invariant and search against the true space, on random programs and levels.
+
+use super::levels::{KIND_COUNT, random_level};
+use super::truth::{Truth, apply, holds, passes};
+use super::{request, tasks};
+use crate::heuristic::guided::{Bounds, Scratch};
+use crate::heuristic::hauling::{Deadlocks, Distances, Hauling, Hauls};
+use crate::heuristic::matching::Matching;
+use crate::heuristic::patterns::Databases;
+use crate::heuristic::sliding::{Sliding, Tables};
+use crate::heuristic::system::System;
+use crate::heuristic::tokens::Tokens;
+use crate::heuristic::{Algo, Cache, Ending, Request, goal, refute, solve};
+use crate::machine::rules::RuleMachine;
+use crate::passes::Passes;
+use crate::search::{Budget, DEAD_END, Settings};
+use crate::task::Task;
+use crate::testing::{model, random_program};
+use std::collections::BTreeMap;
+
+#[test]
+fn random_programs_obey_all_that_is_derived() {
+    let seen = check_all((0..seeds(120)).map(random_program));
+    seen.require(&["database bound", "database dead end", "matching bound", "refutation", "fault", "Bidir"]);
+}
+
+#[test]
+fn random_levels_obey_all_that_is_derived() {
+    let seen = check_all((0..seeds(5 * KIND_COUNT)).map(random_level));
+    seen.require(&["database bound", "database dead end", "additive", "run bound", "matching bound", "refutation"]);
+    seen.require(&["matching dead end", "sliding bound", "hauling bound", "hauling dead end", "Bidir"]);
+}
+
+/// `BOUNDS_SEEDS` asks for a longer run.
+fn seeds(usual: u64) -> u64 {
+    std::env::var("BOUNDS_SEEDS").map_or(usual, |count| count.parse().expect("a number"))
+}
+
+/// How often each kind of claim was put to the test.
+#[derive(Default, Debug)]
+struct Seen(BTreeMap<String, usize>);
+
+impl Seen {
+    fn note(&mut self, claim: &str) {
+        *self.0.entry(claim.into()).or_default() += 1;
+    }
+
+    fn require(&self, claims: &[&str]) {
+        claims.iter().for_each(|claim| assert!(self.0.contains_key(*claim), "no {claim} was tested: {self:#?}"));
+    }
+}
+
+fn check_all(texts: impl Iterator<Item = String>) -> Seen {
+    let mut seen = Seen::default();
+    for text in texts {
+        for (metric, task) in tasks(&model(&text), 400_000).into_iter().enumerate() {
+            let Some((task, truth)) = task.and_then(|task| Truth::new(&task, 2500).map(|truth| (task, truth))) else {
+                continue;
+            };
+            let mut check =
+                Check { task: &task, truth, seen: &mut seen, context: format!("metric {metric} of\n{text}") };
+            check.invariants();
+            check.bounds();
+            check.searches();
+        }
+    }
+    seen
+}
+
+struct Check<'a> {
+    task: &'a Task,
+    truth: Truth,
+    seen: &'a mut Seen,
+    context: String,
+}
+
+impl Check<'_> {
+    fn invariants(&mut self) {
+        if let Some(proof) = refute(self.task) {
+            assert_eq!(self.truth.optimum(), DEAD_END, "{proof}: {}", self.context);
+            self.seen.note("refutation");
+        }
+    }
+
+    fn admissible(&mut self, name: &str, mut bound: impl FnMut(&[u8]) -> u64) {
+        let bounds: Vec<u64> = self.truth.costs.iter().map(|(state, _)| bound(state)).collect();
+        for ((state, cost), bound) in self.truth.costs.iter().zip(&bounds) {
+            assert!(bound <= cost, "{name} gives {bound}, over {cost}, at {state:?}: {}", self.context);
+        }
+        if bounds.contains(&DEAD_END) {
+            self.seen.note(&format!("{name} dead end"));
+        }
+        if bounds.iter().any(|bound| (2..DEAD_END).contains(bound)) {
+            self.seen.note(&format!("{name} bound"));
+        }
+    }
+
+    fn bounds(&mut self) {
+        let (system, budget, scratch) = (System::new(self.task), Budget::default(), &mut Scratch::default());
+        let tokens = Tokens::find(&system);
+        for fuel in [1 << 9, 1 << 11, 1 << 13] {
+            let databases = Databases::build(&system, &tokens, fuel, &budget).unwrap();
+            let name = if system.has_runs() { "run" } else { "database" };
+            self.admissible(name, |state| Bounds::General(&databases, &[]).at(state, scratch));
+            if databases.describe().is_some_and(|text| text.contains("additive")) {
+                self.seen.note("additive");
+            }
+        }
+        let Some(cases) = goal::cases(&system) else { return };
+        for (state, _) in &self.truth.costs {
+            assert_eq!(cases.iter().any(|case| passes(case, state)), holds(&system.goal, state), "{}", self.context);
+        }
+        let matchings: Vec<_> = tokens.iter().filter_map(|it| Matching::new(&system, it, &cases, u64::MAX)).collect();
+        let none = Databases::default();
+        self.admissible("matching", |state| Bounds::General(&none, &matchings).at(state, scratch));
+        if let Some(sliding) = Sliding::prove(&system, &tokens, &cases) {
+            for size in 1..sliding.board.cells().min(5) {
+                let tables = Tables::build(&sliding.board, size, &budget).unwrap();
+                self.admissible("sliding", |state| Bounds::Sliding(&sliding, &tables).at(state, scratch));
+            }
+        }
+        if let ([tokens], [case]) = (&tokens[..], &cases[..])
+            && let Some(hauling) = Hauling::<2>::prove(&system, tokens, case)
+        {
+            let distances = Distances::new(&hauling, &budget).unwrap();
+            for size in 1..=hauling.loads.min(4) {
+                let deadlocks = Deadlocks::new(&hauling, &distances, size, &budget).unwrap();
+                let hauls = Hauls::new(&hauling, &distances, &deadlocks);
+                self.admissible("hauling", |state| hauls.bound_at(state));
+            }
+        }
+    }
+
+    fn searches(&mut self) {
+        let (optimum, mut cache) = (self.truth.optimum(), Cache::default());
+        for (algo, weight) in
+            [(Algo::AStar, 1.0), (Algo::Ida, 1.0), (Algo::Bidir, 1.0), (Algo::Auto, 2.0), (Algo::Ida, 1.5)]
+        {
+            let found = solve(self.task, &Request { weight, ..request(algo) }, &Settings::default(), &mut cache);
+            let context = format!("{} at weight {weight}: {}", found.method, self.context);
+            match found.ending {
+                Ending::Solved { cost, path } => {
+                    // Two edges of a weighted search may turn out to be one run.
+                    let paid = self.cost_of(&path).unwrap_or_else(|| panic!("no solution from {context}"));
+                    assert!(paid == cost || weight > 1.0 && paid < cost, "{paid} is not {cost} for {context}");
+                    if !self.truth.meets_fault {
+                        assert!(found.lower_bound <= optimum && cost as f64 <= weight * optimum as f64, "{context}");
+                        assert!(weight > 1.0 || found.lower_bound == cost, "{context}");
+                    }
+                    self.seen.note(&format!("{algo:?}"));
+                }
+                Ending::Unsolvable(_) => assert_eq!(optimum, DEAD_END, "{context}"),
+                Ending::Fault(_) if self.truth.meets_fault => self.seen.note("fault"),
+                Ending::Declined(_) if algo == Algo::Bidir => {}
+                ending => panic!("{ending:?} from {context}"),
+            }
+        }
+    }
+
+    /// What the rules along a path cost, if they are legal and end in a goal.
+    fn cost_of(&self, path: &[Vec<u8>]) -> Option<u64> {
+        let machine = RuleMachine::new(self.task, Passes::default());
+        let mut packed: Vec<_> = path.iter().map(|state| machine.pack(state)).collect();
+        packed.dedup();
+        let (mut state, mut cost, mut key) = (self.task.start.clone(), 0, None);
+        for rule in machine.rules_along(&packed)?.into_iter().map(|rule| &self.task.rules[rule]) {
+            cost += if rule.run.is_some_and(|run| Some(run.before) == key) { 0 } else { rule.cost };
+            (state, key) = (apply(rule, &state)?, rule.run.map(|run| run.after));
+        }
+        holds(&self.task.goal, &state).then_some(cost)
+    }
+}
