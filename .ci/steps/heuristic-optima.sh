@@ -13,7 +13,7 @@ optima() {
 }
 
 cases=$SHARED/cases
-awk 'NF && ++boards <= 20' "$cases/korf100.txt" | costs - --set blank_first=true |
+awk 'NF >= 16 && ++boards <= 20' "$cases/korf100.txt" | costs - --set blank_first=true |
   diff - <(optima "$cases/korf100.tsv" 3 20)
 
 # Level 93 is the first that takes more than a moment.

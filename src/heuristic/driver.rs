@@ -1,5 +1,6 @@
 //! Runs the searches of one level, and keeps count of their work and of what they have proved.
 
+use super::bidirectional::Bidirectional;
 use super::{Algo, Ending, Informed, Request, deepening};
 use crate::passes::Pass;
 use crate::search::{self, Budget, Halt, Limit, Outcome, Settings, Space};
@@ -28,7 +29,7 @@ impl<'a> Driver<'a> {
     /// The budget of the next search, which also stops at `cap` expansions.
     pub fn capped(&self, cap: Option<u64>) -> Budget {
         let left = self.budget().expansions.map(|most| most.saturating_sub(self.expanded));
-        Budget { expansions: left.into_iter().chain(cap).min(), ..self.budget().clone() }
+        Budget { expansions: left.into_iter().chain(cap).min(), review: None, ..self.budget().clone() }
     }
 
     /// Whether a search stopped only because it reached the cap that it was given.
@@ -88,6 +89,19 @@ impl<'a> Driver<'a> {
             Outcome::Halted(Halt::Failed(failure)) => Ending::Failed(failure),
             Outcome::Halted(Halt::Overshoot { .. }) => unreachable!("a derived bound is admissible"),
         })
+    }
+
+    /// Searches from both ends.
+    pub fn meet(&mut self, mut search: Bidirectional, cap: Option<u64>) -> Result<Ending, Limit> {
+        self.method = "bidirectional search".into();
+        let result = search.run(&self.capped(cap));
+        self.expanded += search.expanded;
+        self.proved = self.proved.max(search.proved);
+        let Some((cost, path)) = result? else {
+            return Ok(Ending::Unsolvable("every state that leads from the start, or to a goal, was tried".into()));
+        };
+        self.proved = cost;
+        Ok(Ending::Solved { cost, path })
     }
 
     /// Changes method if memory has run short and the choice is ours.

@@ -7,6 +7,7 @@ mod assignment;
 mod bidirectional;
 mod deepening;
 mod driver;
+mod general;
 mod goal;
 mod guided;
 mod hauling;

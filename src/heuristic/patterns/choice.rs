@@ -60,6 +60,12 @@ pub fn patterns(system: &System, tokens: &[Tokens], limit: f64) -> Vec<Pattern> 
     groups.into_iter().map(pattern).collect()
 }
 
+/// Whether the whole system has at most `limit` arrangements.
+pub fn is_within(system: &System, tokens: &[Tokens], limit: f64) -> bool {
+    let chooser = Chooser { system, tokens, limit };
+    chooser.fits(&chooser.all_atoms().collect::<Vec<_>>())
+}
+
 #[derive(Clone, Copy)]
 struct Chooser<'a> {
     system: &'a System,

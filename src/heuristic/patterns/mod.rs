@@ -4,6 +4,8 @@ mod abstraction;
 mod choice;
 mod table;
 
+pub use choice::is_within;
+
 use super::system::{Step, System};
 use super::tokens::Tokens;
 use crate::search::{Budget, DEAD_END, Limit};

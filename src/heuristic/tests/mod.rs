@@ -100,6 +100,22 @@ fn auto_leaves_klotski_to_plain_search() {
 }
 
 #[test]
+fn auto_hands_a_small_space_back_after_a_short_try() {
+    let towers = task(&model("use \"hanoi\"\ndisks = 12\npegs = 4"), 0);
+    let found = run(&towers, after_plain_search(&towers, 5000));
+    assert!(matches!(found.ending, Ending::Declined(_)) && (1..2500).contains(&found.expanded), "{found:?}");
+}
+
+#[test]
+fn auto_takes_over_where_a_bound_is_far_ahead() {
+    // Each of twelve tiles goes one row up, so the sum of their distances is the optimum.
+    let rows = "1 2 3 4/5 6 7 8/9 10 11 12";
+    let four_holes = tiles(&format!(". . . ./{rows}"), &format!("{rows}/. . . ."));
+    let found = run(&four_holes, after_plain_search(&four_holes, 2000));
+    assert!(cost(&found) == 12 && found.method.starts_with("A* with") && found.expanded < 100, "{found:?}");
+}
+
+#[test]
 fn tiles_slide_in_place_and_share_their_tables() {
     let (hardest, mut cache) = (task(&example("tiles", 0), 0), Cache::default());
     let mut ask = |spent| solve(&hardest, &Request { spent, ..request(Algo::Auto) }, &Settings::default(), &mut cache);

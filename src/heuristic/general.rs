@@ -1,0 +1,134 @@
+//! Plans for a task of no special kind: whether bounds pay at all, and whether to search from one end or from both.
+
+use super::bidirectional::Bidirectional;
+use super::driver::Driver;
+use super::guided::{Bounds, Guided, Scratch};
+use super::matching::Matching;
+use super::patterns::{self, Databases};
+use super::plan::{GROWTH, LEAST_WORK, Subject};
+use super::system::System;
+use super::{Cache, Ending};
+use crate::machine::rules::RuleMachine;
+use crate::search::Limit;
+
+/// The fuel for tables that are sure to be used: a few milliseconds.
+const LEAST_FUEL: u64 = 1 << 17;
+
+/// Solves any task, unless the choice is ours and plain search promises to be faster.
+pub fn solve(subject: &Subject, driver: &mut Driver, cache: &mut Cache) -> Result<Ending, Limit> {
+    let Subject { task, system, tokens, cases } = subject;
+    let declined = |why: &str| Ok(Ending::Declined(why.into()));
+    let mut trial = (driver.is_auto() && !driver.is_weighted()).then(|| Trial::new(subject, driver));
+    let mut fuel = match &trial {
+        Some(_) if !driver.may_bound() => return declined("derived bounds are switched off"),
+        Some(trial) if trial.growth < Trial::NARROW => return declined("the space is too narrow for a bound to pay"),
+        Some(trial) => trial.fuel(),
+        None => LEAST_FUEL.max(GROWTH * driver.work()),
+    };
+    let mut machine = None;
+    loop {
+        let affordable = if driver.may_bound() { Databases::affordable(fuel, driver.budget()) } else { 0 };
+        let databases = databases(subject, affordable, driver, cache)?;
+        let matching = |tokens| Matching::new(system, tokens, cases.as_deref().filter(|_| driver.may_bound())?, fuel);
+        let matchings: Vec<Matching> = tokens.iter().filter_map(matching).collect();
+        let bounds = Bounds::General(databases, &matchings);
+        let (name, first) = (bounds.describe(), bounds.at(&system.start, &mut Scratch::default()));
+        if let Some(ending) = driver.start_bound(first, &name) {
+            return Ok(ending);
+        }
+        let mut cap = (affordable == fuel).then(|| GROWTH * driver.work().max(LEAST_WORK));
+        if let Some(trial) = &trial {
+            if trial.favours_meeting(first)
+                && let Ok(search) = Bidirectional::new(system, tokens, cases.as_deref())
+            {
+                let (cap, before) = (trial.meeting_cap(system), driver.expanded);
+                match driver.meet(search, cap) {
+                    Err(limit) if driver.is_pause(limit, cap, before) => return declined("the two ends are far apart"),
+                    Err(limit) if driver.turns_to_deepening(limit) => {}
+                    ending => return ending,
+                }
+            } else if !trial.is_promising(first) {
+                return declined("the derived bounds are too low to pay");
+            }
+            cap = Some(trial.spent / 32);
+        }
+        let machine = machine.get_or_insert_with(|| RuleMachine::new(task, driver.request.passes));
+        let guided = Guided { machine, bounds, variables: system.start.len() };
+        if let Some(ending) = driver.search(&guided, &name, cap, &|states| guided.path(states)) {
+            return Ok(ending);
+        }
+        if trial.take().is_some_and(|trial| trial.is_small || driver.proved <= trial.proved) && !driver.must_deepen {
+            return declined("a trial with the derived bounds did not outrun plain search");
+        }
+        fuel = LEAST_FUEL.max(2 * GROWTH * driver.work());
+    }
+}
+
+/// Databases made with at least this much fuel, from an earlier level if they fit this one.
+fn databases<'c>(subject: &Subject, fuel: u64, driver: &Driver, cache: &'c mut Cache) -> Result<&'c Databases, Limit> {
+    let Subject { system, tokens, .. } = subject;
+    let fits = |(known, databases): &(System, Databases)| {
+        let is_alike = (&known.ranges, &known.steps, &known.goal) == (&system.ranges, &system.steps, &system.goal);
+        databases.fuel >= fuel && fuel > 0 && is_alike && databases.cover(&system.start)
+    };
+    let entry = match cache.general.take().filter(fits) {
+        Some(entry) => entry,
+        None => (system.clone(), Databases::build(system, tokens, fuel, driver.budget())?),
+    };
+    Ok(&cache.general.insert(entry).1)
+}
+
+/// What plain search has shown about the shape of the space.
+struct Trial {
+    spent: u64,
+    proved: u64,
+    /// By how much the number of states grows with each move.
+    growth: f64,
+    /// The cost of the cheapest move that is not free.
+    unit: f64,
+    /// Plain search can see the whole space, at a tenth of our time for a state. So it is never given up for us.
+    is_small: bool,
+}
+
+impl Trial {
+    /// Below this growth, even a good bound saves less than it costs to read.
+    const NARROW: f64 = 1.05;
+    /// From this growth on, two searches of half the depth beat one.
+    const WIDE: f64 = 1.25;
+    /// From this growth on, plain search will not get much further, so tables may cost as much as it has.
+    const STEEP: f64 = 2.0;
+    /// The most arrangements in a small space.
+    const SMALL: f64 = (1 << 28) as f64;
+    /// The moves that a search from both ends may try in a small space, whatever has been spent.
+    const LEAST_MOVES: u64 = 300_000;
+
+    fn new(subject: &Subject, driver: &Driver) -> Trial {
+        let Subject { system, tokens, .. } = subject;
+        let unit = system.steps.iter().map(|step| step.cost).filter(|&cost| cost > 0).min().unwrap_or(1) as f64;
+        let (spent, proved) = (driver.request.spent.max(2), driver.request.proved);
+        let growth = (spent as f64).powf(unit / (proved as f64).max(unit));
+        Trial { spent, proved, growth, unit, is_small: patterns::is_within(system, tokens, Trial::SMALL) }
+    }
+
+    fn fuel(&self) -> u64 {
+        match (self.growth >= Trial::STEEP, self.is_small) {
+            (true, false) => LEAST_FUEL.max(GROWTH * self.spent),
+            (true, true) => LEAST_FUEL.max(self.spent / 16),
+            (false, _) => self.spent / 16,
+        }
+    }
+
+    /// A bound that is far ahead of plain search is worth more than a search from both ends.
+    fn favours_meeting(&self, bound: u64) -> bool {
+        self.growth >= Trial::WIDE && bound as f64 <= 1.5 * self.proved as f64
+    }
+
+    fn meeting_cap(&self, system: &System) -> Option<u64> {
+        self.is_small.then(|| Trial::LEAST_MOVES.max(self.spent / 4) / system.steps.len().max(1) as u64)
+    }
+
+    /// Whether the layers that the bound cuts off hold enough states to pay for it.
+    fn is_promising(&self, bound: u64) -> bool {
+        self.growth.powf(bound as f64 / self.unit) >= 16.0
+    }
+}
