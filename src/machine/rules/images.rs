@@ -36,12 +36,16 @@ impl Images {
     /// `group` begins with the identity.
     pub fn new(layout: &Layout, group: &[Symmetry], ops: &[Op], actions: &Actions) -> Images {
         let lanes = group.len().next_power_of_two();
+        let widest = layout.fields.iter().map(|field| field.bits).max().unwrap_or(0).max(1);
         let (mut parts, mut rows) = (Vec::new(), Vec::with_capacity(lanes * 1024));
+        // As few lookups as bytes would need, but with the smallest tables, which compete for the first-level cache.
+        let width = layout.top_bits.div_ceil(layout.top_bits.div_ceil(8).max(1)).next_multiple_of(widest).min(8);
         let mut fields = (0..layout.fields.len()).filter(|&field| layout.fields[field].bits > 0).peekable();
         while let Some(&first) = fields.peek() {
             let (shift, start) = (layout.fields[first].shift, rows.len());
             rows.resize(start + lanes, 0);
-            while let Some(field) = fields.next_if(|&it| layout.fields[it].shift + layout.fields[it].bits <= shift + 8)
+            while let Some(field) =
+                fields.next_if(|&it| layout.fields[it].shift + layout.fields[it].bits <= shift + width)
             {
                 let (below, codes) = (rows.len() - start, 1 << layout.fields[field].bits);
                 (1..codes).for_each(|_| rows.extend_from_within(start..start + below));
@@ -161,12 +165,15 @@ impl Images {
             for lane in 0..L {
                 differences[lane] = differences[lane] ^ state | ignored[lane];
             }
-            positions += if least(differences) == 0 { self.orbit::<L>(state) } else { self.order };
+            // Left to itself, the compiler tests the lanes one by one.
+            positions +=
+                if std::hint::black_box(least(differences)) == 0 { self.orbit::<L>(state) } else { self.order };
         }
         positions as u64
     }
 
     #[cold]
+    #[inline(never)]
     fn orbit<const L: usize>(&self, state: u64) -> usize {
         self.order / self.of::<L>(state)[..self.order].iter().filter(|&&image| image == state).count()
     }

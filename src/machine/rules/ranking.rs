@@ -90,13 +90,15 @@ fn rank_permutations(fields: &[(u32, u64)], states: &[u64], ranks: &mut [u64]) {
 }
 
 /// Gaussian elimination: two states differ by a sum of flips, which its pivot bits decide.
+///
+/// The pivots are the high bits. Least images crowd where those are 0, so their ranks fit the cache better.
 fn free_bits(flips: &[u64], layered: bool) -> Ranking {
     // Two paths of one length differ by an even number of flips.
     let offset = flips.first().copied().filter(|_| layered).unwrap_or(0);
     let mut basis = [0u64; 64];
     for mut flip in flips.iter().map(|flip| flip ^ offset) {
         while flip != 0 {
-            let pivot = &mut basis[flip.trailing_zeros() as usize];
+            let pivot = &mut basis[flip.ilog2() as usize];
             if *pivot == 0 {
                 *pivot = flip;
             }
