@@ -27,8 +27,8 @@ pub struct Peers<'a> {
     /// When the mail was last looked at, and when the others were last told that this worker lives.
     looked: Instant,
     pulsed: Instant,
-    /// Another worker has stopped, and so has told everyone already.
-    told: bool,
+    /// Why a worker has stopped, if one has. It has told all the others.
+    stopped: Option<Stop>,
 }
 
 /// Words, of which the last is the sender and the one before is a [`Kind`].
@@ -75,7 +75,7 @@ impl<'a> Peers<'a> {
         let (to, from) = allocator.allocate(0);
         let (inboxes, now) = (vec![VecDeque::new(); to.len()], Instant::now());
         let (budget, threads) = (&plan.settings.budget, plan.threads);
-        Peers { to, from, allocator, links, budget, threads, inboxes, looked: now, pulsed: now, told: false }
+        Peers { to, from, allocator, links, budget, threads, inboxes, looked: now, pulsed: now, stopped: None }
     }
 
     pub fn index(&self) -> usize {
@@ -92,14 +92,11 @@ impl<'a> Peers<'a> {
         loop {
             // What a process sent has arrived by the time that it is seen to be gone.
             let gone: Vec<bool> = (0..self.count()).map(|worker| self.links.is_closed(worker / self.threads)).collect();
-            self.look()?;
+            self.look();
             if self.inboxes.iter().all(|inbox| !inbox.is_empty()) {
                 return Ok(self.inboxes.iter_mut().filter_map(VecDeque::pop_front).collect());
             }
-            if self.inboxes.iter().zip(gone).any(|(inbox, gone)| inbox.is_empty() && gone) {
-                return Err(Cause::PeerLost.into());
-            }
-            self.budget.check()?;
+            self.check(self.inboxes.iter().zip(gone).any(|(inbox, gone)| inbox.is_empty() && gone))?;
             self.allocator.await_events(Some(LOOK_EVERY));
         }
     }
@@ -116,20 +113,27 @@ impl<'a> Peers<'a> {
 
     /// Fails if the search must stop. Call it often in work between exchanges: silence is taken for death.
     pub fn tick(&mut self) -> Result<(), Stop> {
-        self.budget.check()?;
+        let mut is_lost = false;
         if self.looked.elapsed() >= LOOK_EVERY {
-            let gone = (0..self.count() / self.threads).any(|process| self.links.is_closed(process));
-            self.look()?;
-            if gone {
-                return Err(Cause::PeerLost.into());
+            is_lost = (0..self.count() / self.threads).any(|process| self.links.is_closed(process));
+            self.look();
+        }
+        self.check(is_lost)
+    }
+
+    /// A worker that said why it stopped is not lost.
+    fn check(&self, is_lost: bool) -> Result<(), Stop> {
+        match &self.stopped {
+            Some(stop) => Err(stop.clone()),
+            None => {
+                self.budget.check().map_err(Stop::from).and(if is_lost { Err(Cause::PeerLost.into()) } else { Ok(()) })
             }
         }
-        Ok(())
     }
 
     /// Tells the others why this worker stops.
     pub fn abort(&mut self, stop: &Stop) {
-        if std::mem::replace(&mut self.told, true) {
+        if self.stopped.replace(stop.clone()).is_some() {
             return;
         }
         let (kind, words) = match stop {
@@ -156,7 +160,7 @@ impl<'a> Peers<'a> {
     }
 
     /// Takes in the mail.
-    fn look(&mut self) -> Result<(), Stop> {
+    fn look(&mut self) {
         self.looked = Instant::now();
         if self.looked - self.pulsed >= PULSE_EVERY {
             self.pulsed = self.looked;
@@ -178,11 +182,9 @@ impl<'a> Peers<'a> {
                     continue;
                 }
             };
-            self.told = true;
-            return Err(stop);
+            self.stopped.get_or_insert(stop);
         }
         self.allocator.events().borrow_mut().clear();
-        Ok(())
     }
 }
 

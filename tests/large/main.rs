@@ -1,0 +1,221 @@
+//! Searches on disk and in a cluster, through the command, with kills, damage and a full disk.
+
+#[path = "../common/mod.rs"]
+mod common;
+
+use common::{Output, Scratch};
+use rand_xoshiro::SplitMix64;
+use rand_xoshiro::rand_core::{Rng, SeedableRng};
+use std::fs;
+use std::net::TcpListener;
+use std::path::PathBuf;
+use std::process::Child;
+use std::thread::sleep;
+use std::time::Duration;
+
+/// A search of 128 layers, so that there is always time to stop it part of the way.
+const DEEP: &str = "solve hanoi --level 1 --set disks=7 --json --work-dir work";
+
+fn words(line: &str) -> Vec<&str> {
+    line.split(' ').collect()
+}
+
+fn start(scratch: &Scratch, line: &str) -> Child {
+    scratch.command(&words(line)).spawn().unwrap()
+}
+
+fn finish(child: Child) -> Output {
+    child.wait_with_output().unwrap().into()
+}
+
+fn files(scratch: &Scratch, extension: &str) -> Vec<PathBuf> {
+    let entries = fs::read_dir(scratch.path("work/level-1")).into_iter().flatten().flatten();
+    let mut files: Vec<_> = entries.map(|entry| entry.path()).collect();
+    files.retain(|file| file.extension().is_some_and(|own| own == extension));
+    files.sort();
+    files
+}
+
+fn latest_checkpoint(scratch: &Scratch) -> u64 {
+    let number = |file: &PathBuf| file.file_stem()?.to_str()?.rsplit('-').next()?.parse().ok();
+    files(scratch, "checkpoint").iter().filter_map(number).max().unwrap_or(0)
+}
+
+/// Waits until the search has written this checkpoint, or has ended.
+fn await_checkpoint(scratch: &Scratch, child: &mut Child, number: u64) {
+    while latest_checkpoint(scratch) < number && child.try_wait().unwrap().is_none() {
+        sleep(Duration::from_micros(300));
+    }
+}
+
+fn kill_at(scratch: &Scratch, line: &str, checkpoint: u64, delay: Duration) -> Output {
+    let mut child = start(scratch, line);
+    await_checkpoint(scratch, &mut child, checkpoint);
+    sleep(delay);
+    child.kill().unwrap();
+    finish(child)
+}
+
+#[track_caller]
+fn assert_solved(output: Output) {
+    let answer = output.exits(0).json();
+    assert_eq!((&answer["cost"], answer["moves"].as_array().unwrap().len()), (&127.into(), 127));
+}
+
+/// Lists two free ports of this machine in `hosts`.
+fn write_hosts(scratch: &Scratch) {
+    let ports = [(); 2].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
+    let [first, second] = ports.map(|port| port.local_addr().unwrap());
+    scratch.write("hosts", format!("# the cluster\n{first}\n\n{second}\n"));
+}
+
+#[test]
+fn disk_and_processes_give_the_answers_of_one_thread_in_memory() {
+    let questions =
+        [("explore --count hanoi --level 2 --set disks=5", "depths"), ("solve jugs", "cost"), ("solve bridge", "cost")];
+    for (question, key) in questions {
+        let ask = |flags: &str| {
+            let output = Scratch::new().run(&words(&format!("{question} --json {flags}")));
+            (output.code, output.json_lines().iter().map(|line| line[key].clone()).collect::<Vec<_>>())
+        };
+        let expected = ask("--threads 1");
+        assert!(!expected.1[0].is_null());
+        for flags in ["--work-dir work", "--processes 1", "--processes 2 --work-dir work", "--processes 4"] {
+            assert_eq!(ask(flags), expected, "{question} {flags}");
+        }
+    }
+}
+
+#[test]
+fn a_search_killed_at_twenty_seeded_moments_still_ends_right() {
+    let (scratch, mut random) = (Scratch::new(), SplitMix64::seed_from_u64(8));
+    let mut kills = 0;
+    for moment in 0..20 {
+        // Two workers' files serve two threads and two processes alike.
+        let line = format!("{DEEP} {}", ["--threads 2", "--processes 2"][moment as usize % 2]);
+        let (checkpoint, delay) =
+            (moment * 5 + random.next_u64() % 5, Duration::from_micros(random.next_u64() % 3000));
+        let output = kill_at(&scratch, &line, checkpoint, delay);
+        assert_eq!(output.stderr, "");
+        if output.stdout.is_empty() {
+            kills += 1;
+        } else {
+            assert_eq!(output.json()["cost"], 127);
+        }
+    }
+    assert!(kills >= 10);
+    assert_solved(scratch.run(&words(DEEP)));
+    assert!(files(&scratch, "run").is_empty() && files(&scratch, "checkpoint").is_empty());
+}
+
+#[test]
+fn damage_and_other_puzzles_get_a_clear_error_and_lose_nothing() {
+    let (scratch, line) = (Scratch::new(), format!("{DEEP} --threads 1"));
+    kill_at(&scratch, &line, 3, Duration::ZERO);
+    for file in [&files(&scratch, "run")[0], files(&scratch, "checkpoint").last().unwrap()] {
+        let whole = fs::read(file).unwrap();
+        let mut flipped = whole.clone();
+        flipped[whole.len() - 1] ^= 4;
+        for harmed in [&whole[..whole.len() - 1], &flipped] {
+            fs::write(file, harmed).unwrap();
+            scratch.run(&words(&line)).exits(2).says("is damaged").says(file.file_name().unwrap().to_str().unwrap());
+        }
+        fs::write(file, whole).unwrap();
+    }
+    for other in
+        [line.replace("disks=7", "disks=6"), format!("{line} --goal on[7]==2"), format!("{line} --avoid on[7]==2")]
+    {
+        scratch.run(&words(&other)).exits(2).says("holds another search");
+    }
+    scratch.run(&words(&format!("{DEEP} --processes 2"))).exits(2).says("the same processes and threads");
+    assert_solved(scratch.run(&words(&line)));
+}
+
+#[test]
+fn a_lost_worker_ends_the_run_and_the_same_commands_go_on() {
+    let scratch = Scratch::new();
+    write_hosts(&scratch);
+    let both = || [0, 1].map(|process| start(&scratch, &format!("{DEEP} --hosts hosts --process {process}")));
+    for (victim, checkpoint) in [(1, 5), (0, 15)] {
+        let mut processes = Vec::from(both());
+        await_checkpoint(&scratch, &mut processes[0], checkpoint);
+        processes[victim].kill().unwrap();
+        finish(processes.remove(victim));
+        let survivor = finish(processes.remove(0)).exits(3).says("a worker of the cluster was lost");
+        assert!(!survivor.stderr.contains("panicked") && latest_checkpoint(&scratch) >= checkpoint);
+    }
+    both().map(finish).into_iter().for_each(assert_solved);
+}
+
+#[test]
+fn workers_with_different_puzzles_refuse_each_other() {
+    let scratch = Scratch::new();
+    write_hosts(&scratch);
+    let line = |process| format!("solve hanoi --level 1 --set disks={} --hosts hosts --process {process}", 4 + process);
+    for process in [0, 1].map(|process| start(&scratch, &line(process))) {
+        finish(process).exits(2).says("cannot form the cluster");
+    }
+}
+
+#[test]
+fn mistakes_in_the_flags_are_named() {
+    let scratch = Scratch::new();
+    let hosts = [
+        ("127.0.0.1\n", "line 1"),
+        ("127.0.0.1:7001\n127.0.0.1:7001\n", "listed twice"),
+        ("# none\n", "lists no hosts"),
+        ("127.0.0.1:7001\n", "from 0 to 0"),
+    ];
+    for (text, complaint) in hosts {
+        scratch.write("hosts", text);
+        scratch.run(&words("solve jugs --hosts hosts --process 1")).exits(2).says(complaint);
+    }
+    scratch.run(&words("solve jugs --hosts absent --process 0")).exits(2).says("cannot read absent");
+    scratch.run(&words("solve jugs --hosts hosts")).exits(2).says("--process");
+    scratch.run(&words("solve jugs --work-dir hosts")).exits(2).says("cannot use");
+}
+
+#[test]
+fn the_memory_limit_suggests_the_disk_where_the_search_then_fits() {
+    let (scratch, line) = (Scratch::new(), "solve klotski --level 1 --algo bfs --memory 20K");
+    scratch.run(&words(line)).exits(3).says("--work-dir");
+    scratch.run(&words(&format!("{line} --work-dir work"))).exits(0).says("moves = 81");
+}
+
+#[cfg(unix)]
+mod unix {
+    use super::*;
+    use std::process::Command;
+
+    fn signal(child: &Child, name: &str) {
+        assert!(Command::new("sh").args(["-c", &format!("kill -s {name} {}", child.id())]).status().unwrap().success());
+    }
+
+    #[test]
+    fn a_second_run_is_refused_and_ctrl_c_keeps_the_checkpoint() {
+        let scratch = Scratch::new();
+        let mut first = start(&scratch, DEEP);
+        await_checkpoint(&scratch, &mut first, 5);
+        signal(&first, "STOP");
+        let second = scratch.run(&words(DEEP));
+        signal(&first, "INT");
+        signal(&first, "CONT");
+        second.exits(2).says("in use by another run");
+        assert!(finish(first).exits(130).json()["lower_bound"].as_u64() >= Some(4));
+        assert!(latest_checkpoint(&scratch) >= 5);
+        assert_solved(scratch.run(&words(DEEP)));
+    }
+
+    /// A limit on the size of files makes a write fail part of the way, as a full disk does.
+    #[test]
+    fn a_full_disk_stops_the_search_and_it_goes_on_when_there_is_room() {
+        for flags in ["--threads 1", "--processes 2"] {
+            let (scratch, line) = (Scratch::new(), format!("{DEEP} {flags}"));
+            let mut limited = Command::new("sh");
+            limited.args(["-c", "trap '' XFSZ; ulimit -f 4; exec \"$@\"", "sh", common::PUZL]).args(words(&line));
+            Output::from(limited.current_dir(scratch.path("")).output().unwrap()).exits(3).says("no room to write");
+            assert!(latest_checkpoint(&scratch) > 10);
+            assert_solved(scratch.run(&words(&line)));
+        }
+    }
+}
