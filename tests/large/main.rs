@@ -93,8 +93,7 @@ fn a_search_killed_at_twenty_seeded_moments_still_ends_right() {
     for moment in 0..20 {
         // Two workers' files serve two threads and two processes alike.
         let line = format!("{DEEP} {}", ["--threads 2", "--processes 2"][moment as usize % 2]);
-        let (checkpoint, delay) =
-            (moment * 5 + random.next_u64() % 5, Duration::from_micros(random.next_u64() % 3000));
+        let (checkpoint, delay) = (moment * 5 + random.next_u64() % 5, Duration::from_micros(random.next_u64() % 3000));
         let output = kill_at(&scratch, &line, checkpoint, delay);
         assert_eq!(output.stderr, "");
         if output.stdout.is_empty() {

@@ -123,8 +123,8 @@ impl Worker<'_, '_> {
         const FULL: u64 = 2;
         let (workers, round) = (self.peers.count(), ROUND.min(self.room.div_ceil(8)));
         let (mut reader, mut findings) = (Reader::open(self.folder, layer, self.shape.key)?, Findings::default());
+        let mut parcels = vec![Vec::new(); workers];
         loop {
-            let mut parcels = vec![Vec::new(); workers];
             while parcels.iter().map(Vec::len).sum::<usize>() < round
                 && findings.faulty.is_none()
                 && let states @ [_, ..] = reader.peek()?
@@ -144,10 +144,12 @@ impl Worker<'_, '_> {
             let full = self.buffer.len() + 2 * round > self.room;
             parcels.iter_mut().for_each(|parcel| parcel.push(BUSY * u64::from(busy) + FULL * u64::from(full)));
             let mut flags = 0;
-            for mut parcel in self.peers.exchange(parcels)? {
+            parcels = self.peers.exchange(parcels)?;
+            for parcel in &mut parcels {
                 flags |= parcel.pop().unwrap_or(0);
                 self.buffer.reserve(parcel.len())?;
-                self.buffer.append(&parcel);
+                self.buffer.append(parcel);
+                parcel.clear();
             }
             if flags & BUSY == 0 {
                 return Ok(findings);
