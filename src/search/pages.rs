@@ -213,6 +213,18 @@ pub fn prefetch<T>(items: &[T], index: usize) {
     let _ = address;
 }
 
+/// As [`prefetch`], into the first level. That is faster where most lines come from the last level, not from memory.
+#[inline(always)]
+pub fn prefetch_near<T>(items: &[T], index: usize) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch reads nothing and never faults, and every x86-64 has the instruction.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch(items.as_ptr().wrapping_add(index).cast(), std::arch::x86_64::_MM_HINT_T0);
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    prefetch(items, index);
+}
+
 /// The size of the machine's memory, where the system tells.
 pub fn physical_memory() -> Option<u64> {
     #[cfg(any(target_os = "linux", target_os = "macos"))]

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use super::queue::{PART, Queue};
 use super::sweep::Store;
 use crate::search::hand::{BATCH, Hand};
-use crate::search::pages::{SharedWords, prefetch};
+use crate::search::pages::{SharedWords, prefetch_near};
 use crate::search::words::{keep, mix};
 use crate::search::{Budget, Facts, Limit, Question, Settings};
 
@@ -68,7 +68,7 @@ pub struct Bitmap<'a> {
 const CACHED: usize = 1 << 18;
 
 /// How many look-ups are fetched ahead.
-const AHEAD: usize = 64;
+const AHEAD: usize = 160;
 
 impl<'a> Bitmap<'a> {
     pub fn new(ranking: Ranking, facts: &Facts, settings: &'a Settings, question: Question) -> Result<Self, Limit> {
@@ -114,11 +114,11 @@ pub struct Work {
 #[inline(always)]
 fn look<const SET: bool, const FETCH: bool>(seen: &[AtomicU64], ranks: &[u64], new: &mut [bool]) {
     if FETCH {
-        ranks.iter().take(AHEAD).for_each(|&rank| prefetch(seen, (rank / 64) as usize));
+        ranks.iter().take(AHEAD).for_each(|&rank| prefetch_near(seen, (rank / 64) as usize));
     }
     for (at, (&rank, new)) in ranks.iter().zip(new).enumerate() {
         if FETCH && let Some(&ahead) = ranks.get(at + AHEAD) {
-            prefetch(seen, (ahead / 64) as usize);
+            prefetch_near(seen, (ahead / 64) as usize);
         }
         let (cell, bit) = (&seen[(rank / 64) as usize], 1 << (rank % 64));
         let word = cell.load(Relaxed);
