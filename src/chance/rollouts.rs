@@ -5,7 +5,7 @@ use super::{Objective, Random};
 use crate::machine::tabulated::{Choice, Fault, Playout, Until};
 
 /// The work for one decision, by [`Engine::move_cost`].
-const WORK: u64 = 4_500_000;
+const WORK: u64 = 1_500_000;
 
 /// A slow game gets this many moves all the same, if they cost no more than this.
 const FEWEST_MOVES: u64 = 10_000;

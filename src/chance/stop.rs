@@ -23,7 +23,7 @@ pub enum Stop {
         /// Where `path` begins: a start of the level, or the very state if the way there was not kept.
         start: State,
         path: Vec<Label>,
-        /// The same moves, printed.
+        /// The same moves, printed, and then the move that raises the error, if one does.
         steps: Vec<String>,
     },
     /// Compiled code and the reference disagree.
@@ -93,9 +93,12 @@ impl Context<'_> {
     pub(super) fn explain<E: Engine>(&self, engine: &E, states: &[E::State]) -> Stop {
         let found = || {
             self.budget.check()?;
-            let Replay { start, path, steps, end, .. } = self.replay(engine, states)?;
+            let Replay { start, path, mut steps, end, .. } = self.replay(engine, states)?;
             match self.refer(&end, |reference| reference.ways(&end).and_then(|_| reference.is_goal(&end))) {
-                Err(Stop::Error { error, .. }) => Err(Stop::Error { error, start, path, steps }),
+                Err(Stop::Error { error, .. }) => {
+                    steps.extend(error.label.iter().map(|label| print_label(self.model, &end, label)));
+                    Err(Stop::Error { error, start, path, steps })
+                }
                 other => other,
             }
         };

@@ -16,6 +16,9 @@ pub fn together<T: Send, R: Send>(mut tools: Vec<T>, work: impl Fn(T) -> R + Syn
     })
 }
 
+/// Starting a thread, and waiting for it, pays only for this many jobs.
+const JOBS_PER_THREAD: usize = 8;
+
 /// The results of `work` on each job, in order.
 pub fn map<J: Sync, R: Send>(threads: usize, jobs: &[J], work: impl Fn(&J) -> R + Sync) -> Vec<R> {
     let next = AtomicUsize::new(0);
@@ -23,7 +26,8 @@ pub fn map<J: Sync, R: Send>(threads: usize, jobs: &[J], work: impl Fn(&J) -> R 
         let taken = std::iter::repeat_with(|| next.fetch_add(1, Relaxed));
         taken.map_while(|i| Some((i, work(jobs.get(i)?)))).collect::<Vec<_>>()
     };
-    let mut results: Vec<_> = together(vec![(); threads.min(jobs.len())], take).into_iter().flatten().collect();
+    let mut results: Vec<_> =
+        together(vec![(); threads.min(jobs.len().div_ceil(JOBS_PER_THREAD))], take).into_iter().flatten().collect();
     results.sort_unstable_by_key(|result| result.0);
     results.into_iter().map(|result| result.1).collect()
 }

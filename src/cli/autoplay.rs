@@ -115,8 +115,8 @@ pub fn stop_failure(puzzle: &Puzzle, model: &Model, stop: Stop) -> Failure {
     match stop {
         Stop::Limit(limit) => Failure::limit(limit),
         Stop::TooLarge { .. } => Failure::new(stop.to_string()).with_exit(Exit::Limit),
-        Stop::Error { error, start, steps, .. } => match view::rows(model, &start).join("/") {
-            rows if rows.is_empty() || !steps.is_empty() => puzzle.run_failure(&error, &steps),
+        Stop::Error { error, start, path, steps } => match view::rows(model, &start).join("/") {
+            rows if rows.is_empty() || !path.is_empty() => puzzle.run_failure(&error, &steps),
             rows => puzzle.run_failure(&error, &steps).with_help(format!("the position is --board \"{rows}\"")),
         },
         other => Failure::new(other.to_string()),

@@ -4,12 +4,11 @@
 //! afterstate once, and drops a layer's values as soon as no earlier layer can lead to it.
 
 use super::Keep;
-use super::keys::{self, IMAGES, Key, Keys};
 use super::size::{self, Sampled};
+use super::successors::{Found, spawn};
 use crate::chance::engine::Engine;
 use crate::chance::{Context, Objective, Stop, threads};
-use crate::machine::cpu::vectorised;
-use crate::machine::tabulated::{Cells, Fault, Spawn, Symmetry, Tabulated, Tail, Weights};
+use crate::machine::tabulated::{Cells, Fault, IMAGES, Key, Keys, Symmetry, Tabulated, Weights};
 use crate::passes::Pass;
 use crate::search::{Limit, StateIndex};
 use rustc_hash::{FxBuildHasher, FxHashSet};
@@ -19,7 +18,7 @@ use std::sync::Arc;
 
 /// How many states one thread takes at a time, and how many such jobs it gets between two rounds of insertions.
 const JOB: usize = 1 << 10;
-const JOBS: usize = 16;
+const JOBS: usize = 64;
 
 /// Why the layers give no answer.
 pub enum Setback {
@@ -44,13 +43,13 @@ impl From<Limit> for Setback {
 pub struct Layers<'a> {
     context: &'a Context<'a>,
     /// None for a count.
-    objective: Option<Objective>,
-    tables: Arc<Tabulated>,
-    weights: Weights,
+    pub(super) objective: Option<Objective>,
+    pub(super) tables: Arc<Tabulated>,
+    pub(super) weights: Weights,
     symmetries: Vec<Symmetry>,
     roots: Vec<Cells>,
     /// What chance may add to the weight.
-    rises: Vec<u64>,
+    pub(super) rises: Vec<u64>,
     threads: usize,
 }
 
@@ -87,65 +86,17 @@ impl<T> Layer<T> {
 }
 
 impl Layer<u32> {
-    fn insert(&mut self, found: &Found, ids: &mut Vec<u32>) -> Result<(), Limit> {
+    /// In a count, `depths` has one for each source.
+    fn insert(&mut self, found: &Found, depths: &[u32], ids: &mut Vec<u32>) -> Result<(), Limit> {
         ids.clear();
         self.index.insert_batch(&found.keys, ids)?;
-        if !found.depths.is_empty() {
+        if !depths.is_empty() {
             self.data.resize(self.index.len(), u32::MAX);
-            for (&id, &depth) in ids.iter().zip(&found.depths) {
-                self.data[id as usize] = self.data[id as usize].min(depth);
+            for (&id, &source) in ids.iter().zip(&found.sources) {
+                self.data[id as usize] = self.data[id as usize].min(depths[source as usize]);
             }
         }
         Ok(())
-    }
-}
-
-/// The successors of a job's states or afterstates.
-#[derive(Clone, Default)]
-struct Found {
-    keys: Vec<u64>,
-    /// The depth of each, in a count.
-    depths: Vec<u32>,
-    /// Going backward, the score or the probability of each, and where those of each source end.
-    amounts: Vec<f64>,
-    ends: Vec<u32>,
-}
-
-/// Which of the side arrays of a [`Found`] to fill.
-#[derive(Clone, Copy)]
-enum Heading<'a> {
-    /// With the depth of each source, in a count.
-    Forward(&'a [u32]),
-    Backward,
-}
-
-impl Found {
-    #[inline(always)]
-    fn push<K: Key>(&mut self, key: K, heading: Heading, source: usize, amount: f64) {
-        key.push_to(&mut self.keys);
-        match heading {
-            Heading::Forward(depths) => self.depths.extend(depths.get(source)),
-            Heading::Backward => self.amounts.push(amount),
-        }
-    }
-
-    #[inline(always)]
-    fn end(&mut self, heading: Heading) {
-        if let Heading::Backward = heading {
-            self.ends.push(self.amounts.len() as u32);
-        }
-    }
-
-    /// For each source, the amount and the value of each successor.
-    fn by_source<'a>(
-        &'a self,
-        ids: &'a [u32],
-        values: &'a [f64],
-    ) -> impl Iterator<Item = impl Iterator<Item = (f64, f64)>> {
-        let spans = self.ends.iter().scan(0, |start, &end| Some(std::mem::replace(start, end as usize)..end as usize));
-        spans.map(|span| {
-            self.amounts[span.clone()].iter().zip(&ids[span]).map(|(&amount, &id)| (amount, values[id as usize]))
-        })
     }
 }
 
@@ -157,7 +108,7 @@ impl<'a> Layers<'a> {
         roots: &[E::State],
     ) -> Result<Layers<'a>, Setback> {
         let tables =
-            engine.tables().filter(|tables| context.passes.allows(Pass::Layers) && keys::bits(tables) <= u128::BITS);
+            engine.tables().filter(|tables| context.passes.allows(Pass::Layers) && tables.key_bits() <= u128::BITS);
         let tables = tables.ok_or(Setback::Unfit)?.clone();
         let weights = tables.weights().map_err(|_| Setback::Unfit)?;
         let roots: Vec<Cells> = roots.iter().filter_map(E::cells).copied().collect();
@@ -180,19 +131,23 @@ impl<'a> Layers<'a> {
 
     /// How many states are first reached after each number of moves.
     pub fn count(&self) -> Result<Vec<u64>, Setback> {
-        if keys::bits(&self.tables) <= u64::BITS { self.count_as::<u64>() } else { self.count_as::<u128>() }
+        if self.tables.key_bits() < u64::BITS { self.count_as::<u64>() } else { self.count_as::<u128>() }
     }
 
     pub fn solve(&self, keep: Keep) -> Result<Values, Setback> {
-        if keys::bits(&self.tables) <= u64::BITS { self.solve_as::<u64>(keep) } else { self.solve_as::<u128>(keep) }
+        if self.tables.key_bits() < u64::BITS { self.solve_as::<u64>(keep) } else { self.solve_as::<u128>(keep) }
     }
 
     fn count_as<K: Key>(&self) -> Result<Vec<u64>, Setback> {
         let (keys, mut depths) = (Keys::<K>::new(&self.tables, &self.symmetries), Vec::new());
+        let mut boards = Vec::new();
         self.forward(&keys, 0, |_, layer| {
-            for (key, &depth) in layer.index.states().chunks_exact(K::WORDS).zip(&layer.data) {
-                depths.resize(depths.len().max(depth as usize + 1), 0);
-                depths[depth as usize] += keys.orbit(&keys.unpack(key));
+            for (batch, firsts) in layer.index.states().chunks(JOB * K::WORDS).zip(layer.data.chunks(JOB)) {
+                keys.unpack_all(batch, &mut boards);
+                for (state, &depth) in boards.iter().zip(firsts) {
+                    depths.resize(depths.len().max(depth as usize + 1), 0);
+                    depths[depth as usize] += keys.orbit(state);
+                }
             }
         })?;
         Ok(depths)
@@ -215,11 +170,7 @@ impl<'a> Layers<'a> {
             stored_bytes -= size_of_val(&states[..]) as u64;
             layers.insert(weight, layer);
         }
-        let key = move |cells: &Cells| {
-            let mut words = Vec::new();
-            keys.of_slots(cells).least().push_to(&mut words);
-            words
-        };
+        let key = move |cells: &Cells| keys.key(cells);
         Ok(Values { states, layers, weights: self.weights.clone(), key: Box::new(key) })
     }
 
@@ -233,14 +184,9 @@ impl<'a> Layers<'a> {
         let (budget, mut ids) = (self.context.budget, Vec::new());
         let mut open = BTreeMap::<u64, Layer<u32>>::new();
         for root in &self.roots {
-            let mut found = Found::default();
-            found.push(
-                keys.of_slots(root).least(),
-                Heading::Forward(if self.objective.is_none() { &[0] } else { &[] }),
-                0,
-                0.0,
-            );
-            open.entry(self.weights.of(root)).or_insert_with(Layer::new::<K>).insert(&found, &mut ids)?;
+            let found = Found { keys: keys.key(root), sources: vec![0], ..Found::default() };
+            let depths = if self.objective.is_none() { &[0][..] } else { &[] };
+            open.entry(self.weights.of(root)).or_insert_with(Layer::new::<K>).insert(&found, depths, &mut ids)?;
         }
         let (mut states, mut sampled, mut done) = (0, false, 0);
         while let Some((weight, layer)) = open.pop_first() {
@@ -258,19 +204,18 @@ impl<'a> Layers<'a> {
             };
             let mut afters = Layer::new::<K>();
             for round in self.rounds::<K>(layer.index.states(), &layer.data) {
-                for found in
-                    threads::map(self.threads, &round, |&(job, depths)| self.moves(keys, job, Heading::Forward(depths)))
-                {
-                    afters.insert(&found?, &mut ids)?;
+                let all = threads::map(self.threads, &round, |&(job, _)| self.moves(keys, job));
+                for (found, (_, depths)) in all.into_iter().zip(round) {
+                    afters.insert(&found?, depths, &mut ids)?;
                 }
                 check(&afters, &open)?;
             }
             afters.data.iter_mut().for_each(|depth| *depth += 1);
             for round in self.rounds::<K>(afters.index.states(), &afters.data) {
-                let spawn = |&(job, depths): &Job| self.spawns(keys, weight, job, Heading::Forward(depths));
-                for by_rise in threads::map(self.threads, &round, spawn) {
+                let all = threads::map(self.threads, &round, |&(job, _)| self.spawns(keys, Some(weight), job));
+                for (by_rise, (_, depths)) in all.into_iter().zip(round) {
                     for (rise, found) in self.rises.iter().zip(by_rise?).filter(|(_, found)| !found.keys.is_empty()) {
-                        open.entry(weight + rise).or_insert_with(Layer::new::<K>).insert(&found, &mut ids)?;
+                        open.entry(weight + rise).or_insert_with(Layer::new::<K>).insert(&found, depths, &mut ids)?;
                     }
                 }
                 check(&afters, &open)?;
@@ -285,7 +230,7 @@ impl<'a> Layers<'a> {
 
     fn sample<K: Key>(&self, keys: &Keys<K>, each: u64) -> Result<(), Setback> {
         let layer = |cells: &Cells| {
-            let least = keys.of_slots(cells).least();
+            let least = keys.least(cells);
             (self.weights.of(cells), FxBuildHasher.hash_one(least))
         };
         let sampled = Sampled { to_goal: self.objective == Some(Objective::Goal), layer: Some(&layer) };
@@ -307,19 +252,17 @@ impl<'a> Layers<'a> {
         layer.index.insert_batch(states, &mut Vec::new())?;
         let value_afters = |&(job, _): &Job| {
             let (mut values, mut ids) = (vec![0.0; job.len() / K::WORDS], Vec::new());
-            for (rise, found) in self.rises.iter().zip(self.spawns(keys, weight, job, Heading::Backward)?) {
+            for (rise, found) in self.rises.iter().zip(self.spawns(keys, None, job)?) {
                 let Some(next) = later.get(&(weight + rise)) else { continue };
                 ids.clear();
                 next.index.find_batch(&found.keys, &mut ids);
-                for (value, outcomes) in values.iter_mut().zip(found.by_source(&ids, &next.data)) {
-                    *value += outcomes.map(|(probability, value)| probability * value).sum::<f64>();
-                }
+                found.gather(&ids, &next.data, &mut values, |sum, probability, value| sum + probability * value);
             }
             Ok::<_, Setback>(values)
         };
         for round in self.rounds::<K>(states, &[]) {
             let mut moves = Vec::new();
-            for found in threads::map(self.threads, &round, |&(job, _)| self.moves(keys, job, Heading::Backward)) {
+            for found in threads::map(self.threads, &round, |&(job, _)| self.moves(keys, job)) {
                 let (found, mut ids) = (found?, Vec::new());
                 afters.index.insert_batch(&found.keys, &mut ids)?;
                 moves.push((found, ids));
@@ -330,17 +273,20 @@ impl<'a> Layers<'a> {
             {
                 afters.data.extend(values?);
             }
-            for (found, ids) in &moves {
-                let best = found
-                    .by_source(ids, &afters.data)
-                    .map(|all| all.map(|(score, value)| score + value).fold(0.0, f64::max));
-                layer.data.extend(best);
+            for ((found, ids), (job, _)) in moves.iter().zip(round) {
+                let first = layer.data.len();
+                layer.data.resize(first + job.len() / K::WORDS, 0.0);
+                found.gather(ids, &afters.data, &mut layer.data[first..], |best, score, value| best.max(score + value));
             }
             self.context.budget.check().and(self.context.budget.check_memory(held + layer.bytes() + afters.bytes()))?;
         }
         if self.objective == Some(Objective::Goal) {
-            for (key, value) in states.chunks_exact(K::WORDS).zip(&mut layer.data) {
-                *value = if Tabulated::is_goal(&self.tables, &keys.unpack(key))? { 1.0 } else { *value };
+            let mut boards = Vec::new();
+            for (batch, values) in states.chunks(JOB * K::WORDS).zip(layer.data.chunks_mut(JOB)) {
+                keys.unpack_all(batch, &mut boards);
+                for (state, value) in boards.iter().zip(values) {
+                    *value = if Tabulated::is_goal(&self.tables, state)? { 1.0 } else { *value };
+                }
             }
         }
         Ok(layer)
@@ -356,86 +302,7 @@ impl<'a> Layers<'a> {
         let size = if self.threads == 1 { 1 } else { JOBS * self.threads };
         std::iter::from_fn(move || Some(jobs.by_ref().take(size).collect::<Vec<_>>()).filter(|round| !round.is_empty()))
     }
-
-    /// The afterstates of some states, with their scores.
-    fn moves<K: Key>(&self, keys: &Keys<K>, states: &[u64], heading: Heading) -> Result<Found, Fault> {
-        vectorised(
-            #[inline(always)]
-            || self.moves_inline(keys, states, heading),
-        )
-    }
-
-    #[inline(always)]
-    fn moves_inline<K: Key>(&self, keys: &Keys<K>, states: &[u64], heading: Heading) -> Result<Found, Fault> {
-        let (mut found, mut choices) = (Found::default(), Vec::new());
-        found.keys.reserve(4 * states.len());
-        for (i, state) in states.chunks_exact(K::WORDS).enumerate() {
-            let state = keys.unpack(state);
-            choices.clear();
-            if self.objective != Some(Objective::Goal) || !Tabulated::is_goal(&self.tables, &state)? {
-                Tabulated::choices(&self.tables, &state, &mut choices)?;
-            }
-            for choice in &choices {
-                let score = if self.objective == Some(Objective::Score) { choice.score as i64 as f64 } else { 0.0 };
-                found.push(keys.of_afterstate(&choice.after), heading, i, score);
-            }
-            found.end(heading);
-        }
-        Ok(found)
-    }
-
-    /// The states that follow some afterstates, with their probabilities, for each rise in weight.
-    fn spawns<K: Key>(
-        &self,
-        keys: &Keys<K>,
-        weight: u64,
-        afters: &[u64],
-        heading: Heading,
-    ) -> Result<Vec<Found>, Setback> {
-        vectorised(
-            #[inline(always)]
-            || self.spawns_inline(keys, weight, afters, heading),
-        )
-    }
-
-    #[inline(always)]
-    fn spawns_inline<K: Key>(
-        &self,
-        keys: &Keys<K>,
-        weight: u64,
-        afters: &[u64],
-        heading: Heading,
-    ) -> Result<Vec<Found>, Setback> {
-        let mut by_rise = vec![Found::default(); self.rises.len()];
-        for (i, after) in afters.chunks_exact(K::WORDS).enumerate() {
-            let after = keys.unpack(after);
-            if self.weights.of(&after) != weight {
-                return Err(Setback::Unfit);
-            }
-            let spawn = spawn(&self.tables.tails()[usize::from(after.0[Cells::TAIL])]);
-            let (images, sites) = (keys.of_slots(&after), spawn.sites.passed(&after));
-            let share = 1.0 / f64::from(sites.count_ones());
-            for &(code, probability) in &spawn.codes {
-                let found =
-                    &mut by_rise[self.rises.partition_point(|&rise| rise < self.weights.of_code[usize::from(code)])];
-                let mut left = sites;
-                while left != 0 {
-                    let slot = left.trailing_zeros() as usize;
-                    let swap = keys.of_field(slot, after.0[slot] ^ code);
-                    found.push(images.with(swap).least(), heading, i, probability * share);
-                    left &= left - 1;
-                }
-            }
-            by_rise.iter_mut().for_each(|found| found.end(heading));
-        }
-        Ok(by_rise)
-    }
 }
 
 /// Some keys, and their depths if there are any.
 type Job<'k> = (&'k [u64], &'k [u32]);
-
-fn spawn(tail: &Tail) -> &Spawn {
-    let Tail::Spawn(spawn) = tail else { unreachable!("a game with weights has only spawns") };
-    spawn
-}

@@ -2,9 +2,9 @@
 
 mod components;
 mod graph;
-mod keys;
 mod layers;
 mod size;
+mod successors;
 mod values;
 
 #[cfg(test)]

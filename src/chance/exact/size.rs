@@ -16,6 +16,9 @@ pub const WORTH_SAMPLING: usize = 300_000;
 
 const MOST_MOVES: u64 = 400;
 
+/// A copy of a game is left out for this many moves, in which to part from its original.
+const PARTING: u64 = 12;
+
 /// The most that one round may cost, by [`Engine::move_cost`].
 const MOST_COST: u64 = 3_000_000_000;
 
@@ -37,13 +40,12 @@ pub fn check<E: Engine>(
 ) -> Result<(), Stop> {
     let fit = budget.memory_limit() / bytes;
     let room = fit.min(budget.expansions.unwrap_or(u64::MAX)) as f64;
-    let needed = (room * if sampled.layer.is_some() { 0.5 } else { 32.0 }).sqrt().clamp(2048.0, 262_144.0) as usize;
+    let needed = (room * if sampled.layer.is_some() { 2.0 } else { 32.0 }).sqrt().clamp(2048.0, 262_144.0) as usize;
     for games in [2048, 8192].into_iter().filter(|&games| 2 * games <= needed).chain([needed]) {
         let (least, most) = round(budget, engine, roots, &sampled, games, (room, games == needed))?;
         if least > fit as f64 {
-            return Err(Stop::TooLarge {
-                at_least: 10f64.powf(least.log10().floor()) * (least / 10f64.powf(least.log10().floor())).floor(),
-            });
+            let unit = 10f64.powf(least.log10().floor());
+            return Err(Stop::TooLarge { at_least: (least / unit).floor() * unit });
         } else if least > room {
             return Err(Limit::Expansions.into());
         } else if most <= room {
@@ -73,19 +75,27 @@ fn round<E: Engine>(
     (room, last): (f64, bool),
 ) -> Result<(f64, f64), Limit> {
     let mut random = Random::new(count as u64);
-    let mut game = |state: &E::State| Playout::new(state.clone(), Random::new(random.draw()));
-    let mut games: Vec<_> = roots.iter().cycle().take(count).map(&mut game).collect();
+    // A game's `moves` counts from when it was a copy of another.
+    let mut copy =
+        |state: &E::State, moves| Playout { moves, ..Playout::new(state.clone(), Random::new(random.draw())) };
+    let mut games: Vec<_> = roots.iter().cycle().take(count).map(|root| copy(root, PARTING)).collect();
     let (mut strata, mut least, mut most) = (BTreeMap::<u64, Stratum>::new(), 0f64, 0f64);
+    // No layer may count twice.
+    let mut closed = None;
     let combine = |total: f64, size: f64| if sampled.layer.is_some() { total + size } else { total.max(size) };
     for moves in 0..MOST_MOVES.min(MOST_COST / engine.move_cost() / count as u64) {
         budget.check()?;
+        let ages: Vec<u64> = games.iter_mut().map(|game| std::mem::take(&mut game.moves)).collect();
         engine.play_out(&mut games, Until { goal: sampled.to_goal, moves: 1 });
-        // A game that has ended gives way to a copy of one that has not. Copies meet more often, never less.
-        games.retain(|game| game.ending == Some(Ending::Cut));
+        games.iter_mut().zip(ages).for_each(|(game, age)| game.moves += age);
+        games.retain_mut(|game| game.ending.take() == Some(Ending::Cut));
         let mut lowest = u64::MAX;
-        for game in &games {
+        for game in games.iter().filter(|game| game.moves >= PARTING) {
             let (layer, hash) =
                 sampled.layer.map_or_else(|| (moves, FxBuildHasher.hash_one(&game.state)), |layer| layer(&game.state));
+            if closed.is_some_and(|closed| layer <= closed) {
+                continue;
+            }
             let stratum = strata.entry(layer).or_default();
             let seen = stratum.seen.entry(hash).or_default();
             (stratum.games, stratum.meetings, *seen) =
@@ -93,6 +103,7 @@ fn round<E: Engine>(
             lowest = lowest.min(layer);
         }
         while let Some(done) = strata.first_entry().filter(|first| *first.key() <= lowest) {
+            closed = Some(*done.key());
             let Stratum { games, meetings, .. } = done.remove();
             let pairs = games * (games - 1.0) / 2.0;
             least = combine(least, pairs / (meetings + 4.0 * meetings.sqrt() + 12.0));
@@ -104,7 +115,11 @@ fn round<E: Engine>(
         if games.is_empty() || least > room || most > room && !last {
             break;
         }
-        games = games.iter().cycle().take(count).map(|old| game(&old.state)).collect();
+        // A game that has ended gives way to a copy of one that has not. Copies meet more often, never less.
+        let going = games.len();
+        for i in going..count {
+            games.push(copy(&games[(i + moves as usize * 7919) % going].state, 0));
+        }
     }
     Ok((least, most))
 }

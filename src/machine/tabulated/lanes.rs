@@ -4,7 +4,7 @@
 #![allow(unsafe_code)]
 
 use super::moves::{LANES, Move};
-use super::play::{Ending, Playout, Until};
+use super::play::{Choice, Ending, Playout, Until};
 use super::random::{Random, scale};
 use super::table::PLAIN;
 use super::tail::{Goal, Ranges, Tail};
@@ -17,8 +17,10 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed};
 /// The moves of a level as shuffles. There is one only if the processor has the instructions.
 pub struct Lanes {
     slides: Vec<Slide>,
-    /// What whole games need, if the level allows it: a spawn for each move, and the goal.
-    game: Option<(Vec<Turn>, Test, bool)>,
+    /// The same with their spawns, if every move has one that vectors can run.
+    turns: Option<Vec<Turn>>,
+    /// The goal, if they can test it: it holds if some slot passes, or with `false` if none does.
+    goal: Option<(Test, bool)>,
 }
 
 #[derive(Clone, Copy)]
@@ -44,6 +46,8 @@ struct Turn {
     slide: Slide,
     sites: Test,
     codes: [__m128i; 4],
+    /// The last 16 bytes of its afterstates.
+    tail: __m128i,
     /// The greatest draw that picks each code but the last.
     limits: [u64; 3],
     /// What the mask of unchanged slots is if the move is illegal: all of them, or else something that never occurs.
@@ -91,17 +95,17 @@ impl Lanes {
                 slide,
                 sites: Test::new(spawn.sites.ranges.as_ref()?, 0),
                 codes: std::array::from_fn(code),
+                tail: cast(u128::from(made.tail) << (8 * (Cells::TAIL % 16))),
                 limits: std::array::from_fn(limit),
                 idle: if made.needs_change { 0xFFFF } else { -1 },
                 may_undo: spawn.codes.len() == 1,
             })
         };
-        let game = || {
-            let Goal::Slots(test, wanted) = goal else { return None };
-            let turns = moves.iter().zip(&slides).map(turn).collect::<Option<_>>()?;
-            Some((turns, Test::new(test.ranges.as_ref()?, 0), *wanted))
+        let goal = match goal {
+            Goal::Slots(test, wanted) => test.ranges.as_ref().map(|ranges| (Test::new(ranges, 0), *wanted)),
+            Goal::Code(_) => None,
         };
-        Some(Lanes { game: game(), slides })
+        Some(Lanes { turns: moves.iter().zip(&slides).map(turn).collect(), goal, slides })
     }
 
     /// Runs the groups of a move and gives their score, if all their entries are plain.
@@ -113,11 +117,17 @@ impl Lanes {
 
     /// Plays the games that have not ended, unless the level does not allow it.
     pub fn play_out(&self, rules: &Tabulated, games: &mut [Playout<Cells>], until: Until) -> bool {
+        let (Some(turns), Some(goal)) = (&self.turns, self.goal) else { return false };
         // SAFETY: `new` found AVX2 and POPCNT.
-        let play = |(turns, goal, wanted): &(Vec<Turn>, Test, bool)| unsafe {
-            play_out(rules, turns, (*goal, *wanted), games, until);
-        };
-        self.game.as_ref().map(play).is_some()
+        unsafe { play_out(rules, turns, goal, games, until) };
+        true
+    }
+
+    /// Appends the legal moves, unless any move is for the plain code.
+    #[inline]
+    pub fn choices(&self, entries: &Words, from: &Cells, out: &mut Vec<Choice<Cells>>) -> bool {
+        // SAFETY: `new` found AVX2.
+        self.turns.as_ref().is_some_and(|turns| unsafe { choices(entries, turns, from, out) })
     }
 }
 
@@ -205,6 +215,29 @@ pub fn in_ranges(ranges: &Ranges, cells: &Cells, slots: usize) -> u64 {
     let failed = |part| unsafe { _mm_movemask_epi8(Test::new(ranges, part).failed(chunk(cells, part))) };
     let passed = |part: usize| u64::from(!failed(part) as u16) << (16 * part);
     if slots <= 16 { passed(0) } else { passed(0) | passed(1) | passed(2) | passed(3) }
+}
+
+#[target_feature(enable = "avx2")]
+fn choices(entries: &[AtomicU32], turns: &[Turn], from: &Cells, out: &mut Vec<Choice<Cells>>) -> bool {
+    out.reserve(turns.len());
+    let (board, spare, mut count, mut unsure) = (chunk(from, 0), out.spare_capacity_mut(), 0, false);
+    for (index, turn) in turns.iter().enumerate() {
+        let (slid, score) = turn.slide.read(entries, &turn.slide.locate(board), board);
+        let legal = _mm_movemask_epi8(_mm_cmpeq_epi8(slid, board)) != turn.idle;
+        let closed = _mm_movemask_epi8(turn.sites.failed(slid));
+        // A spawn can undo a move in every outcome only if it has just one.
+        let is_lone = turn.may_undo & ((closed ^ 0xFFFF) & ((closed ^ 0xFFFF) - 1) == 0);
+        unsure |= (score < 0) | legal & ((closed == 0xFFFF) | is_lone);
+        // Every move is written, and only a legal one is kept: a branch here could not be foreseen.
+        let after = Cells(cast([slid, _mm_setzero_si128(), _mm_setzero_si128(), turn.tail]));
+        spare[count].write(Choice { index: index as u32, after, score: score as u64 });
+        count += usize::from(legal);
+    }
+    if !unsure {
+        // SAFETY: the first `count` spare places were written above.
+        unsafe { out.set_len(out.len() + count) };
+    }
+    !unsure
 }
 
 #[target_feature(enable = "avx2,popcnt")]

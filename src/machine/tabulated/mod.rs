@@ -5,6 +5,7 @@
 //! is the move's tail, and the board between the two is its afterstate.
 
 mod groups;
+mod keys;
 #[cfg(target_arch = "x86_64")]
 mod lanes;
 mod memory;
@@ -25,6 +26,7 @@ mod weight;
 #[cfg(test)]
 pub mod tests;
 
+pub use keys::{Edit, IMAGES, Key, Keys};
 pub use memory::Words;
 pub use play::{Choice, Ending, Fault, Outcome, Playout, Until};
 pub use projector::Projector;

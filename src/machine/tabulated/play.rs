@@ -113,6 +113,14 @@ impl Tabulated {
     /// Appends the legal moves.
     #[inline]
     pub fn choices(&self, from: &Cells, out: &mut Vec<Choice<Cells>>) -> Result<(), Fault> {
+        #[cfg(target_arch = "x86_64")]
+        if self.lanes.as_ref().is_some_and(|lanes| lanes.choices(&self.entries, from, out)) {
+            return Ok(());
+        }
+        self.choices_plainly(from, out)
+    }
+
+    fn choices_plainly(&self, from: &Cells, out: &mut Vec<Choice<Cells>>) -> Result<(), Fault> {
         for index in 0..self.moves.len() {
             let mut after = *from;
             if let Some(score) = self.attempt(index, from, &mut after)? {
