@@ -95,7 +95,7 @@ causes! {
         "an index is a number, an offset, a bool, an enum, a `Cell` or a `Dir`";
     PieceInState => "a piece cannot be stored in the state", "", "store its `Cell`, or mark it with a field";
     Negative { what, value } => "{what} cannot be {value}", "", "";
-    NotConstant { what } => "{what} must be constant, but this depends on the position", "",
+    NotConstant { what } => "{what} cannot depend on the position", "",
         "a def can look at the position, and `start` can work out the first value of a var";
     LocalInConstant { name } => "only constants may stand here, and `{name}` is a local", "",
         "to compare with a local, use `require` or `if`";

@@ -156,7 +156,7 @@ impl<'a> Checker<'a> {
         }
         let index = match keys.1 {
             Sort::Int | Sort::Offset => {
-                super::types::among(Value::set(keys.0.iter().filter_map(value_of).cloned()).members())
+                super::types::among(Value::set(keys.0.iter().filter_map(value_of).cloned()).members().to_vec().into())
             }
             Sort::Bool | Sort::Enum(_) | Sort::Cell | Sort::Dir => loose(&keys.1),
             _ => return self.fail(keys.0[0].span, Cause::BadIndexType { ty: &self.sort_text(&keys.1) }),

@@ -132,7 +132,7 @@ impl<'a> Checker<'a> {
             };
             // Each value gets its own copy of the result.
             let copied = (values.len() as u64).saturating_sub(1).saturating_mul(size * arms.len() as u64);
-            self.copies(if value_of(&result).is_some() { values.len() as u64 } else { copied }, span)?;
+            self.copies(if value_of(&result).is_some() { 4 * values.len() as u64 } else { copied }, span)?;
             cases.extend(
                 values.into_iter().filter(|value| seen.insert(value.clone())).map(|value| (value, result.clone())),
             );

@@ -194,6 +194,7 @@ impl<'a> Checker<'a> {
 
     /// Takes on the effects of a routine that is called at `span`.
     pub fn absorb(&mut self, called: &Effects, span: Span) -> Checked<()> {
+        self.take_steps(4 * (called.reads.len() + called.named.len()) as u64, span)?;
         let effects = &mut self.frame.effects;
         for &var in called.reads.keys() {
             effects.reads.entry(var).or_insert(span);

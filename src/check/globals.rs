@@ -241,14 +241,6 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// A constant of a declared type.
-    pub fn constant_of(&mut self, written: &'a ast::Expr, ty: &Type, what: &str) -> Checked<Value> {
-        let expr = self.closed(what, |this| this.expect(written, ty))?;
-        let value = self.evaluate(&expr)?;
-        self.check_fit(&value, ty, written.span)?;
-        Ok(value)
-    }
-
     pub fn constant_number(&mut self, written: &'a ast::Expr, what: &str) -> Checked<i64> {
         let expr = self.constant(written, None, what)?;
         value_of(&expr).and_then(Value::as_int).map_or_else(|| self.mismatch(&expr, "a number"), Ok)

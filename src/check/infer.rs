@@ -113,9 +113,10 @@ impl Checker<'_> {
     /// What is known of each member of a collection.
     pub fn member_facts(&self, over: &Expr) -> Facts {
         match &over.kind {
-            ExprKind::Const(Value::Set(values)) if member_sort(&over.sort) == Some(&Sort::Int) => {
-                let numbers = values.strip_prefix(&[Value::None]).unwrap_or(values);
-                Facts { ty: Some(super::types::among(numbers)), never_none: numbers.len() == values.len() }
+            ExprKind::Const(Value::Set(values)) => {
+                let never_none = values.first() != Some(&Value::None);
+                let is_numbers = never_none && member_sort(&over.sort) == Some(&Sort::Int);
+                Facts { ty: is_numbers.then(|| super::types::among(values.clone())), never_none }
             }
             ExprKind::Const(values) => {
                 let numbers = || values.members().iter().filter_map(Value::as_int);

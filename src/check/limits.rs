@@ -2,6 +2,8 @@
 
 /// Files in one puzzle, and `use` lines followed from one file. A set of files fits in a word.
 pub const FILES: usize = 64;
+/// Named declarations in force in one level.
+pub const DECLARATIONS: usize = 10_000;
 /// Width times height, or the cells of a graph.
 pub const CELLS: u64 = 1 << 18;
 /// Symbols in a legend or a `show`, with ranges spelled out.

@@ -1,6 +1,7 @@
 //! Turns parsed files into one `Model` per level. All static errors arise by here.
 
 mod access;
+mod arithmetic;
 mod board;
 mod calls;
 mod cause;
@@ -139,6 +140,10 @@ impl Document {
         };
         let mut problems = Vec::new();
         let scope = Scope::of_level(self, index, &outside, &mut problems);
+        if let Some(extra) = scope.entries.get(limits::DECLARATIONS) {
+            let cause = cause::Cause::Limit { what: &"too many declarations", limit: &limits::DECLARATIONS };
+            return (None, vec![cause.at(extra.span)], Vec::new());
+        }
         let position = outside.board.as_ref().map(|picture| {
             let (usual, _) = self.level(index, &Overrides { board: None, ..overrides.clone() });
             Position::new(picture, usual)

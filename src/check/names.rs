@@ -152,9 +152,7 @@ impl<'a> Checker<'a> {
                 self.frame.effects.changed.get_or_insert(span);
                 Ok(Expr { kind: ExprKind::Changed, sort: Sort::Bool, span })
             }
-            _ => {
-                self.fail(span, Cause::NotAValue { name: &name, what: &"built in, and needs arguments: it is a call" })
-            }
+            _ => self.fail(span, Cause::NotAValue { name: &name, what: &"a built-in that takes arguments" }),
         }
     }
 

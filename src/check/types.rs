@@ -73,8 +73,8 @@ impl<'a> Checker<'a> {
             return self.fail(written.span, Cause::SubsetType { found: &self.a(&set.sort) });
         }
         Ok(match values.split_first() {
-            Some((Value::None, others)) => Type::Optional(among(others).into()),
-            _ => among(values),
+            Some((Value::None, others)) => Type::Optional(among(others.to_vec().into()).into()),
+            _ => among(values.clone()),
         })
     }
 
@@ -146,12 +146,12 @@ impl<'a> Checker<'a> {
 }
 
 /// The type of these ascending numbers or offsets.
-pub fn among(values: &[Value]) -> Type {
+pub fn among(values: Arc<Vec<Value>>) -> Type {
     match (values.first(), values.last()) {
         (Some(&Value::Int(lo)), Some(&Value::Int(hi))) if hi.abs_diff(lo) == values.len() as u64 - 1 => {
             Type::Range(lo, hi)
         }
         (None, _) => Type::Range(1, 0),
-        _ => Type::Among(Arc::new(values.to_vec())),
+        _ => Type::Among(values),
     }
 }
