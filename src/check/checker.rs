@@ -165,7 +165,11 @@ impl<'a> Checker<'a> {
 
     /// Takes room for values from what the level may hold.
     pub fn spend(&mut self, values: u64, span: Span) -> Checked<()> {
-        self.values_left = self.values_left.ok_or(Reported)?.checked_sub(values);
+        // Running out is reported once, unless that was in a check whose problems are forgotten.
+        if self.values_left.is_none() && !self.is_sound() {
+            return Err(Reported);
+        }
+        self.values_left = self.values_left.and_then(|left| left.checked_sub(values));
         match self.values_left {
             Some(_) => Ok(()),
             None => self.fail(span, Cause::Limit { what: &"this level holds too many values", limit: &limits::VALUES }),

@@ -10,6 +10,9 @@ use crate::source::Span;
 use crate::syntax::ast::{self, Quantifier};
 use std::sync::Arc;
 
+/// Expressions, and the sort that they share.
+type Alike = (Vec<Expr>, Sort);
+
 /// `Sort::Set` or `Sort::List`.
 type Wrap = fn(Arc<Sort>) -> Sort;
 
@@ -167,11 +170,7 @@ impl<'a> Checker<'a> {
     }
 
     /// The keys and the values of a table that no type guides, each with their sort.
-    pub fn table_parts(
-        &mut self,
-        pairs: &'a [(ast::Expr, ast::Expr)],
-        hint: Option<&Type>,
-    ) -> Checked<((Vec<Expr>, Sort), (Vec<Expr>, Sort))> {
+    pub fn table_parts(&mut self, pairs: &'a [(ast::Expr, ast::Expr)], hint: Option<&Type>) -> Checked<(Alike, Alike)> {
         let (keys, values): (Vec<_>, Vec<_>) = pairs.iter().map(|(key, value)| (key, value)).unzip();
         both(self.alike(&keys, None), self.alike(&values, hint))
     }

@@ -80,7 +80,12 @@ impl<'a> Checker<'a> {
     }
 
     /// Two operands, each guided by the other.
-    pub fn operands(&mut self, left: &'a ast::Expr, right: &'a ast::Expr, hint: Option<&Type>) -> Checked<(Expr, Expr)> {
+    pub fn operands(
+        &mut self,
+        left: &'a ast::Expr,
+        right: &'a ast::Expr,
+        hint: Option<&Type>,
+    ) -> Checked<(Expr, Expr)> {
         let swapped = self.is_flexible(left) && !self.is_flexible(right);
         let (leader, follower) = if swapped { (right, left) } else { (left, right) };
         let leader = self.expr(leader, hint);

@@ -26,6 +26,14 @@ fn each_limit_is_named() {
         ("goal any n in 0..9000000000000000000: n < 0".into(), limits::MEMBERS),
         ("goal any s in set of 1..40: len(s) > 50".into(), limits::MEMBERS),
         (chain("", "var a#: [1..1000000] bool", 9), limits::VALUES),
+        (
+            chain(
+                "move m(n: 0..1) { require n in a1 + a2 + a3 + a4 + a5 + a6 + {1} }",
+                "const a# = 1..1000000\na# = {}",
+                9,
+            ),
+            limits::VALUES,
+        ),
         (chain("const a0 = [1]", "const a# = a% + a%", 60), limits::MEMBERS),
         (chain("const a0 = [1]", "const a# = [a%, a%]", 60), limits::COLLECTION_DEPTH.into()),
         (chain("type T0 = bool", "type T# = [0..0] T%", 60), limits::COLLECTION_DEPTH.into()),
