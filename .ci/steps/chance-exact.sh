@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Reproduces the exact values of 2048 on the boards of up to MOST_CELLS cells. The 3x3 board takes some minutes more.
+# Reproduces the exact values of 2048 on the boards of up to MOST_CELLS cells. The 3x3 board takes about a minute more.
 set -euo pipefail
 
 failed=0
@@ -34,5 +34,5 @@ done < <(tail -n +2 "$SHARED/cases/2048-exact.tsv")
 
 # A board that cannot fit is refused as too large, and not left to run out of time.
 refusal=$("$PUZL" solve 2048 --level 4x4 --timeout 30s 2>&1) && failed=1
-grep -q 'puzl autoplay' <<<"$refusal"
+grep -q autoplay <<<"$refusal"
 exit "$failed"

@@ -99,3 +99,33 @@ fn advise<E: Engine>(
     };
     Ok(Advice { moves, exact: matches!(judge.method, Method::Exact(_)), method })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::Model;
+    use crate::passes::Passes;
+    use crate::reference::{print_label, starts};
+    use crate::search::Budget;
+    use crate::testing;
+
+    /// Each move at the start with its value, and whether they are exact.
+    fn advice(model: &Model, player: Player) -> (Vec<(String, f64)>, bool) {
+        let context = Context { model, passes: Passes::default(), budget: &Budget::default(), threads: 1 };
+        let start = starts(model).unwrap().remove(0).state;
+        let advice = Adviser::new(&context, Objective::Score, player).unwrap().advise(&start).unwrap();
+        (advice.moves.iter().map(|(label, value)| (print_label(model, &start, label), *value)).collect(), advice.exact)
+    }
+
+    #[test]
+    fn exact_values_and_random_games_agree_on_a_single_bet() {
+        let model = testing::model(
+            "var done: bool
+            move safe() { require not done; done = true; score 3 }
+            move bold() { require not done; done = true; random k in {0: 3, 16: 1}; score k }",
+        );
+        assert_eq!(advice(&model, Player::Search), (vec![("bold()".into(), 4.0), ("safe()".into(), 3.0)], true));
+        let (moves, exact) = advice(&model, Player::Random);
+        assert!(!exact && moves[0].0 == "bold()" && (moves[0].1 - 4.0).abs() < 1.0 && moves[1].1 == 3.0, "{moves:?}");
+    }
+}

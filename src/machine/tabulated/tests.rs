@@ -113,7 +113,9 @@ fn assert_agrees(tables: &Tabulated, count: u64, name: &str) {
         let state = tables.decode(&cells);
         assert_eq!(tables.encode(&state), cells);
         assert_eq!(tables.is_goal(&cells), reference::is_goal(&tables.model, &state).map_err(|_| Fault), "{name}");
-        assert_eq!(by_tables(tables, &cells), by_reference(tables, &state), "{name}\n{state:?}");
+        let wanted = by_reference(tables, &state);
+        // The first time fills the entries, and so goes by the plain code.
+        (0..2).for_each(|_| assert_eq!(by_tables(tables, &cells), wanted, "{name}\n{state:?}"));
     }
 }
 
@@ -245,4 +247,20 @@ fn vectors_play_the_same_games_as_plain_code() {
             assert!(games.iter().any(|game| game.moves > 0));
         }
     }
+}
+
+#[test]
+fn random_programs_agree_with_the_reference() {
+    let texts =
+        (0..300).map(testing::random_program).filter(|text| text.contains("random ") && !text.contains("piece "));
+    let mut tabulated = 0;
+    for text in texts {
+        let model = testing::model(&text);
+        let tables = reference::starts(&model).ok().and_then(|starts| Tabulated::new(&model, &starts[0].state).ok());
+        if let Some(tables) = tables {
+            assert_agrees(&tables, 12, &text);
+            tabulated += 1;
+        }
+    }
+    assert!(tabulated > 0);
 }
