@@ -3,7 +3,7 @@
 use super::progress::ProgressLine;
 use super::{Exit, Failure, Level, Puzzle, Shared, Status, output};
 use crate::graph::export::{self, Summary};
-use crate::graph::{Explored, Limits, Selection, Stopped, page, to_petgraph};
+use crate::graph::{Explored, Limits, Selection, page, to_petgraph};
 use crate::search::{Budget, Limit, Settings};
 use crate::solve::{self, Ending};
 use crate::source::printable;
@@ -148,7 +148,8 @@ fn explore(args: &Args, kind: Kind, puzzle: &Puzzle, level: &Level) -> Result<Ex
     let settings = args.shared.settings();
     let _progress = ProgressLine::search(&level.model.name, &settings.budget);
     let within = |limits: &Limits| {
-        Explored::new(&level.model, level.metric, limits, &settings.budget).map_err(|stopped| failure(puzzle, stopped))
+        Explored::new(&level.model, level.metric, limits, &settings.budget)
+            .map_err(|stopped| puzzle.graph_failure(stopped))
     };
     let explored = within(&limits)?;
     let lacks_solution = explored.cut().is_some() && explored.optimum().is_none() && level.model.goal.is_some();
@@ -172,13 +173,5 @@ fn explore(args: &Args, kind: Kind, puzzle: &Puzzle, level: &Level) -> Result<Ex
             within(&limits)
         }
         _ => Ok(explored),
-    }
-}
-
-fn failure(puzzle: &Puzzle, stopped: Stopped) -> Failure {
-    match stopped {
-        Stopped::Limit(limit) => Failure::limit(limit),
-        Stopped::Error { error, moves } => puzzle.run_failure(&error, &moves),
-        Stopped::CostOverflow => Failure::new("the cost of a path does not fit in 64 bits"),
     }
 }

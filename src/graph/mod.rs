@@ -1,5 +1,6 @@
 //! A level's states as a graph: exploring it, laying it out, and writing it for other programs and for a browser.
 
+mod advice;
 mod edges;
 mod explore;
 mod explored;
@@ -12,6 +13,7 @@ mod sweep;
 #[cfg(test)]
 mod tests;
 
+pub use advice::{Advice, Guide, Scope, Snag, Worth};
 pub use explored::{Cut, EdgeId, Explored, Limits, NodeId, Stopped};
 pub use network::{Edge, Node, Selection, StateGraph, to_petgraph};
 pub use sweep::Run;

@@ -24,11 +24,6 @@ pub fn text(model: &Model, state: &State, color: bool) -> String {
     terminal::draw(&Stage::new(model), state, colors).canvas.to_text(colors)
 }
 
-/// A position's board as an SVG file.
-pub fn svg(model: &Model, state: &State) -> String {
-    svg::Sheet::new(Stage::new(model)).picture(state)
-}
-
 /// The puzzle's title and the level's name, or just one if they are the same.
 pub fn full_name(model: &Model) -> String {
     match &model.title {

@@ -1,6 +1,7 @@
 use super::scene::Stage;
+use super::svg::Sheet;
 use super::terminal::{Colors, draw_within};
-use super::{Symbols, animation, rows, svg, text};
+use super::{Symbols, animation, rows, text};
 use crate::check::{Document, Overrides};
 use crate::model::{Model, State};
 use crate::testing::{all_levels, example, model};
@@ -115,7 +116,8 @@ fn show_sets_colours_and_glyphs() {
         "piece Box\npiece Boss shaped\nlayer spot: bool\nlegend { 'b' = Box; 'B' = Boss; '*' = spot }\n\
          map \"\"\"\n bBB*\n\"\"\"\nshow { Box = \"#123456\"; 'B' = \"#654321\", '曹'; spot = '×' }",
     );
-    let (plain, picture) = (text(&model, &model.laid_out, false), svg(&model, &model.laid_out));
+    let (plain, picture) =
+        (text(&model, &model.laid_out, false), Sheet::new(Stage::new(&model)).picture(&model.laid_out));
     assert!(["#123456", "#654321", ">曹<", ">×<"].iter().all(|part| picture.contains(part)), "{picture}");
     assert_eq!(plain.lines().nth(1), Some("┃ b │曹  曹 │ × ┃"));
 }

@@ -64,6 +64,10 @@ fn panel(model: &Model, id: VarId) -> Panel {
         let shares = |other: &&crate::model::Var| matches!(&other.ty, Type::Array(i, _) if **i == *index);
         var.changing && model.vars.iter().filter(|other| other.changing).filter(shares).count() == 1
     };
+    let permutes = |index: &Type, entry: &Type| {
+        let first = model.laid_out.vars[id.index()].members();
+        index == entry && Value::set(first.iter().cloned()).members().len() == first.len()
+    };
     let (form, columns, rows, shown) = match &var.ty {
         ty if is_scalar(ty) => (Form::Table, blanks(1), blanks(1), ty),
         Type::Set(member) if is_scalar(member) && count(member) <= COLUMNS => {
@@ -81,7 +85,10 @@ fn panel(model: &Model, id: VarId) -> Panel {
                 (Form::Table, names(inner), names(index), &**cell)
             }
             (bin, indices @ 2..=ROWS)
-                if is_scalar(bin) && bin != &**index && count(bin) <= (indices + 1).min(6) && stands_alone(index) =>
+                if is_scalar(bin)
+                    && !permutes(index, bin)
+                    && count(bin) <= (indices + 1).min(6)
+                    && stands_alone(index) =>
             {
                 (Form::Bins, names(bin), blanks(indices), &**index)
             }

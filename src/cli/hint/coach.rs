@@ -1,0 +1,150 @@
+//! Advice for any level: by search towards the goal, or by value where there is chance or the aim is a score.
+
+use crate::chance::{self, Adviser, Context, Objective, Player};
+use crate::cli::autoplay::{PlayerArgs, objective, stop_failure};
+use crate::cli::status::describe_limit;
+use crate::cli::{Failure, Level, Puzzle, Shared};
+use crate::graph::{Advice, Guide, Scope, Snag, Stopped, Worth};
+use crate::model::{Label, MetricId, Model, State};
+use crate::passes::Passes;
+use crate::search::{Budget, Settings};
+use crate::solve;
+use std::fmt;
+
+/// What to advise for, and how.
+#[derive(Clone)]
+pub enum Coaching {
+    Least(solve::Options),
+    Most(Objective, Player, Passes),
+}
+
+impl Coaching {
+    pub fn new(level: &Level, flags: &Shared, player: &PlayerArgs) -> Result<Coaching, Failure> {
+        let model = &level.model;
+        let player = player.load(model)?;
+        let objective = match &player {
+            Player::Learned { network, .. } => objective(flags, model, Some(network.objective))?,
+            // Without chance the goal comes first, as it does for `solve`.
+            _ if flags.aim.is_none() && !model.has_chance && model.goal.is_some() => Objective::Goal,
+            _ => objective(flags, model, None)?,
+        };
+        Ok(match level.metric.filter(|_| objective == Objective::Goal) {
+            // Every value is meant to be the least, so a weight has no place.
+            Some(metric) => {
+                Coaching::Least(solve::Options { weight: 1.0, ..flags.options(Some(metric), Settings::default()) })
+            }
+            None => Coaching::Most(objective, player, flags.passes()),
+        })
+    }
+}
+
+pub struct Coach<'a> {
+    model: &'a Model,
+    coaching: Coaching,
+    whole: &'a Budget,
+    threads: usize,
+    /// Each is made when it is first needed.
+    guide: Option<Guide<'a>>,
+    adviser: Option<Adviser<'a>>,
+}
+
+/// Why there is no advice.
+pub enum Trouble {
+    Search(Snag),
+    Chance(chance::Stop),
+}
+
+impl<'a> Coach<'a> {
+    /// `whole` limits the work that serves all positions.
+    pub fn new(model: &'a Model, coaching: Coaching, whole: &'a Budget, threads: usize) -> Self {
+        Coach { model, coaching, whole, threads, guide: None, adviser: None }
+    }
+
+    pub fn metric(&self) -> Option<MetricId> {
+        match &self.coaching {
+            Coaching::Least(options) => Some(options.metric),
+            Coaching::Most(..) => None,
+        }
+    }
+
+    /// Whether a position can turn out to be unsolvable.
+    pub fn seeks_goal(&self) -> bool {
+        self.metric().is_some() && self.model.goal.is_some()
+    }
+
+    pub fn advise(
+        &mut self,
+        state: &State,
+        last: Option<&Label>,
+        scope: Scope,
+        search: &Settings,
+    ) -> Result<Advice, Trouble> {
+        match &self.coaching {
+            Coaching::Least(options) => {
+                let guide = self.guide.get_or_insert_with(|| Guide::new(self.model, options.metric, self.whole));
+                let options = solve::Options { search: search.clone(), ..options.clone() };
+                guide.advise(state, last, scope, &options).map_err(Trouble::Search)
+            }
+            Coaching::Most(objective, player, passes) => {
+                let context = Context { model: self.model, passes: *passes, budget: self.whole, threads: self.threads };
+                let adviser =
+                    self.adviser.take().map_or_else(|| Adviser::new(&context, *objective, player.clone()), Ok);
+                let advice =
+                    self.adviser.insert(adviser.map_err(Trouble::Chance)?).advise(state).map_err(Trouble::Chance)?;
+                let moves = advice.moves.into_iter().map(|(label, value)| (label, Worth::Expected(value))).collect();
+                Ok(Advice { moves, is_exact: advice.exact, is_solved: false, method: advice.method })
+            }
+        }
+    }
+
+    /// What values measure.
+    pub fn measure(&self) -> String {
+        match &self.coaching {
+            Coaching::Least(options) => format!("{} to the goal", self.model.metrics[options.metric.index()].name),
+            Coaching::Most(Objective::Goal, ..) => "chance of the goal".to_owned(),
+            Coaching::Most(Objective::Score, ..) => "score to come".to_owned(),
+        }
+    }
+
+    pub fn print(&self, worth: Worth) -> String {
+        match (worth, &self.coaching) {
+            (Worth::Cost(cost), _) => cost.to_string(),
+            (Worth::AtLeast(cost), _) => format!("at least {cost}"),
+            (Worth::Unsolvable, _) => "unsolvable".to_owned(),
+            (Worth::Expected(chance), Coaching::Most(Objective::Goal, ..)) => format!("{chance:.6}"),
+            (Worth::Expected(score), _) if self.model.has_chance => format!("{score:.2}"),
+            (Worth::Expected(score), _) => format!("{score:.0}"),
+        }
+    }
+
+    pub fn describe_best(&self, worth: Worth, advice: &Advice) -> String {
+        let doubt = match worth {
+            _ if advice.is_best_proved() => "",
+            Worth::Expected(_) => ", estimated",
+            _ => ", not proved best",
+        };
+        format!("{}: {}{doubt}", self.measure(), self.print(worth))
+    }
+}
+
+impl Trouble {
+    pub fn failure(self, puzzle: &Puzzle, model: &Model) -> Failure {
+        match self {
+            Trouble::Search(Snag::Stopped(stopped)) => puzzle.graph_failure(stopped),
+            Trouble::Search(Snag::Search(error)) => puzzle.solve_failure(&error),
+            Trouble::Chance(stop) => stop_failure(puzzle, model, stop),
+        }
+    }
+}
+
+impl fmt::Display for Trouble {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Trouble::Search(Snag::Stopped(Stopped::Limit(limit))) => f.write_str(describe_limit(*limit)),
+            Trouble::Search(Snag::Stopped(Stopped::Error { error, .. })) => error.cause.fmt(f),
+            Trouble::Search(Snag::Stopped(Stopped::CostOverflow)) => f.write_str("a cost does not fit in 64 bits"),
+            Trouble::Search(Snag::Search(error)) => f.write_str(&error.problem().message),
+            Trouble::Chance(stop) => stop.fmt(f),
+        }
+    }
+}

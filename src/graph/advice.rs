@@ -1,0 +1,257 @@
+//! What each move from a position costs, all the way to a goal.
+//!
+//! A small level is explored once, and then every position is a lookup. In a large one each move is a search.
+
+use super::{Explored, Limits, Stopped};
+use crate::model::{Cost, Label, MetricId, Model, State};
+use crate::reference::{self, Interpreter, RunError, Way};
+use crate::search::{Budget, Limit};
+use crate::solve::{self, Ending, Solution, Step};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::VecDeque;
+
+/// The most states and edges of a level that is explored whole: some tenths of a second's work.
+const SMALL: (usize, usize) = (250_000, 2_000_000);
+
+/// What is known of a move.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+pub enum Worth {
+    /// The least cost to a goal that begins with it.
+    Cost(u64),
+    /// The search for that was not finished.
+    AtLeast(u64),
+    Unsolvable,
+    /// The chance of the goal, or the score to come.
+    Expected(f64),
+}
+
+/// Each legal move with its worth, the one to make first.
+pub struct Advice {
+    pub moves: Vec<(Label, Worth)>,
+    /// Whether every worth is exact.
+    pub is_exact: bool,
+    /// Whether the position is a goal already.
+    pub is_solved: bool,
+    /// Where the values come from, in a few words.
+    pub method: String,
+}
+
+impl Advice {
+    pub fn best(&self) -> Option<(&Label, Worth)> {
+        let known = |(_, worth): &&(Label, Worth)| matches!(worth, Worth::Cost(_) | Worth::Expected(_));
+        self.moves.first().filter(known).map(|(label, worth)| (label, *worth)).filter(|_| !self.is_solved)
+    }
+
+    /// Whether no move can be better than the first.
+    pub fn is_best_proved(&self) -> bool {
+        match self.best() {
+            Some((_, Worth::Cost(best))) => {
+                self.moves.iter().all(|(_, w)| !matches!(w, Worth::AtLeast(n) if *n < best))
+            }
+            _ => self.is_exact,
+        }
+    }
+
+    pub fn is_unsolvable(&self) -> bool {
+        !self.is_solved && self.moves.iter().all(|(_, worth)| *worth == Worth::Unsolvable)
+    }
+}
+
+/// How many moves to search for, in a large level.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Scope {
+    /// Only as many as it takes to know the best.
+    Best,
+    Every,
+}
+
+/// Why there is no advice.
+pub enum Snag {
+    Stopped(Stopped),
+    Search(solve::Error),
+}
+
+impl<T: Into<Stopped>> From<T> for Snag {
+    fn from(stopped: T) -> Snag {
+        Snag::Stopped(stopped.into())
+    }
+}
+
+/// Gives advice on one level without chance.
+pub struct Guide<'a> {
+    model: &'a Model,
+    metric: MetricId,
+    /// For exploring the level, which outlasts any one question.
+    whole: &'a Budget,
+    /// Once it has been tried: the level, if it is small.
+    explored: Option<Option<Explored>>,
+    cache: solve::Cache,
+    /// The latest solution. Keeping to it stops hints from going round in circles of free moves.
+    plan: Option<Solution>,
+}
+
+impl<'a> Guide<'a> {
+    pub fn new(model: &'a Model, metric: MetricId, whole: &'a Budget) -> Self {
+        Guide { model, metric, whole, explored: None, cache: solve::Cache::default(), plan: None }
+    }
+
+    /// `last` is the move that led to the position, whose run the next may continue.
+    pub fn advise(
+        &mut self,
+        state: &State,
+        last: Option<&Label>,
+        scope: Scope,
+        options: &solve::Options,
+    ) -> Result<Advice, Snag> {
+        let limits =
+            Limits { max_states: Some(SMALL.0), max_edges: Some(SMALL.1), passes: options.passes, ..Limits::default() };
+        // An error elsewhere in the level is no reason to give up: a search from here may never meet it.
+        let explore = || Explored::new(self.model, Some(self.metric), &limits, self.whole).ok();
+        self.explored.get_or_insert_with(|| explore().filter(|explored| explored.cut().is_none()));
+
+        let stop = || options.search.budget.check().is_err();
+        let rules = Interpreter::new(self.model).stop_when(&stop);
+        let is_solved = rules.is_goal(state)?;
+        let (mut moves, method) = match self.look_up(&rules, state, last)? {
+            Some(moves) => (moves, "the whole space"),
+            None if is_solved => (Vec::new(), "no search"),
+            None => (self.search(&rules, state, last, scope, options)?, "a search after each move"),
+        };
+        moves.sort_by(|(_, a), (_, b)| a.partial_cmp(b).expect("costs are whole numbers"));
+        let is_exact = moves.iter().all(|(_, worth)| !matches!(worth, Worth::AtLeast(_)));
+        Ok(Advice { moves, is_exact, is_solved, method: method.to_owned() })
+    }
+
+    /// The moves, with those that finish in the fewest single moves first.
+    fn look_up(
+        &self,
+        rules: &Interpreter,
+        state: &State,
+        last: Option<&Label>,
+    ) -> Result<Option<Vec<(Label, Worth)>>, RunError> {
+        let Some(Some(explored)) = &self.explored else { return Ok(None) };
+        let Some(node) = explored.find(state) else { return Ok(None) };
+        let mut edges: Vec<_> = explored.edges(node).zip(explored.labels_in(state, node)).collect();
+        edges.sort_by_key(|&(edge, _)| explored.far_by(None, edge).map(|far| far.steps));
+        let assess = |(edge, label): (_, Label)| {
+            let price = rules.cost(self.metric, state, &label, last)?;
+            let total = explored.to_goal_by(None, edge).map(|fresh| fresh - explored.cost(edge) + price);
+            Ok((label, total.map_or(Worth::Unsolvable, Worth::Cost)))
+        };
+        edges.into_iter().map(assess).collect::<Result<_, _>>().map(Some)
+    }
+
+    fn search(
+        &mut self,
+        rules: &Interpreter,
+        state: &State,
+        last: Option<&Label>,
+        scope: Scope,
+        options: &solve::Options,
+    ) -> Result<Vec<(Label, Worth)>, Snag> {
+        // Each move, what it costs now, and what it would cost with no run under way.
+        let mut ways = Vec::new();
+        for way in rules.ways(state)? {
+            let cost = |last| rules.cost(self.metric, state, &way.label, last);
+            ways.push((cost(last)?, cost(None)?, way));
+        }
+        let all = |worth: &dyn Fn(u64, u64) -> Worth| {
+            ways.iter().map(|(price, fresh, way)| (way.label.clone(), worth(*price, *fresh))).collect()
+        };
+        if self.place_in_plan(state).is_none() {
+            match self.optimum(state, options)? {
+                Ending::Solved(solution) => self.plan = Some(solution),
+                Ending::Unsolvable(_) => return Ok(all(&|_, _| Worth::Unsolvable)),
+                Ending::Stopped { limit: Limit::Cancelled, .. } => return Err(Stopped::Limit(Limit::Cancelled).into()),
+                Ending::Stopped { lower_bound, .. } => {
+                    return Ok(all(&|price, fresh| Worth::AtLeast(price + lower_bound.saturating_sub(fresh))));
+                }
+            }
+        }
+        // What is left of an optimal solution is optimal for the run that is under way in it.
+        let (made, rest) = self.place_in_plan(state).expect("a solution from a position that is no goal has a move");
+        let is_following = made.last().map(|step| &step.label) == last;
+        let (least, first) = (rest.iter().map(|step| step.cost).sum::<u64>(), rest[0].clone());
+
+        // Moves that continue a run are the likeliest to beat the plan, so they are searched first.
+        ways.sort_by_key(|(price, fresh, way)| (way.label != first.label, price == fresh));
+        let (mut moves, mut known) = (Vec::<(Label, Worth)>::new(), FxHashMap::default());
+        for (price, fresh, way) in ways {
+            let floor = least.saturating_sub(if is_following { price } else { fresh });
+            let cannot_win = moves.iter().any(|(_, worth)| *worth <= Worth::Cost(floor + price));
+            let rest = if way.label == first.label {
+                Worth::Cost(least - first.cost)
+            } else if scope == Scope::Best && cannot_win || options.search.budget.check().is_err() {
+                Worth::AtLeast(floor)
+            } else {
+                self.after(&way, floor, options, &mut known)?
+            };
+            moves.push((way.label, rest.plus(price)));
+        }
+        Ok(moves)
+    }
+
+    /// If the latest solution goes on from this position, its steps before and after.
+    fn place_in_plan(&self, state: &State) -> Option<(&[Step], &[Step])> {
+        let plan = self.plan.as_ref()?;
+        let states = [&plan.start].into_iter().chain(plan.steps.iter().map(|step| &step.state));
+        Some(plan.steps.split_at(states.take(plan.steps.len()).position(|passed| passed == state)?))
+    }
+
+    fn is_run(&self, label: &Label) -> bool {
+        matches!(self.model.metrics[self.metric.index()].costs[label.id.index()], Cost::OncePer(_))
+    }
+
+    /// The cost still to pay after a move, which is at least `floor`: the least over all that its run can go on to.
+    fn after(
+        &mut self,
+        way: &Way,
+        floor: u64,
+        options: &solve::Options,
+        known: &mut FxHashMap<reference::Key, Worth>,
+    ) -> Result<Worth, Snag> {
+        let mut queue = VecDeque::from([way.outcomes[0].state.clone()]);
+        let (mut seen, mut least) = (FxHashSet::from_iter(queue.clone()), Worth::Unsolvable);
+        while let Some(state) = queue.pop_front().filter(|_| least != Worth::Cost(floor)) {
+            let worth = match known.get(&reference::key(&state)) {
+                Some(&worth) => worth,
+                None => match self.optimum(&state, options)? {
+                    Ending::Solved(solution) => Worth::Cost(solution.cost),
+                    Ending::Unsolvable(_) => Worth::Unsolvable,
+                    Ending::Stopped { .. } => return Ok(Worth::AtLeast(floor)),
+                },
+            };
+            known.insert(reference::key(&state), worth);
+            match (worth, least) {
+                (Worth::Unsolvable, _) => continue,
+                // A run saves at most the 1 that beginning it would cost.
+                (Worth::Cost(cost), Worth::Cost(first)) if cost < first => return Ok(worth),
+                (_, Worth::Unsolvable) => least = worth,
+                _ => {}
+            }
+            for next in if self.is_run(&way.label) { reference::ways(self.model, &state)? } else { Vec::new() } {
+                let goes_on = next.label.id == way.label.id
+                    && reference::cost(self.model, self.metric, &state, &next.label, Some(&way.label))? == 0;
+                if goes_on && seen.insert(next.outcomes[0].state.clone()) {
+                    queue.push_back(next.outcomes[0].state.clone());
+                }
+            }
+        }
+        Ok(least)
+    }
+
+    fn optimum(&mut self, state: &State, options: &solve::Options) -> Result<Ending, Snag> {
+        let from_here = Model { laid_out: state.clone(), start: None, ..self.model.clone() };
+        Ok(solve::optimum(&from_here, options, &mut self.cache).map_err(Snag::Search)?.ending)
+    }
+}
+
+impl Worth {
+    fn plus(self, price: u64) -> Worth {
+        match self {
+            Worth::Cost(cost) => Worth::Cost(cost.saturating_add(price)),
+            Worth::AtLeast(cost) => Worth::AtLeast(cost.saturating_add(price)),
+            other => other,
+        }
+    }
+}
