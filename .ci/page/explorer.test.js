@@ -1,0 +1,174 @@
+// Drives the explorer page as a person would.
+
+import assert from "node:assert/strict";
+import { mkdtempSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { after, test } from "node:test";
+import { launch, open, puzl } from "./browser.js";
+
+/** @typedef {import("playwright-core").Page} Page */
+
+const folder = mkdtempSync(join(tmpdir(), "puzl-page-"));
+const browser = await launch();
+after(async () => {
+  await browser.close();
+  rmSync(folder, { recursive: true });
+});
+
+let written = 0;
+
+/** @param {string[]} args */
+function write(...args) {
+  const file = join(folder, `${written++}.html`);
+  puzl("graph", ...args, "-o", file);
+  return file;
+}
+
+/** @type {(page: Page, id: string) => Promise<string>} */
+const text = (page, id) => page.locator(`#${id}`).innerText();
+
+/** @type {(page: Page) => Promise<number[]>} */
+const marker = (page) => page.locator("#marks").evaluate(({ dataset }) => [Number(dataset.x), Number(dataset.y)]);
+
+/** @type {(page: Page, selector: string) => Promise<{x: number, y: number, width: number}>} */
+async function middle(page, selector) {
+  const box = await page.locator(selector).boundingBox();
+  assert(box);
+  return { x: box.x + box.width / 2, y: box.y + box.height / 2, width: box.width };
+}
+
+/** @type {(page: Page, from: {x: number, y: number}, dx: number, dy: number) => Promise<void>} */
+async function drag(page, { x, y }, dx, dy) {
+  await page.mouse.move(x, y);
+  await page.mouse.down();
+  await page.mouse.move(x + dx, y + dy, { steps: 8 });
+  await page.mouse.up();
+}
+
+/** How many pixels of the graph are not empty. @param {Page} page */
+function inked(page) {
+  return page.locator("#cloud").evaluate((/** @type {HTMLCanvasElement} */ canvas) => {
+    const pen = new OffscreenCanvas(canvas.width, canvas.height).getContext("2d");
+    pen?.drawImage(canvas, 0, 0);
+    return pen?.getImageData(0, 0, canvas.width, canvas.height).data.filter((part, i) => i % 4 === 2 && part > 40).length ?? 0;
+  });
+}
+
+const klotski = write("klotski");
+
+test("a block is dragged, and hints lead to the goal at the least cost", async () => {
+  assert(statSync(klotski).size < 3e6);
+  const { page, faults } = await open(browser, klotski);
+  assert.match(await text(page, "figures"), /^25,955 states/);
+  assert((await inked(page)) > 10000);
+  const [start, block] = [await marker(page), await middle(page, '[data-name="I"]')];
+  await drag(page, block, 2.3 * block.width, 0);
+  assert((await middle(page, '[data-name="I"]')).x > block.x + 2 * block.width);
+  assert.equal(await text(page, "cost"), "1");
+  assert.notDeepEqual(await marker(page), start);
+  await page.click("#undo");
+  await page.click("#undo");
+  assert.deepEqual(await marker(page), start);
+
+  const moves = [];
+  await page.click("#hint");
+  while ((await text(page, "status")) !== "Solved!") {
+    assert(moves.push(await page.locator("#moves .hinted").innerText()) < 200);
+    await page.keyboard.type("hh");
+  }
+  assert.equal(await text(page, "cost"), "81");
+  // The page names like pieces as they were drawn, however they have swapped places.
+  const replay = JSON.parse(puzl("apply", "klotski", "--json", ...moves));
+  assert.deepEqual([replay.solved, replay.cost], [true, 81]);
+  assert.deepEqual(faults, []);
+  await page.close();
+});
+
+test("the graph turns and zooms, a click jumps to a state, and a link comes back to it", async () => {
+  const file = write("hanoi", "--set", "disks=4");
+  const { page, faults } = await open(browser, file);
+  const gestures = [
+    () => drag(page, { x: 400, y: 400 }, 60, 40),
+    () => page.mouse.wheel(0, 120),
+    () => page.selectOption("#layout", "layers"),
+  ];
+  for (const gesture of gestures) {
+    const [x] = await marker(page);
+    await gesture();
+    await page.waitForSelector(`#marks:not([data-x="${x}"])`);
+  }
+  await page.selectOption("#colour", "goal");
+  await page.locator("#histogram div").nth(3).click();
+  assert.equal(await text(page, "to-goal"), "3");
+  const [[x, y], hash] = [await marker(page), await page.evaluate(() => location.hash)];
+  await page.click("#restart");
+  await page.mouse.click(x, y);
+  assert.equal(await page.evaluate(() => location.hash), hash);
+
+  const linked = await open(browser, file, {}, hash);
+  assert.equal(await text(linked.page, "to-goal"), "3");
+  await linked.page.click("#solve");
+  await linked.page.getByText("Solved!").waitFor();
+  assert.deepEqual([...faults, ...linked.faults], []);
+  await Promise.all([page.close(), linked.page.close()]);
+});
+
+test("keys, clicks and drops make moves in puzzles of other kinds", async () => {
+  /** @type {[string[], (page: Page) => Promise<unknown>][]} */
+  const puzzles = [
+    [["theseus"], (page) => page.keyboard.press("ArrowLeft")],
+    [["abbott"], (page) => page.keyboard.press("ArrowUp")],
+    [["lights-out"], (page) => page.locator("#actors > g").first().click()],
+    [["knights"], (page) => page.locator("#actors > g").first().click().then(() => page.locator("#targets circle").first().click())],
+    [["hanoi", "--set", "disks=4"], async (page) => drag(page, await middle(page, '#actors > g:has-text("1")'), 190, 40)],
+  ];
+  for (const [args, act] of puzzles) {
+    const { page, faults } = await open(browser, write(...args));
+    await act(page);
+    assert.deepEqual([await text(page, "cost"), faults], ["1", []], args[0]);
+    await page.close();
+  }
+});
+
+test("a phone shows the graph and the board together, and takes taps", async () => {
+  const { page, faults } = await open(browser, write("rush-hour"), { viewport: { width: 360, height: 720 }, hasTouch: true, isMobile: true });
+  assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360);
+  const board = await page.locator("#board").boundingBox();
+  assert(board && board.y + board.height <= 720 && board.height > 200);
+  await page.tap("#hint");
+  await page.tap("#targets .hinted");
+  assert.deepEqual([await text(page, "cost"), await text(page, "to-goal"), faults], ["1", "50", []]);
+  await page.close();
+});
+
+test("a cut page says so and can still be solved", async () => {
+  const { page, faults } = await open(browser, write("hanoi", "--set", "disks=6", "--max-states", "100"));
+  assert.match(await text(page, "note"), /cut at 100 states, round the start and a solution/);
+  assert.deepEqual([await text(page, "to-goal"), faults], ["63", []]);
+  await page.close();
+});
+
+test("hostile names stay text", async () => {
+  const [name, file] = ["</script><img src=x onerror=alert(1)> &amp; '", join(folder, "hostile.puz")];
+  const rules = 'piece P\nlegend { "<b>", "</script>" = P }\nmove go(p: P, d: Dir) { step(p, d) }';
+  writeFileSync(file, `puzzle "${name}"\n${rules}\nmap words """\n  <b> . </script>\n"""\n`);
+  const { page, faults } = await open(browser, write(file));
+  assert.deepEqual([await page.title(), await page.locator("h1").innerText()], [name, name]);
+  assert.deepEqual((await page.locator("#actors text").allTextContents()).sort(), ["</script>", "<b>"]);
+  assert.match(await text(page, "moves"), /<\/script>/);
+  assert.deepEqual([await page.locator("img, b").count(), faults], [0, []]);
+  await page.close();
+});
+
+test("the graph is drawn without WebGL too", async () => {
+  const plain = await launch("--disable-3d-apis");
+  try {
+    const { page, faults } = await open(plain, write("jugs"));
+    assert(await page.locator("#cloud").evaluate((/** @type {HTMLCanvasElement} */ canvas) => canvas.getContext("2d") !== null));
+    assert((await inked(page)) > 1000);
+    assert.deepEqual(faults, []);
+  } finally {
+    await plain.close();
+  }
+});
