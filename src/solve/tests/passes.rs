@@ -90,6 +90,16 @@ fn tiles_get_a_permutation_rank_as_a_layer_or_as_pieces() {
 }
 
 #[test]
+fn the_first_cell_that_passes_a_test_makes_a_case_for_each_cell() {
+    for hole in ["first({c for c in Cell where t[c] == 0})", "max c in Cell where t[c] == 0: c"] {
+        let rules = format!(
+            "layer t: 0..5\nlegend {{ number = t }}\nmove go(d: Dir) {{ let c = {hole}; t[c] = t[c + d]; t[c + d] = 0 }}"
+        );
+        assert!(verdict(&on_map(&rules, ".12/345"), Pass::Ground).unwrap().starts_with("14 rules"));
+    }
+}
+
+#[test]
 fn jumps_are_layered_and_ranked_by_parity() {
     let rules = "piece Peg\nlegend { 'o' = Peg }\nmove jump(p: Peg, d: Dir) { remove(Peg[p.cell + d]); p.cell = p.cell + d + d }";
     let text = on_map(rules, ".ooo/oooo/oooo");

@@ -2,7 +2,7 @@
 
 use super::symbol::Symbol;
 use super::{Declined, Grounder, Halt, Step};
-use crate::model::{Binary, Binder, Body, CellTest, Expr, ExprKind, Fold, LocalId, Piece, Property};
+use crate::model::{Binary, Body, CellTest, Expr, ExprKind, Fold, LocalId, Piece, Property};
 use crate::model::{Model, Routine, Sort, Type, Unary, Value, Wanted, ops};
 use crate::task::Class;
 use std::rc::Rc;
@@ -163,6 +163,11 @@ impl Grounder<'_> {
             (Unary::Len, ExprKind::Pieces(kind)) => {
                 return Ok(Value::Int(self.census(*kind).ok_or(Declined::ManyPieces)? as i64).into());
             }
+            (Unary::First | Unary::Last, ExprKind::Fold(Fold::Set | Fold::List, binder, body)) => {
+                if let Some(member) = self.first_passing(binder, body, op == Unary::Last)? {
+                    return Ok(member);
+                }
+            }
             (Unary::Only, ExprKind::Pieces(kind)) => {
                 return Ok(self.pieces_of(*kind)?.map_or(Symbol::NONE, |piece| Value::Piece(piece).into()));
             }
@@ -225,7 +230,7 @@ impl Grounder<'_> {
         Ok(list(entries.filter(|(_, at)| (first..=last).contains(at)).map(|(entry, _)| entry).collect()))
     }
 
-    fn set(&mut self, members: Vec<Symbol>) -> Step<Symbol> {
+    pub(super) fn set(&mut self, members: Vec<Symbol>) -> Step<Symbol> {
         let members = members.into_iter().map(|member| self.known(member)).collect::<Step<Vec<_>>>()?;
         Ok(Value::set(members).into())
     }
@@ -253,58 +258,6 @@ impl Grounder<'_> {
         };
         self.spend(members.len())?;
         Ok(members)
-    }
-
-    /// Runs `turn` for each member that passes the binder's filter, until it gives something.
-    pub(super) fn each<T>(
-        &mut self,
-        binder: &Binder,
-        mut turn: impl FnMut(&mut Self) -> Step<Option<T>>,
-    ) -> Step<Option<T>> {
-        let (collection, mut result) = (self.eval(&binder.over)?, None);
-        for member in self.members(collection)? {
-            self.bind(binder.local, member);
-            if self.passes(binder)? {
-                result = turn(self)?;
-            }
-            if result.is_some() {
-                break;
-            }
-        }
-        self.bind(binder.local, Symbol::NONE);
-        Ok(result)
-    }
-
-    fn passes(&mut self, binder: &Binder) -> Step<bool> {
-        binder.filter.as_ref().map_or(Ok(true), |filter| self.holds(filter))
-    }
-
-    fn fold(&mut self, fold: Fold, binder: &Binder, body: &Expr) -> Step<Symbol> {
-        if let Fold::All | Fold::Any = fold {
-            let settles = fold == Fold::Any;
-            let settled = self.each(binder, |this| Ok((this.holds(body)? == settles).then_some(())))?;
-            return Ok(truth(settled.is_some() == settles));
-        }
-        let mut terms = Vec::new();
-        self.each::<()>(binder, |this| this.eval(body).map(|term| terms.push(term)).map(|()| None))?;
-        let board = &self.model.board;
-        let (start, op) = match fold {
-            Fold::Set => return self.set(terms),
-            Fold::List => return Ok(list(terms)),
-            _ if holds_pieces(&body.sort) => return Err(Declined::ManyPieces.into()),
-            Fold::Min => (Value::None, Binary::Min),
-            Fold::Max => (Value::None, Binary::Max),
-            _ => (Value::Int(0), Binary::Add),
-        };
-        terms.into_iter().try_fold(start.into(), |total, term| {
-            self.combine(total, term, |total, term| match term {
-                Value::None => Ok(total.clone()),
-                Value::Bool(holds) if fold == Fold::Count => {
-                    ops::binary(board, op, total, &Value::Int((*holds).into()))
-                }
-                _ => ops::binary(board, op, total, term),
-            })
-        })
     }
 
     /// Runs `body` in a new frame for the routine, or fails if an argument is missing.
@@ -376,12 +329,12 @@ fn refuse_many_pieces(sort: &Sort, symbol: Symbol) -> Step<Symbol> {
     }
 }
 
-fn truth(holds: bool) -> Symbol {
+pub fn truth(holds: bool) -> Symbol {
     Value::Bool(holds).into()
 }
 
 /// A list, plain if all its entries are.
-fn list(entries: Vec<Symbol>) -> Symbol {
+pub fn list(entries: Vec<Symbol>) -> Symbol {
     let plain = entries.iter().map(|entry| if let Symbol::Known(value) = entry { Some(value.clone()) } else { None });
     match plain.collect::<Option<Vec<Value>>>() {
         Some(values) => Value::list(values).into(),

@@ -2,6 +2,7 @@
 
 use super::cases::{Agenda, Case};
 use super::expr::pictures;
+use super::folds::is_subset;
 use super::pieces::Held;
 use super::symbol::Symbol;
 use super::{Declined, Grounder, Halt, Step};
@@ -144,10 +145,7 @@ impl Grounder<'_> {
                     let anchorings = self.anchorings(|class| kind.is_none_or(|kind| class.kind == kind));
                     Ok(Some(anchorings.into_iter().map(Formula::Test).collect()))
                 }
-                ExprKind::Fold(Fold::Set, binder, member)
-                    if matches!(member.kind, ExprKind::Local(local) if local == binder.local)
-                        && matches!(binder.over.sort, crate::model::Sort::Set(_)) =>
-                {
+                ExprKind::Fold(Fold::Set, binder, member) if is_subset(binder, member) => {
                     self.terms(binder, None, true)
                 }
                 _ => Ok(None),

@@ -7,6 +7,7 @@ mod assign;
 mod cases;
 mod emit;
 mod expr;
+mod folds;
 mod goal;
 mod pieces;
 mod stmt;

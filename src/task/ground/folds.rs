@@ -1,0 +1,109 @@
+//! Loops, quantifiers and comprehensions in one case.
+
+use super::expr::{holds_pieces, list, truth};
+use super::symbol::Symbol;
+use super::{Declined, Grounder, Step};
+use crate::model::{Binary, Binder, Expr, ExprKind, Fold, Sort, Unary, Value, ops};
+
+impl Grounder<'_> {
+    /// Runs `turn` for each member that passes the binder's filter, until it gives something.
+    pub(super) fn each<T>(
+        &mut self,
+        binder: &Binder,
+        mut turn: impl FnMut(&mut Self) -> Step<Option<T>>,
+    ) -> Step<Option<T>> {
+        let (collection, mut result) = (self.eval(&binder.over)?, None);
+        for member in self.members(collection)? {
+            self.bind(binder.local, member);
+            if self.passes(binder)? {
+                result = turn(self)?;
+            }
+            if result.is_some() {
+                break;
+            }
+        }
+        self.bind(binder.local, Symbol::NONE);
+        Ok(result)
+    }
+
+    fn passes(&mut self, binder: &Binder) -> Step<bool> {
+        binder.filter.as_ref().map_or(Ok(true), |filter| self.holds(filter))
+    }
+
+    pub(super) fn fold(&mut self, fold: Fold, binder: &Binder, body: &Expr) -> Step<Symbol> {
+        if let Fold::All | Fold::Any = fold {
+            let settles = fold == Fold::Any;
+            let settled = self.each(binder, |this| Ok((this.holds(body)? == settles).then_some(())))?;
+            return Ok(truth(settled.is_some() == settles));
+        }
+        if let Fold::Min | Fold::Max = fold
+            && let Some(member) = self.first_passing(binder, body, fold == Fold::Max)?
+        {
+            return Ok(member);
+        }
+        let mut terms = Vec::new();
+        self.each::<()>(binder, |this| this.eval(body).map(|term| terms.push(term)).map(|()| None))?;
+        let board = &self.model.board;
+        let (start, op) = match fold {
+            Fold::Set => return self.set(terms),
+            Fold::List => return Ok(list(terms)),
+            _ if holds_pieces(&body.sort) => return Err(Declined::ManyPieces.into()),
+            Fold::Min => (Value::None, Binary::Min),
+            Fold::Max => (Value::None, Binary::Max),
+            _ => (Value::Int(0), Binary::Add),
+        };
+        terms.into_iter().try_fold(start.into(), |total, term| {
+            self.combine(total, term, |total, term| match term {
+                Value::None => Ok(total.clone()),
+                Value::Bool(holds) if fold == Fold::Count => {
+                    ops::binary(board, op, total, &Value::Int((*holds).into()))
+                }
+                _ => ops::binary(board, op, total, term),
+            })
+        })
+    }
+
+    /// The first or last member of a constant set that passes the filter, where the body is just the member. Looking no
+    /// further makes a case for each member, not for each subset, and is right if the filter can raise no error.
+    pub(super) fn first_passing(&mut self, binder: &Binder, body: &Expr, from_end: bool) -> Step<Option<Symbol>> {
+        let (ExprKind::Const(Value::Set(members)), true) = (&binder.over.kind, is_subset(binder, body)) else {
+            return Ok(None);
+        };
+        if members.contains(&Value::None) || !binder.filter.as_ref().is_none_or(is_harmless) {
+            return Ok(None);
+        }
+        let mut found = Symbol::NONE;
+        for at in 0..members.len() {
+            let member = &members[if from_end { members.len() - 1 - at } else { at }];
+            self.bind(binder.local, member.clone().into());
+            if self.passes(binder)? {
+                found = member.clone().into();
+                break;
+            }
+        }
+        self.bind(binder.local, Symbol::NONE);
+        Ok(Some(found))
+    }
+}
+
+/// Whether a comprehension only picks out members of a set.
+pub fn is_subset(binder: &Binder, body: &Expr) -> bool {
+    matches!(body.kind, ExprKind::Local(local) if local == binder.local) && matches!(binder.over.sort, Sort::Set(_))
+}
+
+/// Whether an expression is plainly one that raises no error.
+fn is_harmless(expr: &Expr) -> bool {
+    use Binary::{Equal, In, Less, LessEqual, Next, NotEqual};
+    match &expr.kind {
+        ExprKind::Const(_) | ExprKind::Local(_) | ExprKind::Var(_) => true,
+        ExprKind::Free(a) | ExprKind::PieceAt(_, a) | ExprKind::Property(a, _) | ExprKind::OrElse(a, _) => {
+            is_harmless(a)
+        }
+        ExprKind::Unary(Unary::Not | Unary::X | Unary::Y | Unary::Len, a) => is_harmless(a),
+        ExprKind::Binary(Equal | NotEqual | Less | LessEqual | In | Next, a, b)
+        | ExprKind::And(a, b)
+        | ExprKind::Or(a, b)
+        | ExprKind::Index(a, b) => is_harmless(a) && is_harmless(b),
+        _ => false,
+    }
+}
