@@ -16,6 +16,9 @@ pub struct Driver<'a> {
     pub must_deepen: bool,
 }
 
+/// Turns a path of a space into the task's states.
+type Unpack<'a> = &'a dyn Fn(&[Vec<u64>]) -> Vec<Vec<u8>>;
+
 impl<'a> Driver<'a> {
     pub fn new(request: &'a Request, settings: &'a Settings) -> Driver<'a> {
         let must_deepen = request.algo == Algo::Ida;
@@ -56,13 +59,7 @@ impl<'a> Driver<'a> {
     }
 
     /// Searches a space that has a bound. `None` if it should be searched again, with better tables if there are any.
-    pub fn search(
-        &mut self,
-        space: &dyn Space,
-        bound: &str,
-        cap: Option<u64>,
-        path: &dyn Fn(&[Vec<u64>]) -> Vec<Vec<u8>>,
-    ) -> Option<Ending> {
+    pub fn search(&mut self, space: &dyn Space, bound: &str, cap: Option<u64>, path: Unpack<'_>) -> Option<Ending> {
         let settings = Settings { budget: self.capped(cap), work: None, ..self.settings.clone() };
         let (weight, before) = (self.request.weight, self.expanded);
         let (name, report) = match self.must_deepen {
