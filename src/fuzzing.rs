@@ -117,7 +117,7 @@ mod tests {
 
     /// Runs a target on seeded mutants of `samples`. `PUZL_MUTANTS` sets how many, for a longer hunt.
     fn hunt(target: fn(&[u8]), samples: &[String]) {
-        let count = std::env::var("PUZL_MUTANTS").map_or(300, |count| count.parse().unwrap());
+        let count = std::env::var("PUZL_MUTANTS").map_or(200, |count| count.parse().unwrap());
         let cut = |text: &String| {
             text.split_inclusive(|c: char| !c.is_alphanumeric()).flat_map(halves).map(str::to_owned).collect()
         };

@@ -297,5 +297,7 @@ fn depth_on_the_left_and_the_right_adds_up() {
 fn huge_inputs_are_refused_by_name() {
     assert!(problems(&format!("goal {}", "(".repeat(100_000))).contains("deeper than the limit"));
     assert!(problems(&format!("? {}", "{".repeat(100_000))).contains("deeper than the limit"));
+    // This would take many minutes if each escaped quote were tried as the start of a string.
+    assert!(problems(&format!("puzzle \"{}", "\\\"".repeat(50_000))).contains("not closed on its line"));
     assert!(problems(&" ".repeat(MAX_BYTES + 1)).contains("limit of 2 MiB"));
 }
