@@ -2,7 +2,8 @@
 
 use super::text::Text;
 use super::{Format, abbott, klotski, rush, sokoban, tiles};
-use crate::syntax::DECLARATION_WORDS;
+use crate::source::FileId;
+use crate::syntax::{self, DECLARATION_WORDS};
 
 pub fn format(text: &str) -> Format {
     let text = Text::new(text);
@@ -10,7 +11,7 @@ pub fn format(text: &str) -> Format {
         Format::Sokoban
     } else if abbott::begins(text) {
         Format::Abbott
-    } else if text.lines().any(is_declaration) {
+    } else if text.lines().any(is_declaration) || is_well_formed_puz(text) {
         Format::Puz
     } else if text.lines().any(klotski::is_header) {
         Format::Klotski
@@ -25,6 +26,13 @@ pub fn format(text: &str) -> Format {
     } else {
         Format::Puz
     }
+}
+
+/// For a file such as `map 4 by 4`, none of whose lines is unmistakable.
+fn is_well_formed_puz(text: Text) -> bool {
+    let first_line = text.lines().find(|line| !line.starts_with("//")).unwrap_or("");
+    DECLARATION_WORDS.iter().any(|word| first_line.starts_with(word))
+        && syntax::parse(FileId(0), text.all()).1.is_empty()
 }
 
 /// Whether a line has the shape of a declaration, and not merely of a title or a note that begins with its word.

@@ -52,7 +52,7 @@ pub enum Format {
 pub struct Input {
     pub format: Format,
     pub text: String,
-    /// The user's own file, decoded, which the spans in `levels` point into.
+    /// The user's own file, decoded, which the problems in `levels` point into.
     pub original: Sources,
     /// Every level of the user's file in order, good or bad. Empty for [`Format::Puz`].
     pub levels: Vec<ImportedLevel>,
@@ -62,7 +62,6 @@ pub struct Input {
 #[derive(Clone, Debug)]
 pub struct ImportedLevel {
     pub name: String,
-    pub span: Span,
     /// Its place among the levels of the .puz text, or why it has none.
     pub index: Result<usize, Problem>,
 }
@@ -168,7 +167,7 @@ impl Collection {
                 let message = format!("as .puz text the levels pass the limit of {} MiB", syntax::MAX_BYTES >> 20);
                 return Err(Problem::error(message).at(span, "split the file before here"));
             }
-            levels.push(ImportedLevel { name, span, index });
+            levels.push(ImportedLevel { name, index });
         }
         Ok((text, levels))
     }

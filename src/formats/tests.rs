@@ -93,6 +93,9 @@ fn every_bundled_puzzle_is_told_as_puz() {
     for (name, text) in crate::bundled::ALL {
         assert_eq!(detect::format(text), Format::Puz, "{name}");
     }
+    for text in ["map 1000000 by 1000000", "map 4 by 4 4", "// 1 2\ngoal 1 in [\n1, 2,\n3, 4,\n]"] {
+        assert_eq!(detect::format(text), Format::Puz, "{text}");
+    }
     assert_eq!(detect::format("map words \"\"\"\n1 2 N 3 4\n\"\"\""), Format::Puz);
     assert_eq!(detect::format(&format!("level 1\nmove the box (gently)\n{SOKOBAN}")), Format::Sokoban);
 }

@@ -60,7 +60,7 @@ pub fn resembles(text: Text) -> bool {
         cells(line).filter_map(tile).count() * 2 >= cells(line).count()
             && cells(line).any(|cell| whole_number(cell).is_some())
     };
-    let rows = lines.clone().filter(is_row);
+    let rows = lines.clone().filter(|line| !is_title(line)).filter(is_row);
     rows.clone().any(|line| cells(line).filter_map(tile).count() > 1) && rows.count() * 2 >= lines.count()
 }
 
