@@ -121,6 +121,7 @@ test("keys, clicks and drops make moves in puzzles of other kinds", async () => 
     [["abbott"], (page) => page.keyboard.press("ArrowUp")],
     [["lights-out"], (page) => page.locator("#actors > g").first().click()],
     [["knights"], (page) => page.locator("#actors > g").first().click().then(() => page.locator("#targets circle").first().click())],
+    [["pegs"], async (page) => drag(page, await middle(page, "#actors > g >> nth=2"), 60, -104)],
     [["hanoi", "--set", "disks=4"], async (page) => drag(page, await middle(page, '#actors > g:has-text("1")'), 190, 40)],
   ];
   for (const [args, act] of puzzles) {

@@ -20,9 +20,10 @@ let actorsMade = 0;
  * @param {Graph} graph
  * @param {number} node
  * @param {Actor[]} before
+ * @param {number[]} [from] Where the piece that the move names stood. It may leap over a nearer one of its kind.
  * @returns {Actor[]}
  */
-export function recast(graph, node, before) {
+export function recast(graph, node, before, from = []) {
   const { looks } = graph;
   const actors = graph.spritesOf(node).map(([look, x, y]) => ({ id: -1, look, role: look, x, y }));
   /** @type {(actor: Actor) => string} */
@@ -41,7 +42,10 @@ export function recast(graph, node, before) {
       // Where like tiles come and go, there is no telling which went where.
       if (kin.length !== heirs.length && looks[heirs[0].look].kind === null) continue;
       for (const heir of heirs.slice(0, kin.length)) {
-        kin.sort((a, b) => Math.hypot(b.x - heir.x, b.y - heir.y) - Math.hypot(a.x - heir.x, a.y - heir.y));
+        /** @type {(actor: Actor) => number} */
+        const remoteness = ({ x, y }) =>
+          heirs.length === 1 && x === from[0] && y === from[1] ? -1 : Math.hypot(x - heir.x, y - heir.y);
+        kin.sort((a, b) => remoteness(b) - remoteness(a));
         const nearest = /** @type {Actor} */ (kin.pop());
         left.delete(nearest);
         heir.id = nearest.id;

@@ -108,8 +108,17 @@ export class Game {
    * @param {number} cost
    */
   arrive(node, edge, cost) {
-    this.steps.push({ node, edge, cost, actors: recast(this.graph, node, this.now.actors) });
+    this.steps.push({ node, edge, cost, actors: this.actorsAt(node, edge) });
     this.rewind(this.steps.length);
+  }
+
+  /**
+   * @param {number} node
+   * @param {number} edge The one that leads there from here, or -1.
+   */
+  actorsAt(node, edge) {
+    const subject = edge < 0 ? null : this.kindOf(edge).subject;
+    return recast(this.graph, node, this.now.actors, this.graph.cells[subject ?? -1]);
   }
 
   /** @param {number} length */
@@ -136,7 +145,7 @@ export class Game {
       }
       /** @type {Move["shifts"]} */
       const shifts = new Map();
-      for (const { id, x, y } of this.hasChance ? [] : recast(this.graph, targets[edge], actors)) {
+      for (const { id, x, y } of this.hasChance ? [] : this.actorsAt(targets[edge], edge)) {
         const was = byId.get(id);
         if (was && (was.x !== x || was.y !== y)) shifts.set(id, [x - was.x, y - was.y]);
       }
