@@ -21,7 +21,7 @@ use grammar::Rule;
 /// The deepest that blocks, types and expressions may nest, all counted together.
 pub const MAX_DEPTH: usize = 100;
 
-/// The longest .puz text. Parsing the densest one takes about 100 bytes of memory for each of its own.
+/// The longest .puz text. Parsing the densest one takes about 200 bytes of memory for each of its own.
 pub const MAX_BYTES: usize = 2 << 20;
 
 /// The words that open a declaration.
