@@ -276,3 +276,22 @@ fn examples_and_corners_agree_with_the_reference() {
         count
     );
 }
+
+#[test]
+fn every_form_of_code_agrees_with_the_reference() {
+    let levels = testing::models(include_str!("forms.puz"));
+    let (count, states) = (levels.len(), setting("STATES", 12));
+    assert_eq!(compare_all(levels.into_iter().map(|model| (model.name.clone(), model)), states as usize), count);
+}
+
+/// A number from the environment, for a longer run than the suite's.
+fn setting(name: &str, default: u64) -> u64 {
+    std::env::var(name).map_or(default, |text| text.parse().expect("a number"))
+}
+
+#[test]
+fn random_programs_agree_with_the_reference() {
+    let (first, count) = (setting("FIRST_SEED", 0), setting("SEEDS", 60));
+    let levels = (first..first + count).map(|seed| (format!("seed {seed}"), testing::model(&testing::random_program(seed))));
+    assert!(compare_all(levels, setting("STATES", 8) as usize) as u64 * 10 > count * 9);
+}
