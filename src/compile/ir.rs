@@ -17,7 +17,7 @@ pub mod header {
     pub const HEAP: u32 = 1;
     /// The first of the words that are the machine's own.
     pub const MACHINE: u32 = 2;
-    pub const LEN: u32 = 8;
+    pub const LEN: u32 = 16;
 }
 
 /// A piece of compiled code. It starts at its first instruction, and its routines follow one another.
@@ -109,8 +109,8 @@ pub enum Instr {
     Fill(Area, i64),
     /// The position of the first word of the area that equals the operand, or else its length.
     Find(Reg, Area, Arg),
-    /// Appends the area to the output.
-    Emit(Area),
+    /// Appends the area to the output, if the operand is not 0.
+    Emit(Area, Arg),
     /// Does `Code::helps` at this position.
     Help(Reg, u32, Arg, Arg),
     /// Now and then, asks whether to stop.
@@ -307,7 +307,7 @@ impl Instr {
     pub fn uses(&self, mut visit: impl FnMut(Reg)) {
         let index = |address: Address| address.index.map_or(Arg::Imm(0), Arg::Reg);
         let args: &[Arg] = match *self {
-            Instr::Move(_, a) | Instr::Count(_, _, a) | Instr::Find(_, _, a) => &[a],
+            Instr::Move(_, a) | Instr::Count(_, _, a) | Instr::Find(_, _, a) | Instr::Emit(_, a) => &[a],
             Instr::Binary(_, _, a, b) | Instr::Help(_, _, a, b) => &[a, b],
             Instr::Is(_, Test(_, a, b)) | Instr::Branch(Test(_, a, b), _) => &[a, b],
             Instr::Select(_, Test(_, a, b), then, otherwise) => &[a, b, then, otherwise],

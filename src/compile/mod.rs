@@ -29,7 +29,7 @@ pub struct Program {
     passes: Passes,
     layout: Layout,
     survey: Survey,
-    start: Start,
+    start_fails: bool,
     /// How many times the guessed capacities have been doubled.
     widening: u32,
     too_narrow: AtomicBool,
@@ -37,27 +37,15 @@ pub struct Program {
     stop: RwLock<Option<Arc<dyn Fn() -> bool + Send + Sync>>>,
 }
 
-/// How a level begins.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Start {
-    /// In the layout's base state.
-    Fixed,
-    /// By running [`Entry::Start`] on the base state.
-    Random,
-    Failed,
-}
-
 /// What a piece of code is for. Each takes a state in `packed`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Entry {
     /// Emits a record of [`Program::record_len`] words for each way to move.
     Successors(MetricId),
-    /// Likewise for the ways that continue the run in `before`.
+    /// Likewise for the ways that continue the run of a record.
     Run(MetricId, MoveId),
     /// Lists every outcome of every way, with its label.
     Moves(Option<MetricId>),
-    /// Lists the outcomes of a random `start`.
-    Start,
     Goal,
     Estimate,
 }
@@ -65,19 +53,19 @@ pub enum Entry {
 impl Program {
     fn new(model: Arc<Model>, passes: Passes, widening: u32) -> Program {
         let survey = Survey::new(&model);
-        let (start, base) = match model.start {
-            None => (Start::Fixed, None),
-            Some(_) if survey.routines(&model.start).draws => (Start::Random, None),
-            Some(_) => match reference::starts(&model).map(|mut starts| starts.pop()) {
-                Ok(Some(start)) => (Start::Fixed, Some(start.state)),
-                _ => (Start::Failed, None),
-            },
+        // What a random `start` does is part of the state. Any other has run by the time that static data is taken.
+        let random_start = model.start.as_ref().filter(|&start| survey.routines([start]).draws);
+        let base = match model.start {
+            Some(_) if random_start.is_none() => {
+                reference::starts(&model).ok().and_then(|mut all| Some(all.pop()?.state))
+            }
+            _ => Some(model.laid_out.clone()),
         };
-        let random_start = model.start.iter().filter(|_| start == Start::Random);
+        let start_fails = base.is_none();
         let rules = survey.routines(model.moves.iter().chain(&model.after).chain(random_start));
         let layout = Layout::new(&model, base.unwrap_or_else(|| model.laid_out.clone()), &rules, widening);
         let (too_narrow, endless, stop) = Default::default();
-        Program { model, passes, layout, survey, start, widening, too_narrow, endless, stop }
+        Program { model, passes, layout, survey, start_fails, widening, too_narrow, endless, stop }
     }
 
     pub fn model(&self) -> &Model {
@@ -89,8 +77,8 @@ impl Program {
         &self.layout
     }
 
-    pub fn start(&self) -> Start {
-        self.start
+    pub fn start_fails(&self) -> bool {
+        self.start_fails
     }
 
     /// How many words make a state.
@@ -99,7 +87,7 @@ impl Program {
     }
 
     /// A state has no bit set from this one on.
-    pub fn bits(&self) -> u32 {
+    pub fn extent(&self) -> u32 {
         self.layout.extent
     }
 
@@ -112,7 +100,7 @@ impl Program {
                 self.note_too_narrow();
                 self.layout.encode(&self.model, &self.layout.base)
             })
-            .map_or_else(Vec::new, |(words, _)| words)
+            .unwrap_or_else(|| vec![0; self.words()])
     }
 
     /// A plain state that packs to these words. Like pieces may have swapped identities.
@@ -135,6 +123,12 @@ impl Program {
         self.words() + extra
     }
 
+    /// Where an entry takes its input: a state, or for a run a whole record.
+    pub fn input(&self, entry: Entry) -> ir::Area {
+        let len = if let Entry::Run(metric, _) = entry { self.record_len(metric) } else { self.words() };
+        ir::Area { len: len as u32, ..self.layout.memory.packed }
+    }
+
     /// The moves that are counted `once per` something.
     pub fn runs(&self, metric: MetricId) -> impl Iterator<Item = MoveId> {
         let costs = (0..).map(MoveId).zip(&self.model.metrics[metric.index()].costs);
@@ -153,7 +147,6 @@ impl Program {
         for (metric, id) in metric.iter().flat_map(|&metric| self.runs(metric).map(move |id| (metric, id))) {
             entries.push((format!("run of {}", self.model.moves[id.index()].name), Entry::Run(metric, id)));
         }
-        entries.extend((self.start == Start::Random).then(|| ("start".to_string(), Entry::Start)));
         entries.extend(self.model.goal.as_ref().map(|_| ("goal".to_string(), Entry::Goal)));
         entries.extend(self.model.estimate.as_ref().map(|_| ("estimate".to_string(), Entry::Estimate)));
         let memory = &self.layout.memory;

@@ -178,8 +178,14 @@ impl Builder {
         Word::range(0, area.len.into()).held_in(reg)
     }
 
-    pub fn output(&mut self, area: Area) {
-        self.emit(Instr::Emit(area));
+    /// Appends an area to the output if a flag is set, with no jump to mispredict.
+    pub fn output(&mut self, area: Area, flag: Word) {
+        match self.decide(Cond::Ne, flag, 0.into()) {
+            Ok(false) => {}
+            Ok(true) => self.emit(Instr::Emit(area, Arg::Imm(1))),
+            Err((Cond::Ne, bits, Word { arg: Arg::Imm(0), .. })) => self.emit(Instr::Emit(area, bits.arg)),
+            Err(_) => self.emit(Instr::Emit(area, flag.arg)),
+        }
     }
 
     /// A word of a sequence, or of other memory that stays as it is for as long as its address is in use.

@@ -148,11 +148,13 @@ impl Builder {
         }
     }
 
-    fn block(&self) -> u32 {
+    /// The stretch of code that is being written.
+    pub fn block(&self) -> u32 {
         self.dominators[self.dominators.len() - 1]
     }
 
-    fn dominates(&self, block: u32) -> bool {
+    /// Whether every way here has passed through a block.
+    pub fn dominates(&self, block: u32) -> bool {
         self.dominators.get(self.blocks[block as usize].1 as usize) == Some(&block)
     }
 
@@ -365,6 +367,13 @@ impl Builder {
         let (block, known) = (self.block(), self.known.clone());
         self.begin_block(block);
         Rehearsal { position: self.size(), reachable: self.reachable, block, known, log: self.undo.mark() }
+    }
+
+    /// Whether the code since it had this size is at most this many instructions that merely work out values.
+    pub fn is_plain_since(&self, size: usize, most: usize) -> bool {
+        let mut instrs = self.code.instrs[size..].iter().filter(|instr| !matches!(instr, Instr::Declare(_)));
+        instrs.clone().count() <= most
+            && instrs.all(|instr| instr.def().is_some() && !matches!(instr, Instr::Help(..) | Instr::Find(..)))
     }
 
     /// Drops rehearsed code, and tells whether it might have ended in a run-time error.

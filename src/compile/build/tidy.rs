@@ -30,7 +30,7 @@ fn drop_dead(code: &mut Code, kept: &[Area]) {
                 match *instr {
                     Instr::Load(_, address) => read[address.within.range()].fill(true),
                     Instr::Copy(area, at) => read[Area { at, ..area }.range()].fill(true),
-                    Instr::Find(_, area, _) | Instr::Emit(area) => read[area.range()].fill(true),
+                    Instr::Find(_, area, _) | Instr::Emit(area, _) => read[area.range()].fill(true),
                     _ => {}
                 }
             }

@@ -49,7 +49,9 @@ impl Word {
     fn settled(self) -> Word {
         match self.nullable {
             true if self.lo > self.hi => Word::NONE,
-            false if self.lo >= self.hi => self.lo.into(),
+            false if self.lo == self.hi => self.lo.into(),
+            // No run gets here, so any word will do.
+            false if self.lo > self.hi => 0.into(),
             _ => self,
         }
     }

@@ -10,32 +10,25 @@ use std::sync::Arc;
 type Record = Vec<u64>;
 
 impl Layout {
-    /// Packs a reachable state, and gives the slot that each of its pieces will be unpacked to. It gives nothing if a
-    /// guessed capacity is too small.
-    pub fn encode(&self, model: &Model, state: &State) -> Option<(Vec<u64>, Vec<Option<u32>>)> {
+    /// Packs a reachable state, unless a guessed capacity is too small for it.
+    pub fn encode(&self, model: &Model, state: &State) -> Option<Vec<u64>> {
         let mut words = vec![0; self.words()];
         for (var, value) in self.vars.iter().zip(&state.vars) {
             if let Some((format, at)) = var {
                 format.write(&mut words, *at, value);
             }
         }
-        let mut records = vec![Vec::new(); self.groups.len()];
-        let mut slots = vec![None; state.pieces.len()];
-        for (id, piece) in state.live_pieces() {
-            if self.kinds[piece.kind.index()].is_static() {
-                slots[id.index()] = self.slots(Some(piece.kind)).find(|&slot| self.ids[slot as usize] == id);
-            } else {
-                let index = self.kinds[piece.kind.index()].groups.clone().find(|&i| self.holds(model, i, id, piece))?;
-                records[index].push((self.record(&self.groups[index], piece)?, id));
-            }
+        let mut records = vec![Vec::<Record>::new(); self.groups.len()];
+        for (id, piece) in state.live_pieces().filter(|(_, piece)| !self.kinds[piece.kind.index()].is_static()) {
+            let index = self.kinds[piece.kind.index()].groups.clone().find(|&i| self.holds(model, i, id, piece))?;
+            records[index].push(self.record(&self.groups[index], piece)?);
         }
         for (group, mut records) in self.groups.iter().zip(records).filter(|(group, _)| self.is_stored(group)) {
             if records.len() > group.most as usize {
                 return None;
             }
-            records.sort_by(|a, b| a.0.iter().rev().cmp(b.0.iter().rev()));
-            for (i, (record, id)) in (0..).zip(&records) {
-                slots[id.index()] = Some(group.slots.start + i);
+            records.sort_by(|a, b| a.iter().rev().cmp(b.iter().rev()));
+            for (i, record) in (0u32..).zip(&records) {
                 let (width, places) = (group.record_width(), group.places.len() as u32);
                 let place = read_bits(record, group.payload, group.place_width()) as u32;
                 match group.encoding {
@@ -52,7 +45,7 @@ impl Layout {
                 write_bits(&mut words, at, group.count_width(), records.len() as u64);
             }
         }
-        Some((words, slots))
+        Some(words)
     }
 
     /// Whether a piece of the group's kind belongs to it.

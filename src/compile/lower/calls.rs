@@ -3,8 +3,9 @@
 use super::stored::Passed;
 use super::val::{Join, Val};
 use super::{Frame, Lower, WORK_LIMIT};
+use crate::compile::Entry;
 use crate::compile::build::Word;
-use crate::compile::ir::{Area, Target, header};
+use crate::compile::ir::{Area, Arg, Target, header};
 use crate::compile::survey::INLINE_LIMIT;
 use crate::model::{Body, Expr, FunctionId, Routine, Sort};
 use rustc_hash::FxHashMap;
@@ -20,6 +21,8 @@ pub struct Calls {
     pending: Vec<(FunctionId, Option<Sort>)>,
     /// For each block def under way, where its results go, and where `none` may.
     returns: Vec<(Join, Target)>,
+    /// What defs have given for some arguments, and in which block.
+    results: FxHashMap<(FunctionId, Vec<Arg>), (Val, u32)>,
 }
 
 impl<'m> Lower<'m> {
@@ -43,7 +46,20 @@ impl<'m> Lower<'m> {
         let def = &self.model.functions[id.index()];
         let args = self.arguments(def, args, none);
         if self.is_inlined(id) {
-            return self.inline_def(def, args.into_iter().map(|(_, val, _)| val), sort, none);
+            // Where nothing changes the state, a def gives the same again.
+            let key: Option<Vec<_>> =
+                args.iter().map(|(_, val, _)| if let Val::Word(word) = val { Some(word.arg) } else { None }).collect();
+            let key = key.filter(|_| matches!(self.entry, Entry::Goal | Entry::Estimate)).map(|args| (id, args));
+            if let Some((val, block)) = key.as_ref().and_then(|key| self.calls.results.get(key))
+                && self.b.dominates(*block)
+            {
+                return val.clone();
+            }
+            let val = self.inline_def(def, args.into_iter().map(|(_, val, _)| val), sort, none);
+            if let (Some(key), Val::Word(_) | Val::Bits(_), true) = (key, &val, self.b.is_reachable()) {
+                self.calls.results.insert(key, (val.clone(), self.b.block()));
+            }
+            return val;
         }
         // `changed` packs the pieces that have moved.
         let packs = self.touched.groups.contains(&true).then_some(self.layout.memory.packed);
@@ -138,6 +154,7 @@ impl<'m> Lower<'m> {
         while let Some((id, sort)) = self.calls.pending.pop() {
             let (routine, (label, area)) = (&self.model.functions[id.index()], self.calls.routines[&id]);
             self.b.begin_routine(label);
+            self.calls.results.clear();
             self.b.poll();
             let mut args = Vec::new();
             for (at, ty) in area.range().zip(routine.locals.iter().filter_map(|param| param.ty.as_ref())) {

@@ -18,7 +18,7 @@ pub type Sorted<'a> = (&'a Val, &'a Sort);
 const MAX_TUPLE: u64 = 64;
 
 impl Lower<'_> {
-    pub fn len(&mut self, val: &Val, sort: &Sort) -> Word {
+    pub fn len(&mut self, val: &Val) -> Word {
         let most = self.most(val) as i64;
         let len = match val {
             Val::Word(_) | Val::Const(_) | Val::Tuple(_) => most.into(),
@@ -27,7 +27,7 @@ impl Lower<'_> {
             Val::Seq(seq) => self.b.read(0, seq.at, Word::range(0, most)),
             Val::Bits(bits) => self.count_bits(&bits.words, bits.none),
             Val::Chain(parts) => parts.iter().fold(0.into(), |sum, part| {
-                let len = self.len(part, sort);
+                let len = self.len(part);
                 self.b.add(sum, len)
             }),
             &Val::Kind(kind) => self.population(kind),
@@ -87,9 +87,21 @@ impl Lower<'_> {
 
     /// The first or last member, with pieces going by slot.
     pub fn end_of(&mut self, val: &Val, sort: &Sort, last: bool, none: Target) -> Val {
+        if let Val::Row(row) = val
+            && !row.first.is_in_memory()
+            && row.whole.is_some()
+            && depth_of(sort) == 1
+            && row.len.hi > 0
+        {
+            // The unused entries of a whole list are 0, so one can be read before it is known to be there.
+            let (i, any) = (if last { self.b.sub(row.len, 1) } else { 0.into() }, self.b.is(Cond::Ne, row.len, 0));
+            let i = self.b.max(i, 0);
+            let member = self.entry_at(val, sort, i, none).word();
+            return self.b.select(any, member, Word::NONE).into();
+        }
         let bits = if let Val::Bits(_) | Val::Kind(_) = val { self.as_bits(val, sort) } else { None };
         let Some(mut bits) = bits else {
-            let len = self.len(val, sort);
+            let len = self.len(val);
             let len = self.b.within(len, 1, i64::MAX, none);
             let i = if last { self.b.sub(len, 1) } else { 0.into() };
             return self.entry_at(val, sort, i, none);
@@ -192,7 +204,7 @@ impl Lower<'_> {
                 && depth_of(sort) == 1 =>
             {
                 self.passes(|this, no| {
-                    let (len, other) = (this.len(a, a_sort), this.len(b, b_sort));
+                    let (len, other) = (this.len(a), this.len(b));
                     this.b.branch(Cond::Ne, len, other, no);
                     let [a, b] = [a, b].map(|val| match val {
                         Val::Tuple(all) if !this.affords(all.len() as u64, Size::SMALL) => this.sequence(val, sort),
@@ -235,7 +247,7 @@ impl Lower<'_> {
 
     /// The entries of a list from `first` to `last`, as far as there are any.
     pub fn slice(&mut self, (val, sort): Sorted, first: Word, last: Word, result: &Sort) -> Val {
-        let (len, first, last) = (self.len(val, sort), self.b.max(first, 0), self.b.max(last, -1));
+        let (len, first, last) = (self.len(val), self.b.max(first, 0), self.b.max(last, -1));
         let (first, end) = (self.b.min(first, len), self.b.sub(len, 1));
         let last = self.b.min(last, end);
         let gap = self.b.sub(last, first);
@@ -273,7 +285,7 @@ impl Lower<'_> {
         }
         let chain = Val::Chain(parts.as_slice().into());
         if self.most(&chain) > MAX_MEMBERS as u64 {
-            let len = self.len(&chain, sort);
+            let len = self.len(&chain);
             self.b.branch(Cond::Gt, len, MAX_MEMBERS, Target::ERROR);
         }
         let is_fixed = |part: &Val| matches!(part, Val::Const(_) | Val::Tuple(_));

@@ -5,7 +5,8 @@ use super::bits::Spot;
 use super::val::Val;
 use crate::compile::build::Word;
 use crate::compile::ir::{Cond, Target};
-use crate::model::{Binary, Expr, ExprKind, Fold, Unary, Value};
+use crate::compile::survey::operands;
+use crate::model::{Binary, Expr, ExprKind, Fold, LocalId, Unary, Value};
 
 fn is_none(expr: &Expr) -> bool {
     matches!(expr.kind, ExprKind::Const(Value::None))
@@ -20,6 +21,10 @@ impl<'m> Lower<'m> {
         self.work += 1;
         match &condition.kind {
             ExprKind::Unary(Unary::Not, a) => self.branch(a, !when, to),
+            ExprKind::And(..) | ExprKind::Or(..) if self.is_plain(condition) => {
+                let holds = self.flag(condition);
+                self.b.branch_on(holds, when, to);
+            }
             ExprKind::And(a, b) | ExprKind::Or(a, b) => {
                 let settles = matches!(condition.kind, ExprKind::Or(..));
                 self.skippable(|this, skip| {
@@ -44,6 +49,37 @@ impl<'m> Lower<'m> {
         }
     }
 
+    /// Whether both sides of an `and` or an `or` are so cheap that one jump for the two beats one for each.
+    fn is_plain(&mut self, condition: &'m Expr) -> bool {
+        let (ExprKind::And(a, b) | ExprKind::Or(a, b)) = &condition.kind else { return false };
+        if !self.unroll || self.rehearsing || self.survey.exprs([condition]).size > 32 {
+            return false;
+        }
+        let is_plain = |this: &mut Self| {
+            let size = this.b.size();
+            let known = [a, b].iter().any(|side| this.flag(side).constant().is_some());
+            !known && this.b.is_plain_since(size, 16)
+        };
+        self.rehearse(is_plain).0
+    }
+
+    /// Tests those parts of a condition now that can be, ahead of a costly `let` that comes before it.
+    pub fn hoist_guard(&mut self, local: LocalId, value: &'m Expr, mut condition: &'m Expr) {
+        fn mentions(expr: &Expr, local: LocalId) -> bool {
+            let mut found = matches!(expr.kind, ExprKind::Local(id) if id == local);
+            operands(expr, &mut |operand| found = found || mentions(operand, local));
+            found
+        }
+        while let (ExprKind::And(first, _), true) = (&condition.kind, mentions(condition, local)) {
+            condition = first;
+        }
+        let (guard, cost) = (self.survey.exprs([condition]).unrolled, self.survey.exprs([value]).unrolled);
+        let is_worth_it = self.unroll && !self.rehearsing && !mentions(condition, local) && guard * 4 < cost;
+        if is_worth_it && !self.rehearse(|this| this.value(value)).1 {
+            self.branch(condition, false, self.fail);
+        }
+    }
+
     /// Jumps if whether `body` jumps is as given.
     fn unless_jumped(&mut self, when: bool, to: Target, body: impl FnOnce(&mut Self, Target)) {
         if when {
@@ -62,6 +98,10 @@ impl<'m> Lower<'m> {
             ExprKind::Unary(Unary::Not, a) => {
                 let holds = self.flag(a);
                 self.b.not(holds)
+            }
+            ExprKind::And(a, b) | ExprKind::Or(a, b) if self.is_plain(condition) => {
+                let (a, b) = (self.flag(a), self.flag(b));
+                if let ExprKind::And(..) = condition.kind { self.b.and(a, b) } else { self.b.or(a, b) }
             }
             ExprKind::And(a, b) => self.word_or(false, |this, no| {
                 this.branch(a, false, no);

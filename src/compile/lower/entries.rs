@@ -24,8 +24,11 @@ impl<'m> Lower<'m> {
     pub fn entry(&mut self) {
         let (model, memory) = (self.model, &self.layout.memory);
         self.b.copy(memory.origin, memory.packed.at);
+        if let Entry::Run(..) = self.entry {
+            self.b.copy(memory.before, memory.after.at);
+        }
         self.unpack();
-        if let Entry::Moves(_) | Entry::Start = self.entry {
+        if let Entry::Moves(_) = self.entry {
             self.b.keep(Area { at: memory.packed.at, len: memory.score.end() - memory.packed.at });
             self.b.keep(memory.births);
         }
@@ -42,7 +45,6 @@ impl<'m> Lower<'m> {
                 let bound = self.b.max(estimate, 0);
                 return self.b.put(header::RESULT, bound);
             }
-            Entry::Start => return self.start(),
             Entry::Moves(metric) => (metric, None),
             Entry::Successors(metric) => (Some(metric), None),
             Entry::Run(metric, id) => (Some(metric), Some(id)),
@@ -60,15 +62,6 @@ impl<'m> Lower<'m> {
                 this.make(&mut scope, id, args, cost, size)
             });
         }
-        self.b.close(scope);
-    }
-
-    fn start(&mut self) {
-        let Some(start) = &self.model.start else { return };
-        let mut scope = self.b.open();
-        self.undone(&mut scope, |this| {
-            this.ways_through(start, this.frame_for(start, []), Size::LARGE, &|this| this.list_outcome(Word::NONE));
-        });
         self.b.close(scope);
     }
 
@@ -190,10 +183,12 @@ impl<'m> Lower<'m> {
         };
         self.model.lose.iter().for_each(|lose| self.branch_on_routine(lose, true, self.fail));
         let changed = self.has_changed();
-        self.b.branch_on(changed, false, self.fail);
+        if !matches!(making.cost, Cost::Fixed(_)) || self.layout.words() > 4 {
+            self.b.branch_on(changed, false, self.fail);
+        }
         self.put_cost_and_run(making);
         self.b.put(making.emitted, 1);
-        self.b.output(Area { at: memory.packed.at, len: self.program.record_len(metric) as u32 });
+        self.b.output(Area { at: memory.packed.at, len: self.program.record_len(metric) as u32 }, changed);
     }
 
     fn list_outcome(&mut self, id: Word) {

@@ -73,7 +73,7 @@ impl<'m> Lower<'m> {
                         self.position(&format, (&index_val, &index.sort), none)
                     }
                     None => {
-                        let len = self.len(&entries, &base.sort);
+                        let len = self.len(&entries);
                         self.list_index(index_val.word(), len, none)
                     }
                 };
@@ -145,7 +145,7 @@ impl<'m> Lower<'m> {
             Unary::Not => self.flag(expr).into(),
             Unary::Len => Val::Word(self.word_or(0, |this, none| {
                 let val = this.real(a, none);
-                this.len(&val, &a.sort)
+                this.len(&val)
             })),
             Unary::Only
                 if let ExprKind::Pieces(kind) = a.kind
@@ -156,7 +156,7 @@ impl<'m> Lower<'m> {
             Unary::First | Unary::Last | Unary::Only => {
                 let mut val = self.real(a, none);
                 if op == Unary::Only {
-                    let len = self.len(&val, &a.sort);
+                    let len = self.len(&val);
                     self.b.branch(Cond::Gt, len, 1, Target::ERROR);
                 } else {
                     val = self.in_order(val, &a.sort);

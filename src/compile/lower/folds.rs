@@ -118,7 +118,7 @@ impl<'m> Lower<'m> {
     }
 
     fn list_of(&mut self, sort: &Sort, binder: &'m Binder, over: &Val, body: &'m Expr) -> Val {
-        let (size, most, len) = (self.size_of(binder, Some(body)), self.most(over), self.len(over, &binder.over.sort));
+        let (size, most, len) = (self.size_of(binder, Some(body)), self.most(over), self.len(over));
         let is_indexed = matches!(over, Val::Const(_) | Val::Tuple(_) | Val::Range(..) | Val::Row(_));
         if binder.filter.is_none() && is_indexed && len.constant() == Some(most as i64) && self.affords(most, size) {
             let mut entries = Vec::new();

@@ -133,7 +133,7 @@ impl<'m> Lower<'m> {
                 body(this, member);
             }),
             Val::Const(_) | Val::Pick(..) | Val::Range(..) | Val::Row(_) | Val::Seq(_) => {
-                let len = self.len(val, sort);
+                let len = self.len(val);
                 self.count_up(len, size, &mut |this, i| {
                     let member =
                         this.val_or(Val::NONE, members_of(sort), |this, none| this.entry_at(val, sort, i, none));

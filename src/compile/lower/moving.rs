@@ -72,7 +72,7 @@ impl<'m> Lower<'m> {
         if depth_of(sort) == 0 {
             return Val::single(val.word());
         }
-        let (len, holds_none) = (self.len(&val, sort), self.contains((&val, sort), (&Val::NONE, members_of(sort))));
+        let (len, holds_none) = (self.len(&val), self.contains((&val, sort), (&Val::NONE, members_of(sort))));
         self.b.branch(Cond::Eq, len, 0, self.fail);
         self.b.branch_on(holds_none, true, self.fail);
         if let Val::Bits(bits) = val {
@@ -255,7 +255,7 @@ impl<'m> Lower<'m> {
             let piece = self.b.real(piece, self.fail);
             return self.move_one(piece, &motion);
         }
-        let (len, like) = (self.len(&val, sort), Word { nullable: false, ..self.member_like(&val) });
+        let (len, like) = (self.len(&val), Word { nullable: false, ..self.member_like(&val) });
         self.b.branch(Cond::Eq, len, 0, self.fail);
         let set = Sort::Set(members_of(sort).clone().into());
         let all = if let Val::Kind(_) = val {

@@ -93,11 +93,20 @@ impl Lower<'_> {
         }
     }
 
+    /// Whether code is reached with this word. Code that no run gets to may have words that are not of their sort.
+    fn can_be(&mut self, word: Word, sort: &Sort) -> bool {
+        let like = self.like_of(sort);
+        if word.hi < like.lo || word.lo > like.hi || like.span() == 0 {
+            self.b.jump(Target::ERROR);
+        }
+        self.b.is_reachable()
+    }
+
     /// An operator on a real scalar.
     pub fn apply_unary(&mut self, op: Unary, a: Word, sort: &Sort, result: &Sort) -> Val {
         let board = &self.model.board;
         let apply = |a: i64| ops::unary(board, op, &scalar_of(a, sort));
-        if !self.b.is_reachable() {
+        if !self.can_be(a, sort) {
             return Val::NONE;
         } else if let Some(a) = a.constant() {
             return self.fold(apply(a));
@@ -132,7 +141,7 @@ impl Lower<'_> {
     ) -> Val {
         let board = &self.model.board;
         let apply = |a: i64, b: i64| ops::binary(board, op, &scalar_of(a, a_sort), &scalar_of(b, b_sort));
-        if !self.b.is_reachable() {
+        if !self.can_be(a, a_sort) || !self.can_be(b, b_sort) {
             return Val::NONE;
         } else if let (Some(a), Some(b)) = (a.constant(), b.constant()) {
             return self.fold(apply(a, b));
@@ -147,7 +156,7 @@ impl Lower<'_> {
         let entries = left.len.saturating_mul(right.len);
         let keeps_table = (left.table.is_some() || right.table.is_some()) && left.len.min(right.len) == 1;
         let divides =
-            matches!(op, Binary::Divide | Binary::Remainder) && !b.constant().is_some_and(|b| b.count_ones() == 1);
+            matches!(op, Binary::Divide | Binary::Remainder) && b.constant().is_none_or(|b| b.count_ones() != 1);
         let prefers_table = keeps_table || ((divides || *result == Sort::Offset) && entries <= 256);
         if !prefers_table && let Some(word) = self.inline(op, a, b, a_sort) {
             return word.into();

@@ -9,7 +9,6 @@ use super::val::{Seq, Val, members_of};
 use crate::compile::build::Word;
 use crate::compile::ir::{Area, Cond, Help, Target};
 use crate::compile::layout::{Format, Group, Pieces, Shape, pieces_in};
-use crate::compile::{Entry, Start};
 use crate::model::{CellId, Expr, KindId, PieceId, Property, Sort, Type, Unary, Value};
 use std::ops::Range;
 use std::sync::{Arc, LazyLock};
@@ -27,10 +26,6 @@ fn like_slots(slots: &Range<u32>) -> Word {
 impl<'m> Lower<'m> {
     /// The slot of a piece that the rules name.
     pub fn slot_of(&self, id: PieceId) -> Option<u32> {
-        if self.entry == Entry::Start && self.program.start == Start::Random {
-            // `start` may name a piece that is not set apart.
-            return *self.layout.encode(self.model, &self.layout.base)?.1.get(id.index())?;
-        }
         self.layout.base.piece(id)?;
         self.layout.ids.iter().position(|&known| known == id).map(|slot| slot as u32)
     }
@@ -208,7 +203,7 @@ impl<'m> Lower<'m> {
                 }
                 _ => {
                     let (count, like) = (self.accumulator(0), Word::range(0, pieces.slots.len() as i64));
-                    self.each_piece(Some(pieces.id), Size::SMALL, &mut |this, _| drop(this.bump(count, 1, like)));
+                    self.each_piece(Some(pieces.id), Size::SMALL, &mut |this, _| _ = this.bump(count, 1, like));
                     self.b.load(count, 0, like)
                 }
             };

@@ -5,12 +5,28 @@ use super::val::Val;
 use super::{Binding, Lower};
 use crate::compile::build::Word;
 use crate::compile::ir::{Cond, Target};
-use crate::model::{Binder, Expr, LocalId, Sort, Stmt, StmtKind};
+use crate::model::{Binder, Expr, LocalId, Sort, Stmt, StmtKind, Type};
 
 impl<'m> Lower<'m> {
     pub fn block(&mut self, block: &'m [Stmt]) {
-        block.iter().for_each(|stmt| self.statement(stmt));
+        self.statements(block);
         self.end_scope_of(block);
+    }
+
+    pub fn statements(&mut self, all: &'m [Stmt]) {
+        for (i, stmt) in all.iter().enumerate() {
+            if let (StmtKind::Let(local, value), Some(StmtKind::Require(condition))) =
+                (&stmt.kind, all.get(i + 1).map(|next| &next.kind))
+                && self.type_of(*local).is_none()
+            {
+                self.hoist_guard(*local, value, condition);
+            }
+            self.statement(stmt);
+        }
+    }
+
+    fn type_of(&self, local: LocalId) -> Option<&'m Type> {
+        self.frame.routine?.locals[local.index()].ty.as_ref()
     }
 
     pub fn end_scope_of(&mut self, block: &[Stmt]) {
@@ -72,7 +88,7 @@ impl<'m> Lower<'m> {
     }
 
     fn declare(&mut self, local: LocalId, value: &'m Expr) {
-        let Some(ty) = self.frame.routine.and_then(|routine| routine.locals[local.index()].ty.as_ref()) else {
+        let Some(ty) = self.type_of(local) else {
             let val = self.value(value);
             let val = self.frozen(val, &value.sort);
             return self.bind(local, Binding::Val(val));

@@ -186,7 +186,7 @@ impl Lower<'_> {
             _ => None,
         };
         if let (Fit::Outside, Some((least, most))) = (wrong, lengths) {
-            let len = self.len(&val, sort);
+            let len = self.len(&val);
             self.b.within(len, least, most, to);
         }
         let parts = if let Val::Chain(parts) = &val { parts.to_vec() } else { vec![val.clone()] };
@@ -244,7 +244,7 @@ impl Lower<'_> {
         let first = Spot::shared(area, 0);
         match &format.form {
             Form::Scalar(_) => {}
-            Form::Array(index, entry) => drop(self.encode_entries(&first, entry, index.count as u32, (val, sort))),
+            Form::Array(index, entry) => _ = self.encode_entries(&first, entry, index.count as u32, (val, sort)),
             Form::List(entry, max) => {
                 let (len, spot) =
                     (self.encode_entries(&first, entry, *max, (val, sort)), self.past(&first, *max, entry.width));

@@ -36,7 +36,7 @@ impl<'m> Lower<'m> {
     fn ways(&mut self, block: &'m [Stmt], size: Size, rest: Rest<'_, 'm>) {
         let branching = block.iter().position(|stmt| self.survey.block(std::slice::from_ref(stmt)).branches());
         let (plain, others) = block.split_at(branching.unwrap_or(block.len()));
-        plain.iter().for_each(|stmt| self.statement(stmt));
+        self.statements(plain);
         if !self.b.is_reachable() {
             return;
         }

@@ -11,8 +11,6 @@ use std::sync::Arc;
 pub struct Flood {
     runners: Vec<Runner>,
     words: usize,
-    /// Where the code takes the run to continue.
-    before: usize,
     seen: Seen,
 }
 
@@ -27,9 +25,8 @@ struct Seen {
 
 impl Flood {
     pub fn new(runs: &[Arc<Unit>], words: usize, record_len: usize) -> Flood {
-        let before = runs.first().map_or(0, |unit| unit.program.plan().memory.before.at as usize);
         let seen = Seen { record_len, records: Vec::new(), table: vec![(0, 0); 256], stamp: 0 };
-        Flood { runners: runs.iter().map(Runner::new).collect(), words, before, seen }
+        Flood { runners: runs.iter().map(Runner::new).collect(), words, seen }
     }
 
     /// Emits the records of a state's single moves, and all that their runs lead to.
@@ -42,21 +39,21 @@ impl Flood {
             }
         }
         let mut next = 0;
-        while let Some(record) = self.seen.records.get(next..next + record_len) {
-            let (state, run) = (&record[..words], &record[words + 1..]);
-            let runner = &mut self.runners[run[0] as usize - 1];
-            runner.prepare()?;
-            runner.library.poll()?;
+        while let Some(&run) = self.seen.records.get(next + words + 1) {
+            // The records that are waiting go in one batch, as far as they are of one move.
+            let waiting = self.seen.records[next..].chunks_exact(record_len).take(256);
+            let len = waiting.take_while(|record| record[words + 1] == run).count() * record_len;
+            let runner = &mut self.runners[run as usize - 1];
             runner.library.output.clear();
-            runner.library.memory[self.before..].iter_mut().zip(run).for_each(|(word, &key)| *word = key as i64);
-            runner.run(state)?;
+            runner.run_batch(&self.seen.records[next..next + len], 0)?;
+            runner.library.poll()?;
             for record in runner.library.output.chunks_exact(record_len) {
                 // Whatever follows a return to the origin is a first move from it.
                 if !same(&record[..words], origin) && (record[words + 1] == 0 || self.seen.insert(record)) {
                     emit(record);
                 }
             }
-            next += record_len;
+            next += len;
         }
         Ok(())
     }

@@ -2,7 +2,7 @@
 
 use super::runner::{Runner, Unit};
 use super::{Halt, Move, Moves};
-use crate::compile::{Entry, Program, Start};
+use crate::compile::{Entry, Program};
 use crate::model::{Label, MetricId};
 use rand_xoshiro::SplitMix64;
 use rand_xoshiro::rand_core::SeedableRng;
@@ -11,14 +11,12 @@ use std::sync::Arc;
 /// Any level, with or without chance. Clones share their code.
 #[derive(Clone)]
 pub struct Game {
-    start: Arc<Unit>,
     moves: Arc<Unit>,
     goal: Arc<Unit>,
 }
 
 /// One thread's memory for the [`Game`] that made it.
 pub struct Scratch {
-    start: Runner,
     moves: Runner,
     goal: Runner,
     full: Moves,
@@ -28,12 +26,12 @@ impl Game {
     /// With no metric, every move costs 1.
     pub fn new(program: Arc<Program>, metric: Option<MetricId>) -> Game {
         let unit = |entry| Unit::new(&program, entry);
-        Game { start: unit(Entry::Start), moves: unit(Entry::Moves(metric)), goal: unit(Entry::Goal) }
+        Game { moves: unit(Entry::Moves(metric)), goal: unit(Entry::Goal) }
     }
 
     #[cfg(test)]
     pub(super) fn warm_up(&self) {
-        [&self.start, &self.moves, &self.goal].iter().for_each(|unit| unit.warm_up());
+        [&self.moves, &self.goal].iter().for_each(|unit| unit.warm_up());
     }
 
     pub fn program(&self) -> &Arc<Program> {
@@ -46,12 +44,10 @@ impl Game {
     }
 
     pub fn scratch(&self) -> Scratch {
-        let (start, moves, goal) = (Runner::new(&self.start), Runner::new(&self.moves), Runner::new(&self.goal));
-        Scratch { start, moves, goal, full: Moves::default() }
+        Scratch { moves: Runner::new(&self.moves), goal: Runner::new(&self.goal), full: Moves::default() }
     }
 
     pub fn is_goal(&self, state: &[u64], scratch: &mut Scratch) -> Result<bool, Halt> {
-        scratch.goal.prepare()?;
         Ok(scratch.goal.run(state)? != 0)
     }
 
@@ -77,33 +73,6 @@ impl Game {
         Ok(())
     }
 
-    /// Lists where the level may begin, as the [outcomes](Moves::outcomes) of one move.
-    pub fn starts(&self, scratch: &mut Scratch, out: &mut Moves) -> Result<(), Halt> {
-        self.begin(None, scratch, out)
-    }
-
-    /// Like [`starts`](Game::starts), with one drawn outcome.
-    pub fn sample_start(
-        &self,
-        below: &mut dyn FnMut(u64) -> u64,
-        scratch: &mut Scratch,
-        out: &mut Moves,
-    ) -> Result<(), Halt> {
-        self.begin(Some(below(u64::MAX)), scratch, out)
-    }
-
-    fn begin(&self, seed: Option<u64>, scratch: &mut Scratch, out: &mut Moves) -> Result<(), Halt> {
-        let program = self.program();
-        let base = program.encode(&program.plan().base);
-        out.clear(base.len());
-        match program.start() {
-            Start::Fixed => out.add_certain(&base),
-            Start::Random => list(&mut scratch.start, &base, seed, out)?,
-            Start::Failed => {}
-        }
-        if out.is_empty() || out.outcomes().any(|outcome| outcome.lost) { Err(Halt::Error) } else { Ok(()) }
-    }
-
     /// The name of a move, for the [decoded](Program::decode) state that it was listed for.
     pub fn label(&self, way: Move) -> Label {
         way.label(self.program())
@@ -113,7 +82,6 @@ impl Game {
 fn list(runner: &mut Runner, state: &[u64], seed: Option<u64>, out: &mut Moves) -> Result<(), Halt> {
     out.clear(state.len());
     out.keeps_idle = seed.is_some();
-    runner.prepare()?;
     runner.library.script.sampler = seed.map(SplitMix64::seed_from_u64);
     std::mem::swap(&mut runner.library.moves, out);
     let ended = runner.run(state);

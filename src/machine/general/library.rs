@@ -44,7 +44,7 @@ impl Library {
         self.script.clear();
     }
 
-    /// Drops the sequences of the run before.
+    /// Drops the sequences of the run before. Native code does it for itself within a batch.
     #[inline]
     pub fn begin(&mut self) {
         self.memory[header::HEAP as usize] = self.floor;

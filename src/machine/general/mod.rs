@@ -19,7 +19,7 @@ mod tests;
 mod vm;
 
 pub use game::{Game, Scratch};
-pub use moves::{Move, Moves, Outcome, Run};
+pub use moves::{Move, Moves, Outcome};
 pub use space::General;
 
 /// Why the rules could not be run on a state.

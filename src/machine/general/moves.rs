@@ -108,22 +108,7 @@ impl Moves {
         (self.keeps_idle, self.state_len) = (false, state_len);
     }
 
-    /// Lists a state as the one outcome of a move that always counts.
-    pub(super) fn add_certain(&mut self, state: &[u64]) {
-        self.ends.push(End { probability: 1.0, score: 0, lost: false });
-        self.states.extend(state);
-        self.ways.push(Way {
-            id: MoveId(0),
-            cost: 0,
-            ends: 0..1,
-            args: 0..0,
-            key_len: 0,
-            choices: 0..0,
-            changes: true,
-        });
-    }
-
-    /// Lists the outcome that is in memory. `id` is the move's, or `none` for the start.
+    /// Lists the outcome that is in memory. `id` is the move's.
     pub(super) fn add(
         &mut self,
         program: &Program,
@@ -136,7 +121,7 @@ impl Moves {
         let areas = &program.plan().memory;
         let words: &[u64] = bytemuck::cast_slice(memory);
         let state = &words[areas.packed.range()];
-        let changes = id == NONE || state.iter().ne(&words[areas.origin.range()]);
+        let changes = state.iter().ne(&words[areas.origin.range()]);
         script.ended = true;
         if !script.has_drawn() && (lost || !changes) {
             return;
@@ -215,10 +200,6 @@ impl Moves {
 }
 
 impl<'a> Move<'a> {
-    pub fn id(self) -> MoveId {
-        self.way.id
-    }
-
     /// What it costs if it continues no run.
     pub fn cost(self) -> u64 {
         self.way.cost

@@ -3,8 +3,8 @@
 use super::Halt;
 use super::library::Library;
 use super::vm::Bytecode;
-use crate::compile::ir::{Help, header};
-use crate::compile::{Entry, Program, Start};
+use crate::compile::ir::{Area, Help, header};
+use crate::compile::{Entry, Program};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
@@ -15,6 +15,8 @@ const WARM_UP: u64 = 150_000;
 pub struct Unit {
     pub program: Arc<Program>,
     entry: Entry,
+    /// Where each input goes.
+    input: Area,
     short: OnceLock<Arc<Executable>>,
     fast: OnceLock<Arc<Executable>>,
     steps: AtomicU64,
@@ -36,7 +38,7 @@ enum Engine {
 impl Unit {
     pub fn new(program: &Arc<Program>, entry: Entry) -> Arc<Unit> {
         let (short, fast, steps) = Default::default();
-        Arc::new(Unit { program: program.clone(), entry, short, fast, steps })
+        Arc::new(Unit { program: program.clone(), entry, input: program.input(entry), short, fast, steps })
     }
 
     /// Goes straight to the fast code.
@@ -58,7 +60,9 @@ impl Unit {
 
     #[cfg(target_arch = "x86_64")]
     fn native(&self, code: &mut crate::compile::ir::Code, fast: bool) -> Option<Engine> {
-        (fast && self.program.runs_natively()).then(|| super::native::Native::new(code))?.map(Engine::Native)
+        (fast && self.program.runs_natively())
+            .then(|| super::native::Native::new(code, self.input))?
+            .map(Engine::Native)
     }
 
     #[cfg(not(target_arch = "x86_64"))]
@@ -67,27 +71,38 @@ impl Unit {
     }
 }
 
+/// What came of running the code on one state. Native code writes it.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Report {
+    pub result: i64,
+    /// How many words of output there were by then.
+    pub output: u64,
+}
+
 /// Runs a unit for one thread.
 pub struct Runner {
     unit: Arc<Unit>,
     executable: Option<Arc<Executable>>,
     registers: Vec<i64>,
     calls: Vec<u32>,
-    /// Where the state goes.
-    input: usize,
     pub library: Library,
+    /// One for each state of the last batch that was run to its end.
+    pub reports: Vec<Report>,
 }
 
 impl Runner {
     pub fn new(unit: &Arc<Unit>) -> Runner {
-        let (library, input) = (Library::new(unit.program.clone()), unit.program.plan().memory.packed.at as usize);
-        Runner { unit: unit.clone(), executable: None, registers: Vec::new(), calls: Vec::new(), input, library }
+        let (library, (executable, registers, calls, reports)) =
+            (Library::new(unit.program.clone()), Default::default());
+        Runner { unit: unit.clone(), executable, registers, calls, library, reports }
     }
 
-    /// Gets ready for some runs, with the best code that there is by now.
-    pub fn prepare(&mut self) -> Result<(), Halt> {
+    /// Takes up the best code that there is by now.
+    #[inline]
+    fn prepare(&mut self) -> Result<(), Halt> {
         let program = &self.unit.program;
-        if program.start() == Start::Failed {
+        if program.start_fails() {
             return Err(Halt::Error);
         }
         if program.is_too_narrow() {
@@ -95,48 +110,54 @@ impl Runner {
         }
         if self.executable.as_ref().is_none_or(|current| !current.is_final && self.unit.steps.load(Relaxed) >= WARM_UP)
         {
-            let executable = self.unit.executable();
-            self.library.load(&executable.image, executable.helps.clone());
-            self.registers = match &executable.engine {
-                Engine::Virtual(bytecode) => bytecode.registers.clone(),
-                #[cfg(target_arch = "x86_64")]
-                Engine::Native(_) => Vec::new(),
-            };
-            self.executable = Some(executable);
+            self.load();
         }
         Ok(())
     }
 
-    /// Runs the code on a state of the program, once it is [prepared](Runner::prepare), and gives its result.
-    #[inline]
-    pub fn run(&mut self, state: &[u64]) -> Result<i64, Halt> {
-        self.library.begin();
-        match (state, &mut self.library.memory[self.input..self.input + state.len()]) {
-            // A call to `memcpy` would cost as much as a simple goal test.
-            (&[a], [x]) => *x = a as i64,
-            (&[a, b], [x, y]) => (*x, *y) = (a as i64, b as i64),
-            (_, input) => input.copy_from_slice(bytemuck::cast_slice(state)),
-        }
-        let executable = self.executable.as_ref().expect("the runner is prepared");
-        let ended = match &executable.engine {
+    #[cold]
+    fn load(&mut self) {
+        let executable = self.unit.executable();
+        self.library.load(&executable.image, executable.helps.clone());
+        self.registers = match &executable.engine {
+            Engine::Virtual(bytecode) => bytecode.registers.clone(),
             #[cfg(target_arch = "x86_64")]
-            Engine::Native(native) => native.run(&mut self.library),
-            Engine::Virtual(bytecode) => match bytecode.run(&mut self.registers, &mut self.calls, &mut self.library) {
-                Ok(steps) if !executable.is_final => return self.count(steps),
-                ended => ended.map(drop),
-            },
+            Engine::Native(_) => Vec::new(),
         };
-        match ended {
-            Ok(()) => Ok(self.library.memory[header::RESULT as usize]),
-            Err(halt) => Err(self.recover(halt)),
-        }
+        self.executable = Some(executable);
     }
 
-    #[cold]
-    fn count(&mut self, steps: u64) -> Result<i64, Halt> {
-        let result = self.library.memory[header::RESULT as usize];
-        self.unit.steps.fetch_add(steps, Relaxed);
-        self.prepare().map(|()| result)
+    /// Runs the code on one state of the program, and gives its result.
+    pub fn run(&mut self, state: &[u64]) -> Result<i64, Halt> {
+        self.run_batch(state, 0).map(|()| self.reports[0].result)
+    }
+
+    /// Runs the code on each input of a batch, up to the first whose result has a bit of `until`.
+    pub fn run_batch(&mut self, mut batch: &[u64], until: i64) -> Result<(), Halt> {
+        self.reports.clear();
+        while !batch.is_empty() && self.reports.last().is_none_or(|report| report.result & until == 0) {
+            self.prepare()?;
+            self.library.begin();
+            let (executable, library) = (self.executable.as_ref().expect("it was just loaded"), &mut self.library);
+            let ended = match &executable.engine {
+                #[cfg(target_arch = "x86_64")]
+                Engine::Native(native) => native.run(library, std::mem::take(&mut batch), until, &mut self.reports),
+                Engine::Virtual(bytecode) => {
+                    let (input, rest) = batch.split_at(self.unit.input.len as usize);
+                    library.memory[self.unit.input.range()].copy_from_slice(bytemuck::cast_slice(input));
+                    batch = rest;
+                    bytecode.run(&mut self.registers, &mut self.calls, library).map(|steps| {
+                        let (result, output) = (library.memory[header::RESULT as usize], library.output.len() as u64);
+                        self.reports.push(Report { result, output });
+                        if !executable.is_final {
+                            self.unit.steps.fetch_add(steps, Relaxed);
+                        }
+                    })
+                }
+            };
+            ended.map_err(|halt| self.recover(halt))?;
+        }
+        Ok(())
     }
 
     /// A run that halts leaves memory half changed.

@@ -1,6 +1,5 @@
 //! A program as a space to search.
 
-use super::Halt;
 use super::flood::Flood;
 use super::runner::{Runner, Unit};
 use crate::compile::{Entry, Program};
@@ -66,7 +65,7 @@ impl Space for General {
         Facts {
             unit_cost: self.has_unit_cost(),
             has_bound: self.metric.index() == 0 && self.program.model().estimate.is_some(),
-            bits: (self.words() == 1).then(|| self.program.bits().max(1)),
+            bits: (self.words() == 1).then(|| self.program.extent().max(1)),
             ..Facts::default()
         }
     }
@@ -101,83 +100,64 @@ struct Worker {
 }
 
 impl Worker {
-    /// Records that are bare states go straight to the caller's buffer.
-    fn expand_bare(&mut self, batch: &[u64], out: &mut Successors) -> Result<(), Fault> {
-        let runner = &mut self.successors;
-        std::mem::swap(&mut runner.library.output, &mut out.states);
-        let mut len = runner.library.output.len();
-        let mut count = (len / self.words) as u32;
-        let ended = batch.chunks_exact(self.words).enumerate().try_for_each(|(index, state)| {
-            runner.run(state).map_err(|_| Fault { index })?;
-            // Both are small, and a 32-bit division is the quicker.
-            count += (runner.library.output.len() - len) as u32 / self.words as u32;
-            len = runner.library.output.len();
-            out.ends.push(count);
-            Ok(())
-        });
-        runner.library.output.truncate(len);
-        std::mem::swap(&mut runner.library.output, &mut out.states);
-        ended
-    }
-
-    fn expand_one(&mut self, state: &[u64], out: &mut Successors) -> Result<usize, Halt> {
-        self.successors.library.output.clear();
-        self.successors.run(state)?;
-        let (words, unit_cost) = (self.words, self.unit_cost);
-        let mut count = 0;
-        let mut emit = |record: &[u64]| {
-            record[..words].iter().for_each(|&word| out.states.push(word));
-            if !unit_cost {
-                out.costs.push(record[words]);
+    /// Takes the records that the code has emitted apart, and follows their runs.
+    fn split_records(&mut self, batch: &[u64], out: &mut Successors) -> Result<(), Fault> {
+        let (words, unit_cost, mut done) = (self.words, self.unit_cost, 0);
+        let mut count = out.states.len() / words;
+        for (index, (state, report)) in batch.chunks_exact(words).zip(&self.successors.reports).enumerate() {
+            let records = &self.successors.library.output[done..report.output as usize];
+            let emit = |record: &[u64]| {
+                record[..words].iter().for_each(|&word| out.states.push(word));
+                if !unit_cost {
+                    out.costs.push(record[words]);
+                }
+                count += 1;
+            };
+            match &mut self.flood {
+                Some(flood) => flood.fill(state, records, emit).map_err(|_| Fault { index })?,
+                None => records.chunks_exact(self.record_len).for_each(emit),
             }
-            count += 1;
-        };
-        let records = &self.successors.library.output;
-        match &mut self.flood {
-            Some(flood) => flood.fill(state, records, emit)?,
-            None => records.chunks_exact(self.record_len).for_each(&mut emit),
+            out.ends.push(count as u32);
+            done = report.output as usize;
         }
-        Ok(count)
+        Ok(())
     }
 }
 
 impl Expander for Worker {
     fn expand(&mut self, batch: &[u64], out: &mut Successors) -> Result<(), Fault> {
-        prepare(&mut self.successors)?;
-        if self.record_len == self.words {
-            return self.expand_bare(batch, out);
-        }
-        let mut count = out.states.len() / self.words;
-        for (index, state) in batch.chunks_exact(self.words).enumerate() {
-            count += self.expand_one(state, out).map_err(|_| {
-                out.states.truncate(count * self.words);
-                out.costs.truncate(count);
-                Fault { index }
-            })?;
-            out.ends.push(count as u32);
-        }
-        Ok(())
+        let (runner, words) = (&mut self.successors, self.words as u32);
+        let ended = if self.record_len == self.words {
+            // Records that are bare states go straight to the caller's buffer.
+            std::mem::swap(&mut runner.library.output, &mut out.states);
+            let ended = run(runner, batch, 0);
+            std::mem::swap(&mut runner.library.output, &mut out.states);
+            out.ends.extend(runner.reports.iter().map(|report| report.output as u32 / words));
+            ended
+        } else {
+            runner.library.output.clear();
+            let ended = run(runner, batch, 0);
+            self.split_records(batch, out).and(ended)
+        };
+        ended.inspect_err(|_| {
+            let count = out.ends.last().map_or(0, |&end| end as usize);
+            out.states.truncate(count * self.words);
+            out.costs.truncate(count);
+        })
     }
 
     fn find_goal(&mut self, batch: &[u64]) -> Result<Option<usize>, Fault> {
-        prepare(&mut self.goal)?;
-        for (index, state) in batch.chunks_exact(self.words).enumerate() {
-            if self.goal.run(state).map_err(|_| Fault { index })? != 0 {
-                return Ok(Some(index));
-            }
-        }
-        Ok(None)
+        run(&mut self.goal, batch, 1)?;
+        Ok(self.goal.reports.last().filter(|report| report.result != 0).map(|_| self.goal.reports.len() - 1))
     }
 
     fn bound(&mut self, batch: &[u64], out: &mut Vec<u64>) -> Result<(), Fault> {
-        prepare(&mut self.estimate)?;
-        for (index, state) in batch.chunks_exact(self.words).enumerate() {
-            out.push(self.estimate.run(state).map_err(|_| Fault { index })? as u64);
-        }
-        Ok(())
+        let ended = run(&mut self.estimate, batch, 0);
+        out.extend(self.estimate.reports.iter().map(|report| report.result as u64));
+        ended
     }
 }
 
-fn prepare(runner: &mut Runner) -> Result<(), Fault> {
-    runner.prepare().map_err(|_| Fault { index: 0 })
+fn run(runner: &mut Runner, batch: &[u64], until: i64) -> Result<(), Fault> {
+    runner.run_batch(batch, until).map_err(|_| Fault { index: runner.reports.len() })
 }

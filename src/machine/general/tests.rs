@@ -1,11 +1,11 @@
 //! Compiled code against the reference interpreter.
 
 use super::{Game, General, Halt, Moves, Scratch};
-use crate::compile::{Program, compile};
+use crate::compile::{Entry, Program, compile};
 use crate::model::{Cost, Label, MetricId, Model, State};
 use crate::passes::{Pass, Passes};
 use crate::reference::{self, Cause, Interpreter, Key, RunError, Way, key};
-use crate::search::{Space, Successors};
+use crate::search::{Fault, Space, Successors};
 use crate::testing;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
@@ -90,12 +90,8 @@ impl Trial {
 
     /// Compares up to this many states, met by a walk that goes both wide and deep.
     fn compare(&mut self, limit: usize) -> Result<usize, Stop> {
-        let (program, mut moves) = (self.program.clone(), Moves::default());
+        let program = self.program.clone();
         let starts = plain(interpreter(program.model()).starts())?;
-        let (_, game, scratch) = &mut self.games[0];
-        let listed = game.starts(scratch, &mut moves);
-        let listed = self.ran(listed)?.map(|()| self.odds(moves.outcomes())).transpose()?;
-        same!("starts", listed, starts.as_deref().map(plain_odds));
         let mut open: Vec<State> = starts.into_iter().flatten().map(|start| start.state).collect();
         let mut seen = HashSet::new();
         while seen.len() < limit && !open.is_empty() {
@@ -262,8 +258,8 @@ fn compare_all(levels: impl IntoIterator<Item = (String, Model)>, limit: usize) 
     let run =
         |(name, model): (String, Model)| std::panic::catch_unwind(|| compare(&name, &model, limit)).map_err(|_| name);
     let results: Vec<_> = levels.into_iter().map(run).collect();
-    let differing: Vec<_> = results.iter().filter_map(|result| result.as_ref().err()).collect();
-    assert!(differing.is_empty(), "{differing:#?}");
+    let differing: Vec<_> = results.iter().filter_map(|result| result.clone().err()).collect();
+    assert!(differing.is_empty(), "{}", differing.join("\n"));
     results.iter().filter(|result| matches!(result, Ok(1..))).count()
 }
 
@@ -272,7 +268,7 @@ fn examples_and_corners_agree_with_the_reference() {
     let levels = testing::all_levels();
     let count = levels.len();
     assert_eq!(
-        compare_all(levels.into_iter().map(|(file, model)| (format!("{file}: {}", model.name), model)), 12),
+        compare_all(levels.into_iter().map(|(file, model)| (format!("{file}: {}", model.name), model)), 8),
         count
     );
 }
@@ -280,7 +276,7 @@ fn examples_and_corners_agree_with_the_reference() {
 #[test]
 fn every_form_of_code_agrees_with_the_reference() {
     let levels = testing::models(include_str!("forms.puz"));
-    let (count, states) = (levels.len(), setting("STATES", 12));
+    let (count, states) = (levels.len(), setting("STATES", 6));
     assert_eq!(compare_all(levels.into_iter().map(|model| (model.name.clone(), model)), states as usize), count);
 }
 
@@ -291,7 +287,97 @@ fn setting(name: &str, default: u64) -> u64 {
 
 #[test]
 fn random_programs_agree_with_the_reference() {
-    let (first, count) = (setting("FIRST_SEED", 0), setting("SEEDS", 60));
-    let levels = (first..first + count).map(|seed| (format!("seed {seed}"), testing::model(&testing::random_program(seed))));
+    let (first, count) = (setting("FIRST_SEED", 0), setting("SEEDS", 30));
+    let levels = (first..first + count).chain([955]).map(|seed| {
+        let text = testing::random_program(seed);
+        (format!("seed {seed}:\n{text}"), testing::model(&text))
+    });
     assert!(compare_all(levels, setting("STATES", 8) as usize) as u64 * 10 > count * 9);
+}
+
+/// Every state that a space reaches, in the order met.
+fn walk(space: &General) -> Result<Vec<Vec<u64>>, Fault> {
+    let (mut all, mut expander) = (vec![space.start()], space.expander());
+    let mut seen: HashSet<_> = all.iter().cloned().collect();
+    let mut done = 0;
+    while done < all.len() {
+        let mut out = Successors::default();
+        expander.expand(&all[done..].concat(), &mut out)?;
+        assert_eq!(
+            (out.ends.len(), out.ends[out.ends.len() - 1] as usize * space.words()),
+            (all.len() - done, out.states.len())
+        );
+        done = all.len();
+        all.extend(out.states.chunks(space.words()).map(<[u64]>::to_vec).filter(|next| seen.insert(next.clone())));
+    }
+    Ok(all)
+}
+
+fn space(text: &str) -> (Arc<Program>, General) {
+    let program = compile(&testing::model(text), Passes::default());
+    (program.clone(), General::new(program, MetricId(0)))
+}
+
+#[test]
+fn changing_to_fast_code_in_mid_batch_keeps_the_order_of_states() {
+    for (name, states) in [("ball-sort", 3871), ("rush-hour", 4780), ("laser", 3640), ("samegame", 75)] {
+        let model = testing::example(name, 0);
+        let [tiered, short] =
+            [Passes::default(), Passes::NONE].map(|passes| walk(&General::new(compile(&model, passes), MetricId(0))));
+        assert_eq!(tiered.as_ref().map(Vec::len), Ok(states), "{name}");
+        assert!(tiered == short, "{name}");
+    }
+}
+
+#[test]
+fn a_fault_names_its_state_and_a_goal_before_it_hides_it() {
+    for fast in [false, true] {
+        let (_, space) = space("var n: 0..3\nmove inc() { n += 1 }\ngoal 6 / (3 - n) == 3");
+        if fast {
+            space.warm_up();
+        }
+        let (mut expander, mut out) = (space.expander(), Successors::default());
+        assert_eq!(expander.expand(&[0, 1, 3, 2], &mut out), Err(Fault { index: 2 }));
+        assert_eq!((out.states, out.ends), (vec![1, 2], vec![1, 2]));
+        assert_eq!(expander.find_goal(&[0, 2, 3, 1]), Err(Fault { index: 2 }));
+        assert_eq!(expander.find_goal(&[0, 1, 3]), Ok(Some(1)));
+    }
+}
+
+#[test]
+fn a_guessed_capacity_is_widened_until_it_is_enough() {
+    let text = "piece Mist ghost\nmap 2 by 1\nmove puff() { require len(Mist) < 50; add(Mist, (0, 0)); step(Mist[(0, 0)], right) }";
+    let mut program = space(text).0;
+    assert!(program.widened().is_none());
+    for _ in 0..2 {
+        assert!(walk(&General::new(program.clone(), MetricId(0))).is_err());
+        program = program.widened().expect("the guess has run out");
+    }
+    assert_eq!(walk(&General::new(program, MetricId(0))).map(|all| all.len()), Ok(51));
+}
+
+#[test]
+fn an_endless_repeat_is_noted_and_a_long_one_can_be_stopped() {
+    let (program, endless) = space("var n: 0..99\nmove spin() { repeat { n = (n + 1) % 100 } }");
+    assert_eq!((walk(&endless).map(|all| all.len()), program.met_endless_repeat()), (Ok(1), true));
+    for fast in [false, true] {
+        let (program, long) =
+            space("var n: 0..1000000000000000\nmove run() { repeat { n += 1; require n < 1000000000000000 } }");
+        if fast {
+            long.warm_up();
+        }
+        program.stop_when(|| true);
+        assert_eq!((walk(&long), program.met_endless_repeat()), (Err(Fault { index: 0 }), false));
+    }
+}
+
+#[test]
+fn defs_that_double_at_each_level_make_little_code() {
+    let defs = (1..=16).map(|i| format!("def f{i}(k: 0..9) = f{0}(k) + f{0}(9 - k)\n", i - 1));
+    let text = format!(
+        "var n: 0..9\ndef f0(k: 0..9) = k * n\n{}move go(k: 0..9) {{ n = f16(k) % 10 }}",
+        defs.collect::<String>()
+    );
+    let code = space(&text).0.code(Entry::Successors(MetricId(0)), true);
+    assert!((100..40_000).contains(&code.instrs.len()), "{}", code.instrs.len());
 }

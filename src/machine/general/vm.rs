@@ -32,7 +32,7 @@ enum Step {
     Fill(u32, u32, u32),
     /// Looks for register 0.
     Find(u32, u32, u32),
-    Emit(u32, u32),
+    Emit(u32, u32, u32),
     /// Leaves its result in register 0.
     Help(u32, u32, u32),
     Poll,
@@ -91,7 +91,7 @@ impl Bytecode {
                     steps.push(Step::Move(0, of(value)));
                     Step::Find(dst, area.at, area.end())
                 }
-                Instr::Emit(area) => Step::Emit(area.at, area.end()),
+                Instr::Emit(area, wanted) => Step::Emit(area.at, area.end(), of(wanted)),
                 Instr::Help(_, help, a, b) => {
                     steps.push(Step::Help(help, of(a), of(b)));
                     Step::Move(dst, 0)
@@ -162,7 +162,8 @@ impl Bytecode {
                     let (words, wanted) = (&memory[from as usize..to as usize], r!(0));
                     r!(dst) = words.iter().position(|&word| word == wanted).unwrap_or(words.len()) as i64;
                 }
-                Step::Emit(from, to) => {
+                Step::Emit(.., wanted) if r!(wanted) == 0 => {}
+                Step::Emit(from, to, _) => {
                     library.output.extend(memory[from as usize..to as usize].iter().map(|&word| word as u64))
                 }
                 Step::Help(help, a, b) => r!(0) = library.help(help, r!(a), r!(b))?,

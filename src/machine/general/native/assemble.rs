@@ -5,8 +5,9 @@
 
 use super::super::library::FUEL;
 use super::allocate::{Home, REGISTERS};
-use super::{Halt, LIBRARY, OUTPUT, OUTPUT_END, REFUEL, RESERVE, STACK, STATUS, serve};
-use crate::compile::ir::{Address, Area, Arg, Code, Cond, Instr, Op, Reg, Tally, Target, Test};
+use super::words::*;
+use super::{Halt, REFUEL, RESERVE, serve};
+use crate::compile::ir::{Address, Area, Arg, Code, Cond, Instr, Op, Reg, Tally, Target, Test, header};
 use dynasmrt::mmap::MutableBuffer;
 use dynasmrt::x64::X64Relocation;
 use dynasmrt::{DynamicLabel, DynasmApi, DynasmLabelApi, ExecutableBuffer, VecAssembler, dynasm};
@@ -62,13 +63,13 @@ struct Writer<'a> {
     detours: Vec<(DynamicLabel, DynamicLabel, u32, u32)>,
 }
 
-/// Gives a System V function of the memory and the library.
-pub fn assemble(code: &Code, homes: &[Home]) -> Option<ExecutableBuffer> {
+/// Gives a System V function of the memory and the library, which runs the code on each state of a batch in turn.
+pub fn assemble(code: &Code, homes: &[Home], input: Area) -> Option<ExecutableBuffer> {
     let mut ops = VecAssembler::new(0);
     let labels = (0..code.labels).map(|_| ops.new_dynamic_label()).collect();
     let serve = ops.new_dynamic_label();
     let mut writer = Writer { ops, homes, labels, serve, detours: Vec::new() };
-    writer.function(code);
+    writer.function(code, input);
     let bytes = writer.ops.finalize().ok()?;
     let mut buffer = MutableBuffer::new(bytes.len()).ok()?;
     buffer.set_len(bytes.len());
@@ -81,10 +82,29 @@ fn offset(word: u32) -> i32 {
 }
 
 impl Writer<'_> {
-    fn function(&mut self, code: &Code) {
+    fn function(&mut self, code: &Code, input: Area) {
         let (main, exit) = (self.ops.new_dynamic_label(), self.ops.new_dynamic_label());
         self.push(&KEPT);
-        asm!(self ; mov rbx, rdi ; mov [rbx + offset(LIBRARY)], rsi ; mov [rbx + offset(STACK)], rsp ; call =>main ; =>exit);
+        asm!(self
+            ; mov rbx, rdi ; mov [rbx + offset(LIBRARY)], rsi ; mov [rbx + offset(STACK)], rsp ; mov rsi, [rbx + offset(INPUT)]
+            ; next: ; mov QWORD [rbx + offset(header::HEAP)], code.image.len() as i32
+        );
+        if input.len <= 8 {
+            (0..input.len)
+                .for_each(|i| asm!(self ; mov rax, [rsi + offset(i)] ; mov [rbx + offset(input.at + i)], rax));
+        } else {
+            asm!(self ; lea rdi, [rbx + offset(input.at)] ; mov ecx, input.len as i32 ; rep movsq);
+        }
+        asm!(self
+            ; call =>main
+            ; mov rdx, [rbx + offset(REPORTS)] ; mov rax, [rbx + offset(header::RESULT)] ; mov rcx, [rbx + offset(OUTPUT)]
+            ; sub rcx, [rbx + offset(OUTPUT_START)] ; shr rcx, 3 ; mov [rdx], rax ; mov [rdx + 8], rcx
+            ; add rdx, 16 ; mov [rbx + offset(REPORTS)], rdx
+            ; test [rbx + offset(UNTIL)], rax ; jnz =>exit
+            ; mov rsi, [rbx + offset(INPUT)] ; add rsi, offset(input.len) ; mov [rbx + offset(INPUT)], rsi
+            ; cmp rsi, [rbx + offset(INPUT_END)] ; jb <next
+            ; =>exit
+        );
         self.pop(&KEPT);
         asm!(self ; ret ; =>main);
         code.instrs.iter().for_each(|&instr| self.instr(instr));
@@ -261,13 +281,18 @@ impl Writer<'_> {
         from
     }
 
-    fn emit(&mut self, area: Area) {
+    fn emit(&mut self, area: Area, wanted: Arg) {
         let back = self.ops.new_dynamic_label();
         let reserve = self.detour(back, RESERVE, area.len);
         asm!(self
             ; =>back ; mov rdx, [rbx + offset(OUTPUT)] ; lea rcx, [rdx + offset(area.len)]
-            ; cmp rcx, [rbx + offset(OUTPUT_END)] ; ja =>reserve ; mov [rbx + offset(OUTPUT)], rcx
+            ; cmp rcx, [rbx + offset(OUTPUT_END)] ; ja =>reserve
         );
+        if let Arg::Reg(_) = wanted {
+            let wanted = self.in_register(wanted, RAX);
+            asm!(self ; test Rq(wanted), Rq(wanted) ; cmovz rcx, rdx);
+        }
+        asm!(self ; mov [rbx + offset(OUTPUT)], rcx);
         if area.len > 12 {
             return self.copy_to_rdx(area);
         }
@@ -341,7 +366,7 @@ impl Writer<'_> {
                 );
                 self.keep(dst, RAX);
             }
-            Instr::Emit(area) => self.emit(area),
+            Instr::Emit(area, wanted) => self.emit(area, wanted),
             Instr::Help(dst, help, a, b) => {
                 self.load(RDX, a);
                 self.load(RCX, b);

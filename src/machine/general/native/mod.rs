@@ -9,18 +9,32 @@ mod assemble;
 
 use super::Halt;
 use super::library::{FUEL, Library};
-use crate::compile::ir::Code;
+use super::runner::Report;
+use crate::compile::ir::{Area, Code};
 use dynasmrt::{AssemblyOffset, ExecutableBuffer};
+use words::*;
 
-// The machine's own words of memory.
-const LIBRARY: u32 = FUEL + 1;
-/// The next word of the output, and the end of its room.
-const OUTPUT: u32 = FUEL + 2;
-const OUTPUT_END: u32 = FUEL + 3;
-/// The stack pointer to leave by.
-const STACK: u32 = FUEL + 4;
-/// 0, or one more than the [`Halt`].
-const STATUS: u32 = FUEL + 5;
+/// The machine's own words of memory.
+mod words {
+    use super::FUEL;
+
+    pub const LIBRARY: u32 = FUEL + 1;
+    /// The stack pointer to leave by.
+    pub const STACK: u32 = FUEL + 2;
+    /// The first word of the output, the next one, and the end of its room.
+    pub const OUTPUT_START: u32 = FUEL + 3;
+    pub const OUTPUT: u32 = FUEL + 4;
+    pub const OUTPUT_END: u32 = FUEL + 5;
+    /// The state at hand, and the end of the batch.
+    pub const INPUT: u32 = FUEL + 6;
+    pub const INPUT_END: u32 = FUEL + 7;
+    /// Where the next report goes.
+    pub const REPORTS: u32 = FUEL + 8;
+    /// The bits of a result that end the batch.
+    pub const UNTIL: u32 = FUEL + 9;
+    /// 0, or one more than the `Halt`.
+    pub const STATUS: u32 = FUEL + 10;
+}
 
 // What the code may ask for, beside its helps.
 const REFUEL: u32 = u32::MAX;
@@ -31,31 +45,46 @@ pub struct Native {
     buffer: ExecutableBuffer,
     /// How many words of memory it needs.
     memory: usize,
+    state_len: usize,
 }
 
 impl Native {
     /// Adds room for spilled registers to the code's image. Gives nothing if the system refuses executable memory.
     /// The processor must have BMI1, BMI2, POPCNT and LZCNT.
-    pub fn new(code: &mut Code) -> Option<Native> {
+    pub fn new(code: &mut Code, input: Area) -> Option<Native> {
         let (homes, spills) = allocate::allocate(code);
         code.image.resize(code.image.len() + spills, 0);
         // Every address must fit a displacement.
         i32::try_from(code.image.len() * 8).ok()?;
-        Some(Native { buffer: assemble::assemble(code, &homes)?, memory: code.image.len() })
+        Some(Native {
+            buffer: assemble::assemble(code, &homes, input)?,
+            memory: code.image.len(),
+            state_len: input.len as usize,
+        })
     }
 
-    /// The library must hold this code's image and helps, and a state of its program.
+    /// Adds a report for each state of a batch, up to the first whose result has a bit of `until`. The library must hold
+    /// this code's image and helps, and the states must be its program's.
     #[inline]
-    pub fn run(&self, library: &mut Library) -> Result<(), Halt> {
-        assert!(library.memory.len() >= self.memory);
+    pub fn run(&self, library: &mut Library, batch: &[u64], until: i64, reports: &mut Vec<Report>) -> Result<(), Halt> {
+        let states = batch.len() / self.state_len;
+        assert!(library.memory.len() >= self.memory && states > 0);
+        reports.reserve(states);
+        let (input, header) =
+            (batch[..states * self.state_len].as_ptr_range(), &mut library.memory[..=STATUS as usize]);
+        (header[INPUT as usize], header[INPUT_END as usize]) = (input.start as i64, input.end as i64);
+        (header[REPORTS as usize], header[UNTIL as usize]) = (reports.spare_capacity_mut().as_mut_ptr() as i64, until);
         let memory = publish(library);
-        // SAFETY: the buffer starts with a System V function of this type, which `assemble` wrote. It touches only
-        // `memory` and the output's spare room, as the module's comment argues, and reaches the library only through
-        // `serve`, while no other reference to it is in use.
+        // SAFETY: the buffer starts with a System V function of this type, which `assemble` wrote. It reads the batch,
+        // and writes only `memory`, as the module's comment argues, the output's spare room, and at most one report for
+        // each state, moving `REPORTS` past it. It reaches the library only through `serve`, while no other reference
+        // to it is in use.
         unsafe {
             let entry: extern "sysv64" fn(*mut i64, *mut Library) =
                 std::mem::transmute(self.buffer.ptr(AssemblyOffset(0)));
             entry(memory, library);
+            reports
+                .set_len((library.memory[REPORTS as usize] as usize - reports.as_ptr() as usize) / size_of::<Report>());
         }
         collect(library);
         match library.memory[STATUS as usize] {
@@ -68,8 +97,10 @@ impl Native {
 /// Tells the code where its output goes, and gives the address of its memory.
 #[inline]
 fn publish(library: &mut Library) -> *mut i64 {
+    let start = library.output.as_ptr();
     let room = library.output.spare_capacity_mut().as_mut_ptr_range();
     let header = &mut library.memory[..=STATUS as usize];
+    header[OUTPUT_START as usize] = start as i64;
     (header[OUTPUT as usize], header[OUTPUT_END as usize]) = (room.start as i64, room.end as i64);
     library.memory.as_mut_ptr()
 }
