@@ -24,7 +24,7 @@ pub struct Template<'a> {
 /// The declarations of a level that has been checked to start in a given position.
 #[derive(Clone)]
 pub struct Draft {
-    lines: Vec<String>,
+    pub lines: Vec<String>,
     /// What they check to.
     pub model: Model,
     pub start: State,
@@ -82,8 +82,11 @@ impl<'a> Template<'a> {
 
     /// Draws the position as a map if the legend can say all of it, and else builds it in `start`.
     pub fn draft(&self, model: &Model, state: &State) -> Option<Draft> {
-        self.checked(self.drawn(model, state), model, state)
-            .or_else(|| self.checked(self.built(model, state), model, state))
+        let drawn = self.drawn(model, state);
+        // A `start` outside the level would run on the picture, unless an empty one hides it.
+        let unstarted = drawn.iter().cloned().chain(["start { }".into()]).collect();
+        let draft = [drawn, unstarted].into_iter().find_map(|lines| self.checked(lines, model, state));
+        draft.or_else(|| self.checked(self.built(model, state), model, state))
     }
 
     fn checked(&self, lines: Vec<String>, wanted: &Model, state: &State) -> Option<Draft> {
@@ -124,7 +127,6 @@ impl<'a> Template<'a> {
         }
         let vars = model.vars.iter().zip(&state.vars).filter(|(var, _)| var.changing && !(var.is_layer && has_picture));
         lines.extend(vars.map(|(var, value)| format!("{} = {}", var.name, print_value(model, state, value))));
-        lines.extend((model.start.is_some() || self.overrides.board.is_some()).then(|| "start { }".into()));
         lines
     }
 

@@ -68,10 +68,9 @@ fn apply(args: &Args) -> Status {
     if args.shared.json {
         let mut object = to_json(&level, &game, solved, legal);
         if let Some((text, Failure { problems, .. })) = &illegal {
-            let (statement, reason) =
-                problems[0].labels.first().map(|(span, why)| (puzzle.sources.text(*span), why)).unzip();
-            object["illegal"] =
-                json!({ "move": text, "statement": statement, "reason": reason.or(problems[0].help.as_ref()) });
+            let statement = game.failed_at.map(|span| puzzle.sources.text(span));
+            let reason = problems[0].labels.first().map(|(_, why)| why).or(problems[0].help.as_ref());
+            object["illegal"] = json!({ "move": text, "statement": statement, "reason": reason });
         }
         if args.trace {
             object["trace"] = tracer.steps.take().into();

@@ -6,6 +6,7 @@ use crate::formats::lurd;
 use crate::model::{Label, Model};
 use crate::reference::{Interpreter, Outcome, Refusal, RunError, Trace, Way, print_label, split_labels};
 use crate::search::Budget;
+use crate::source::Span;
 use serde_json::Value;
 
 /// The moves made so far, and where they have led. An illegal move is a failure with [`Exit::No`].
@@ -21,13 +22,15 @@ pub struct Game<'a> {
     pub cost: u64,
     /// The last move, and the score before it.
     pub last: Option<(Way, u64)>,
+    /// The statement at which a move was found to be illegal.
+    pub failed_at: Option<Span>,
 }
 
 impl<'a> Game<'a> {
     pub fn new(puzzle: &'a Puzzle, level: &'a Level, seed: u64, budget: &'a Budget) -> Result<Self, Failure> {
         let mut random = Random::new(seed);
         let at = random.pick(&puzzle.starts(&level.model, budget)?).clone();
-        Ok(Game { puzzle, level, budget, random, at, made: Vec::new(), cost: 0, last: None })
+        Ok(Game { puzzle, level, budget, random, at, made: Vec::new(), cost: 0, last: None, failed_at: None })
     }
 
     /// Reads the next move.
@@ -50,7 +53,11 @@ impl<'a> Game<'a> {
         let printed = self.print(label);
         let stop = || self.budget.check().is_err();
         let interpreter = Interpreter::new(&self.level.model).stop_when(&stop).trace(hook);
-        let way = interpreter.run_label(&self.at.state, label).map_err(|refusal| match refusal {
+        let way = interpreter.run_label(&self.at.state, label);
+        if let Err(Refusal::Illegal(failure)) = &way {
+            self.failed_at = Some(failure.span);
+        }
+        let way = way.map_err(|refusal| match refusal {
             Refusal::Illegal(failure) => {
                 self.puzzle.failure(failure.problem(self.headline(&printed, "is illegal"))).with_exit(Exit::No)
             }

@@ -8,7 +8,7 @@ mod arrange;
 use crate::analysis::{Draft, Solutions, Template};
 use crate::chance::Random;
 use crate::graph::{Explored, Limits, NodeId, Stopped};
-use crate::model::{MetricId, Model, Piece, PieceId, State};
+use crate::model::{MetricId, Model, Offset, Piece, PieceId, State};
 use crate::reference::key;
 use crate::search::{Budget, Limit};
 use arrange::Arranger;
@@ -17,7 +17,9 @@ use std::hash::BuildHasher;
 use std::ops::RangeInclusive;
 
 /// After this many arrangements in a row that were known or did not fit, there is taken to be no new one.
-const PATIENCE: u32 = 50_000;
+const PATIENCE: u32 = 20_000;
+/// After this many, all that is near the best is taken to be known, and the climb starts again.
+const NEARBY: u32 = 100;
 /// After this many explored arrangements with no gain, the climb starts again from a random one.
 const RESTART: u32 = 400;
 /// The hashes of known states are forgotten at this many, which is about 300 MB.
@@ -91,58 +93,54 @@ impl<'a> Generator<'a> {
         budget: &Budget,
         mut report: impl FnMut(&Self),
     ) -> Result<(), Limit> {
-        let mut arranger = Arranger { random: Random::new(self.wish.seed), pinned: Vec::new() };
+        let pinned = self.wish.pinned.iter().filter_map(|&id| Some(Pin::of(model, start.piece(id)?))).collect();
+        let mut arranger = Arranger { random: Random::new(self.wish.seed), pinned };
         let mut current = Model { laid_out: start.clone(), start: None, ..model.clone() };
-        let pins =
-            |model: &Model| self.wish.pinned.iter().filter_map(|&id| Some(Pin::of(model, start.piece(id)?))).collect();
-        arranger.pinned = pins(&current);
-        self.given = fingerprint(&current, start);
+        self.given = fingerprint(model, start);
         let (mut candidate, mut height) = (Some(current.clone()), 0);
         let (mut repeats, mut stalled) = (0, 0);
         while repeats < PATIENCE && !self.is_done() {
             budget.check()?;
             repeats += 1;
-            if let Some(mut model) = candidate.take() {
-                let hardest = self.explore(&model, &arranger.pinned, budget)?;
+            if let Some(mut model) = candidate {
+                let (state, cost) = self.explore(&model, &arranger.pinned, budget)?.unzip();
                 report(self);
-                (repeats, stalled) =
-                    (0, if hardest.as_ref().is_some_and(|&(_, cost)| cost > height) { 0 } else { stalled + 1 });
-                let cost = hardest.as_ref().map_or(0, |&(_, cost)| cost);
+                let cost = cost.unwrap_or(0);
+                (repeats, stalled) = (0, if cost > height { 0 } else { stalled + 1 });
                 // A step down is taken now and then, the less often the longer it is, to get off small hills.
-                if cost >= height
-                    || cost > 0 && (0..(height - cost) * 20 / height + 1).all(|_| arranger.random.below(3) == 0)
-                {
-                    model.laid_out = hardest.map_or(model.laid_out, |(state, _)| state);
+                let mut is_lucky = || (0..=(height - cost) * 20 / height).all(|_| arranger.random.below(3) == 0);
+                if cost >= height || cost > 0 && is_lucky() {
+                    model.laid_out = state.unwrap_or(model.laid_out);
                     (current, height) = (model, cost);
                 }
             }
-            if stalled == RESTART {
+            if stalled == RESTART || repeats == NEARBY {
                 (height, stalled) = (0, 0);
             }
-            if self.wish.walls && arranger.random.below(3) == 0 {
-                candidate = arranger.move_wall(&current).and_then(|moved| self.rechecked(&moved));
-                candidate.take_if(|model| self.known.contains(&fingerprint(model, &model.laid_out)));
-            } else {
-                // Where all that is near is known, look further.
-                let shuffle = height == 0 || repeats > 100 && repeats % 2 == 0;
-                let state = arranger
-                    .rearrange(&current, shuffle)
-                    .filter(|state| !self.known.contains(&fingerprint(&current, state)));
-                candidate = state.map(|laid_out| Model { laid_out, ..current.clone() });
-            }
+            candidate = self.next(&mut arranger, &current, height == 0);
         }
         Ok(())
+    }
+
+    /// A random change to an arrangement, or with `shuffle` a random arrangement, unless it is known or does not fit.
+    fn next(&mut self, arranger: &mut Arranger, current: &Model, shuffle: bool) -> Option<Model> {
+        let moves_wall = self.wish.walls && arranger.random.below(3) == 0;
+        let state =
+            if moves_wall && !shuffle { current.laid_out.clone() } else { arranger.rearrange(current, shuffle)? };
+        if !moves_wall {
+            return (!self.known.contains(&fingerprint(current, &state)))
+                .then(|| Model { laid_out: state, ..current.clone() });
+        }
+        let moved = arranger.move_wall(&Model { laid_out: state, ..current.clone() })?;
+        self.known.insert(fingerprint(&moved, &moved.laid_out)).then_some(())?;
+        // Rules name cells by number, so a level with other walls has to be checked anew.
+        let draft = self.template.draft(&moved, &moved.laid_out)?;
+        Some(Model { laid_out: draft.start, start: None, ..draft.model })
     }
 
     fn is_done(&self) -> bool {
         let is_full = self.found.get(self.wish.count - 1).is_some_and(|last| last.cost == *self.wish.cost.end());
         is_full || self.wish.tries.is_some_and(|tries| self.tries >= tries)
-    }
-
-    /// Rules name cells by number, so a level with other walls has to be checked anew.
-    fn rechecked(&self, moved: &Model) -> Option<Model> {
-        let draft = self.template.draft(moved, &moved.laid_out)?;
-        Some(Model { laid_out: draft.start, start: None, ..draft.model })
     }
 
     /// Explores an arrangement, keeps its best level if that is good enough, and returns its hardest state.
@@ -188,7 +186,8 @@ impl<'a> Generator<'a> {
         let mut solutions = Solutions::new(graph);
         for &(cost, node) in choices.iter().take_while(|&&(cost, _)| cost >= least) {
             if !self.wish.unique || solutions.count(node, budget)? == 1u8.into() {
-                if let Some(draft) = self.template.draft(graph.model(), &graph.state(node)) {
+                let is_new = |draft: &Draft| self.found.iter().all(|found| found.draft.lines != draft.lines);
+                if let Some(draft) = self.template.draft(graph.model(), &graph.state(node)).filter(is_new) {
                     self.found.insert(self.found.partition_point(|other| other.cost >= cost), Found { draft, cost });
                     self.found.truncate(self.wish.count);
                 }
@@ -215,8 +214,8 @@ fn fingerprint(model: &Model, state: &State) -> u64 {
 /// A pinned piece, by its position: cells are numbered anew when walls move.
 struct Pin {
     piece: Piece,
-    at: crate::model::Offset,
-    outline: Vec<crate::model::Offset>,
+    at: Offset,
+    outline: Vec<Offset>,
 }
 
 impl Pin {

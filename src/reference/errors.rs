@@ -107,7 +107,10 @@ impl fmt::Display for Cause {
 impl Failure {
     /// The statement and its values, under a headline.
     pub fn problem(&self, message: String) -> Problem {
-        let labels = [(self.span, self.reason.clone())].into_iter().chain(self.values.iter().cloned()).collect();
+        // Labels that overlap are drawn badly, so the statement's own ends where the first value begins.
+        let end = self.values.iter().map(|(span, _)| span.start).fold(self.span.end, u32::min);
+        let labels =
+            [(Span { end, ..self.span }, self.reason.clone())].into_iter().chain(self.values.iter().cloned()).collect();
         let locals: Vec<String> = self.locals.iter().map(|(name, value)| format!("{name} = {value}")).collect();
         let help = (!locals.is_empty()).then(|| format!("here {}", locals.join(", ")));
         Problem { severity: Severity::Error, message, labels, help }

@@ -54,10 +54,20 @@ impl<'a> Run<'a> {
 
     fn failure(&mut self, stmt: &Stmt, reason: String, parts: Vec<&'a Expr>) -> Box<Failure> {
         // What the checker wrote out for a `rewrite` or a `+=` has no place of its own in the text.
-        let written = |part: &&Expr| part.span != stmt.span && !matches!(part.kind, ExprKind::Const(_));
+        let is_inside =
+            |span: Span| span.file == stmt.span.file && stmt.span.start < span.start && span.end <= stmt.span.end;
+        // A constant shows its own value, and a local that has one is listed anyway.
+        let is_plain = |part: &Expr| match part.kind {
+            ExprKind::Local(id) => !self.local(id).is_none(),
+            _ => matches!(part.kind, ExprKind::Const(_)),
+        };
+        let parts: Vec<&Expr> = parts.into_iter().filter(|part| is_inside(part.span) && !is_plain(part)).collect();
         let mut values: Vec<(Span, String)> = Vec::new();
-        for part in parts.into_iter().filter(written) {
-            if let (Ok(value), false) = (self.eval(part), values.iter().any(|(span, _)| *span == part.span)) {
+        for part in parts {
+            if let (Ok(value), false) = (
+                self.eval(part),
+                values.iter().any(|(span, _)| span.start < part.span.end && part.span.start < span.end),
+            ) {
                 values.push((part.span, self.shown(&value)));
             }
         }

@@ -122,7 +122,9 @@ impl<'a> Run<'a> {
     }
 
     fn statement(&mut self, stmt: &'a Stmt, frames: &mut Frames<'a>) -> Result<(), Halt<'a>> {
-        self.interpreter.charge(1, stmt.span)?;
+        // Whether a piece fits takes a look at every other.
+        let is_fitted = matches!(stmt.kind, StmtKind::Add { .. } | StmtKind::Step(..));
+        self.interpreter.charge(1 + if is_fitted { self.state.pieces.len() as u64 / 8 } else { 0 }, stmt.span)?;
         match &stmt.kind {
             StmtKind::If(condition, then, otherwise) => {
                 frames.push(Frame::Block(if self.holds(condition)? { then } else { otherwise }, 0));
@@ -151,7 +153,12 @@ impl<'a> Run<'a> {
     /// Runs a block and returns how things stood before it, or undoes it if it fails.
     fn attempt(&mut self, stmt: &Stmt, block: &'a [Stmt]) -> Result<Option<Run<'a>>, Halt<'a>> {
         let before = self.clone();
-        match self.run_block(block) {
+        let ended = self.run_block(block);
+        // The snapshot cost a copy of the pieces, and of each array that the block wrote to.
+        let vars = self.state.vars.iter().zip(&before.state.vars).map(|(now, then)| (now.members(), then.members()));
+        let copied: usize = vars.filter(|&(now, then)| !std::ptr::eq(now, then)).map(|(now, _)| now.len()).sum();
+        self.interpreter.charge((copied + self.state.pieces.len()) as u64 / 16, stmt.span)?;
+        match ended {
             Ok(()) => Ok(Some(before)),
             Err(Halt::Fail(..)) => {
                 *self = before;

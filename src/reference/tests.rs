@@ -209,6 +209,15 @@ fn a_long_loop_can_be_stopped() {
 }
 
 #[test]
+fn work_counts_the_copies_that_a_round_makes() {
+    let model =
+        testing::model("map 40 by 40; layer a: 0..9; move go() { repeat { require a[(0, 0)] < 9; a[(0, 0)] += 1 } }");
+    let interpreter = Interpreter::new(&model);
+    assert_eq!(interpreter.ways(&model.laid_out).unwrap().len(), 1);
+    assert!(interpreter.work() >= 9 * 1600 / 16, "{}", interpreter.work());
+}
+
+#[test]
 fn a_removed_piece_drops_out_of_a_set_and_is_none_in_a_list() {
     let rules = "piece Box; legend { 'b' = Box }; map \"\"\"bb\"\"\"
         move take(b: Box) {

@@ -131,7 +131,11 @@ impl Interpreter<'_> {
             match branch.run.advance(&mut branch.frames) {
                 Ok(Some(stmt @ Stmt { kind: StmtKind::Choose(binder), .. })) => {
                     let Some(pick) = choices.next() else {
-                        return Err(illegal(stmt.span, "no choice is given for this"));
+                        let mut ways = Vec::new();
+                        let quiet = Interpreter { stop: self.stop, ..Interpreter::new(self.model) };
+                        quiet.ways_of(state, Label { choices: Vec::new(), ..label.clone() }, &mut ways)?;
+                        let reason = if ways.is_empty() { "no choice here is legal" } else { "this needs a choice" };
+                        return Err(illegal(stmt.span, reason));
                     };
                     if !branch.pick(stmt, binder, pick).map_err(|error| error.during(label))? {
                         return Err(Refusal::Illegal(branch.run.explain_choice(stmt, binder, pick)));
