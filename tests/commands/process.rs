@@ -1,0 +1,48 @@
+//! Pipes, signals and `--watch`.
+
+use crate::common::{Output, Scratch};
+use std::io::{BufRead, BufReader};
+
+#[test]
+fn a_closed_pipe_ends_the_command_quietly() {
+    let scratch = Scratch::new();
+    let mut child =
+        scratch.command(&["solve", "hanoi", "--level", "1", "--set", "disks=11", "--show"]).spawn().unwrap();
+    drop(child.stdout.take());
+    assert_eq!(Output::from(child.wait_with_output().unwrap()).exits(0).stderr, "");
+}
+
+#[cfg(unix)]
+#[test]
+fn ctrl_c_reports_the_bound_and_skips_the_other_levels() {
+    let levels = "level \"a\" { goal n == 1 }\nlevel \"b\" { }\nlevel \"c\" { goal n == 1 }";
+    let scratch = Scratch::with("x.puz", format!("{}\n{levels}", crate::solve::ENDLESS));
+    let mut child = scratch.command(&["solve", "x.puz", "--json", "--timeout", "60s"]).spawn().unwrap();
+    let mut lines = BufReader::new(child.stdout.take().unwrap()).lines().map(Result::unwrap);
+    assert!(lines.next().unwrap().contains("\"solved\""));
+    assert!(std::process::Command::new("kill").args(["-INT", &child.id().to_string()]).status().unwrap().success());
+    // The signal may land before the second level has begun, which then has no line.
+    let rest: Vec<String> = lines.collect();
+    assert!(
+        rest.len() <= 1 && rest.iter().all(|line| line.contains("\"interrupted\"") && line.contains("lower_bound")),
+        "{rest:?}"
+    );
+    assert_eq!(child.wait().unwrap().code(), Some(130));
+}
+
+#[test]
+fn watch_runs_again_when_a_used_file_is_saved_and_outlives_an_error() {
+    let rules = |step: &str| format!("var n: 0..12\nmove inc() {{ require n < 12; n += {step} }}");
+    let scratch = Scratch::with("x.puz", "use \"./rules.puz\"\ngoal n == 12");
+    scratch.write("rules.puz", rules("1"));
+    let mut child = scratch.command(&["solve", "x.puz", "--json", "--watch"]).spawn().unwrap();
+    let mut lines = BufReader::new(child.stdout.take().unwrap()).lines().map(Result::unwrap);
+    let mut seen = Vec::new();
+    for (wanted, next) in [("\"cost\":12", "oops"), ("\"error\"", "(4)"), ("\"cost\":3", "1")] {
+        seen.push(lines.any(|line| line.contains(wanted)));
+        scratch.write("rules.puz", rules(next));
+    }
+    child.kill().unwrap();
+    child.wait().unwrap();
+    assert_eq!(seen, [true; 3]);
+}
