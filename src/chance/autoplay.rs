@@ -228,7 +228,7 @@ impl<E: Engine> Table<'_, E> {
                 return self.record(&game);
             }
             context.budget.check()?;
-            let mut step = || {
+            let mut step = || -> Result<Option<Ending>, Fault> {
                 engine.choices(&game.state, &mut choices)?;
                 if choices.is_empty() {
                     return Ok(Some(Ending::NoMove));
@@ -241,7 +241,7 @@ impl<E: Engine> Table<'_, E> {
                 game.advance(choice.score, outcome);
                 Ok(None)
             };
-            if let Some(ending) = step().unwrap_or_else(|Fault| Some(Ending::Fault)) {
+            if let Some(ending) = step().unwrap_or(Some(Ending::Fault)) {
                 return self.record(&Playout { ending: Some(ending), ..game });
             }
         }

@@ -12,9 +12,9 @@ mod stop;
 mod threads;
 
 pub use crate::machine::tabulated::{Ending, Random};
-pub use advice::{Advice, Adviser};
+pub use advice::Adviser;
 pub use autoplay::{Frame, Played, Series, Tally, autoplay};
-pub use exact::{Count, Exact, count, value};
+pub use exact::{Exact, count, value};
 pub use learned::{Course, Network, Unusable, train};
 pub use player::Player;
 pub use stop::Stop;

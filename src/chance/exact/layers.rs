@@ -59,8 +59,11 @@ pub struct Values {
     pub states: u64,
     layers: BTreeMap<u64, Layer<f64>>,
     weights: Weights,
-    key: Box<dyn Fn(&Cells) -> Vec<u64> + Send + Sync>,
+    key: Box<KeyOf>,
 }
+
+/// Gives the words of a state's key, whatever their number.
+type KeyOf = dyn Fn(&Cells) -> Vec<u64> + Send + Sync;
 
 impl Values {
     pub fn of(&self, cells: &Cells) -> Option<f64> {

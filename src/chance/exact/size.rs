@@ -27,8 +27,10 @@ pub struct Sampled<'a, S> {
     pub to_goal: bool,
     /// A state's layer and a hash of its key. Layers share no state, so their sizes add up. Without them, only the
     /// greatest of the sizes after each number of moves counts.
-    pub layer: Option<&'a dyn Fn(&S) -> (u64, u64)>,
+    pub layer: Option<LayerOf<'a, S>>,
 }
+
+type LayerOf<'a, S> = &'a dyn Fn(&S) -> (u64, u64);
 
 /// Fails if more states can be reached than fit at `bytes` each, beyond reasonable doubt.
 pub fn check<E: Engine>(
