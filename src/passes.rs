@@ -49,6 +49,7 @@ pub struct Passes {
 }
 
 impl Passes {
+    #[cfg(test)]
     pub const NONE: Passes = Passes { off: u32::MAX };
 
     pub fn without(self, pass: Pass) -> Passes {

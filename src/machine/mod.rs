@@ -8,15 +8,12 @@ pub mod tabulated;
 use crate::model::State;
 use crate::search::Space;
 
-/// A compiled level without chance, in one metric: a [`Space`], and the codec between its states and plain ones.
+/// A compiled level without chance, in one metric: a [`Space`], and the packing of plain states into it.
 ///
 /// Under `once per`, one edge of the space is a whole run, and every state that the run passes is a successor.
 pub trait Machine: Space {
     /// Packs a reachable state. Interchangeable pieces, and images under any symmetry in use, give the same words.
     fn encode(&self, state: &State) -> Vec<u64>;
-
-    /// A plain state that packs to these words. Like pieces may have swapped identities.
-    fn decode(&self, words: &[u64]) -> State;
 
     /// The bit layout, for `puzl compile`.
     fn layout(&self) -> String;

@@ -68,10 +68,9 @@ pub(super) fn printed(model: &Model, start: &State, steps: &[Step]) -> Vec<Strin
 /// The size of a space.
 #[derive(Clone, Debug)]
 pub struct Count {
-    pub states: u64,
     /// Each least cost that occurs, in rising order, with how many states have it.
     pub depths: Vec<(u64, u64)>,
-    /// What ended the count early. The figures then cover the depths that were finished.
+    /// What ended the count early. The depths are then those that were finished.
     pub limit: Option<Limit>,
     pub warnings: Vec<Problem>,
 }

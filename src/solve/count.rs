@@ -36,7 +36,7 @@ pub fn count(model: &Model, options: &Options) -> Result<Count, Error> {
             Some(Halt::Failed(failure)) => return Err(Error::Search(failure)),
             _ => None,
         };
-        return Ok(Count { states: census.states, depths: census.depths, limit, warnings: job.warnings() });
+        return Ok(Count { depths: census.depths, limit, warnings: job.warnings() });
     }
 }
 
@@ -47,5 +47,5 @@ fn by_coordinates(job: &Job, engine: &Engine, stage: Stage) -> Option<Count> {
     }
     let coordinates = passes.run(Pass::Coordinates, || Coordinates::new(grounded.machine())).ok()?;
     let (depths, limit) = coordinates.depths(&search.budget, search.thread_count())?;
-    Some(Count { states: depths.iter().sum(), depths: (0..).zip(depths).collect(), limit, warnings: Vec::new() })
+    Some(Count { depths: (0..).zip(depths).collect(), limit, warnings: Vec::new() })
 }

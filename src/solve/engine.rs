@@ -41,7 +41,6 @@ const MAX_LOOKUPS: usize = 80;
 pub enum Purpose {
     Goal,
     Count,
-    Plain,
 }
 
 /// One question about one level, and what has been worked out for it.
@@ -119,7 +118,6 @@ impl<'m, 'o> Job<'m, 'o> {
         match purpose {
             Purpose::Goal => machine.merge_images_for_goal(model, &task, passes),
             Purpose::Count => machine.merge_images_for_count(model, &task, passes),
-            Purpose::Plain => {}
         }
         if stage.grounding > FIRST_STAGE.grounding {
             machine.prove_facts(&task, passes);
@@ -227,18 +225,11 @@ impl<'m, 'o> Job<'m, 'o> {
     }
 }
 
-impl<'m> Engine<'m> {
+impl Engine<'_> {
     pub fn machine(&self) -> &dyn Machine {
         match self {
             Engine::Rules(grounded) => &**grounded,
             Engine::General(general) => general,
-        }
-    }
-
-    pub fn into_machine(self) -> Box<dyn Machine + 'm> {
-        match self {
-            Engine::Rules(grounded) => grounded,
-            Engine::General(general) => Box::new(general),
         }
     }
 }

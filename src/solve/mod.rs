@@ -17,11 +17,10 @@ pub use count::count;
 pub use optimum::optimum;
 
 use crate::chance;
-use crate::machine::Machine;
 use crate::model::{MetricId, Model};
 use crate::passes::Passes;
 use crate::search::Settings;
-use engine::{Job, Purpose};
+use engine::Job;
 use std::sync::{Arc, Mutex};
 
 /// How to go about a question.
@@ -57,12 +56,6 @@ pub enum Algo {
 /// What the levels of one file can share.
 #[derive(Default)]
 pub struct Cache(Arc<Mutex<crate::heuristic::Cache>>);
-
-/// The fastest machine whose states are exactly those that can be reached from the level's start.
-pub fn machine(model: &Model, metric: MetricId, passes: Passes) -> Result<Box<dyn Machine + '_>, Error> {
-    let options = Options { metric, passes, ..Options::default() };
-    Ok(Job::new(model, &options)?.engine(Purpose::Plain, engine::FIRST_STAGE).into_machine())
-}
 
 /// The layout, the code and the passes that a long search of the level would use.
 pub fn describe(model: &Model, options: &Options) -> Result<Description, Error> {

@@ -17,6 +17,9 @@ pub fn optimum(model: &Model, options: &Options, cache: &mut Cache) -> Result<An
     Ok(Answer { ending, method: planner.method, expanded: planner.expanded, warnings: planner.job.warnings() })
 }
 
+/// A search with a bound and a weight.
+type Weighted = fn(&dyn Space, &Settings, f64) -> Report;
+
 struct Planner<'m, 'o> {
     job: Job<'m, 'o>,
     cache: &'o Cache,
@@ -131,7 +134,7 @@ impl<'m> Planner<'m, '_> {
     /// A* or IDA* on the author's estimate, or on a bound of 0.
     fn on_general_code(&mut self) -> Result<Ending, Error> {
         let Options { algo, weight, .. } = *self.job.options;
-        let (name, search): (_, fn(&dyn Space, &Settings, f64) -> Report) =
+        let (name, search): (_, Weighted) =
             if algo == Algo::Ida { ("IDA*", heuristic::deepen) } else { ("A*", search::astar) };
         loop {
             let engine = self.job.general();

@@ -61,8 +61,8 @@ fn check_level(model: &Model, max_states: usize, switches: &[Passes]) -> Result<
             let options = Options { metric, passes, algo: Algo::Bfs, ..Options::default() };
             agrees(model, &options, &truth).map_err(|why| format!("{why}, in {metric:?} with {passes:?}"))?;
         }
-        let options = Options { metric, ..Options::default() };
-        let engine = Job::new(model, &options).unwrap().engine(Purpose::Plain, LAST_STAGE);
+        let options = Options { metric, passes: Passes::default().without(Pass::Symmetry), ..Options::default() };
+        let engine = Job::new(model, &options).unwrap().engine(Purpose::Count, LAST_STAGE);
         if let Truth::Explored { .. } = truth {
             oracle::same_successors(model, metric, engine.machine())?;
         }

@@ -76,10 +76,6 @@ impl Machine for General {
         self.program.encode(state)
     }
 
-    fn decode(&self, words: &[u64]) -> State {
-        self.program.decode(words)
-    }
-
     fn layout(&self) -> String {
         self.program.layout()
     }

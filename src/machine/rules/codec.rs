@@ -1,8 +1,8 @@
-//! Ties a rule machine to its model: plain states to packed ones and back, and rules to labels.
+//! Ties a rule machine to its model: plain states to packed ones, and rules to labels.
 
 use super::RuleMachine;
 use crate::machine::Machine;
-use crate::model::{CellId, Label, Model, Piece, PieceId, State, Type, Value};
+use crate::model::{CellId, Label, Model, PieceId, State, Type, Value};
 use crate::search::{Expander, Facts, Space};
 use crate::task::{COVERED, ClassId, EMPTY, Meaning, Origin, Task, Variable};
 use std::sync::Arc;
@@ -41,7 +41,7 @@ impl<'m> Grounded<'m> {
     }
 
     /// The values of the task's variables in a plain state.
-    pub fn values(&self, state: &State) -> Vec<u8> {
+    fn values(&self, state: &State) -> Vec<u8> {
         let model = self.model;
         let covering = |piece: Option<PieceId>, cell: CellId| {
             let Some((id, piece)) = piece.and_then(|id| Some((id, state.piece(id)?))) else { return EMPTY };
@@ -61,28 +61,6 @@ impl<'m> Grounded<'m> {
         };
         self.task.variables.iter().map(value).collect()
     }
-
-    /// Puts a piece in the place of one that was like it at the start, so that it keeps a symbol.
-    fn add_piece(&self, state: &mut State, class: ClassId, anchor: CellId) {
-        let class = &self.task.classes[class.index()];
-        let is_free = |id: &PieceId| state.pieces[id.index()].is_none();
-        let others =
-            || self.start.live_pieces().filter(|(id, it)| is_free(id) && !it.set_apart && it.kind == class.kind);
-        let alike =
-            || others().find(|(_, it)| it.fields == class.fields && it.outline(&self.model.board) == class.outline);
-        let id = class.set_apart.or_else(|| alike().map(|(id, _)| id));
-        let piece = Some(Arc::new(Piece {
-            kind: class.kind,
-            cells: class.placed(&self.task.cells, anchor).unwrap_or_default(),
-            fields: class.fields.clone(),
-            symbol: id.and_then(|id| self.start.piece(id)?.symbol.clone()),
-            set_apart: class.set_apart.is_some(),
-        }));
-        match id {
-            Some(id) => state.pieces[id.index()] = piece,
-            None => state.pieces.push(piece),
-        }
-    }
 }
 
 /// How many parts that are not arrays a value of this type has.
@@ -96,37 +74,9 @@ fn part_of<'v>(ty: &Type, value: &'v Value, part: usize, model: &Model) -> &'v V
     part_of(entry, &value.members()[part / size], part % size, model)
 }
 
-fn assembled(ty: &Type, parts: &mut impl Iterator<Item = Value>, model: &Model) -> Value {
-    match ty {
-        Type::Array(indices, entry) => Value::list((0..indices.count(model)).map(|_| assembled(entry, parts, model))),
-        _ => parts.next().unwrap_or_default(),
-    }
-}
-
 impl Machine for Grounded<'_> {
     fn encode(&self, state: &State) -> Vec<u64> {
         self.machine.pack(&self.values(state))
-    }
-
-    fn decode(&self, words: &[u64]) -> State {
-        let mut values = vec![0; self.task.variables.len()];
-        self.machine.unpack(words, &mut values);
-        let mut state = State { vars: self.start.vars.clone(), pieces: vec![None; self.start.pieces.len()] };
-        let mut scalars = Vec::new();
-        for (variable, value) in self.task.variables.iter().zip(values) {
-            match (&variable.origin, &variable.values[usize::from(value)]) {
-                (Origin::Solid(cell) | Origin::Ghost(_, cell), Meaning::Anchor(class)) => {
-                    self.add_piece(&mut state, *class, *cell)
-                }
-                (_, Meaning::Plain(value)) => scalars.push(value.clone()),
-                _ => {}
-            }
-        }
-        let mut scalars = scalars.into_iter();
-        for (value, var) in state.vars.iter_mut().zip(&self.model.vars).filter(|(_, var)| var.changing) {
-            *value = assembled(&var.ty, &mut scalars, self.model);
-        }
-        state
     }
 
     fn layout(&self) -> String {

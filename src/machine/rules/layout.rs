@@ -43,7 +43,7 @@ pub enum StandsFor {
 pub enum Home {
     Field(VariableId),
     /// Each way for a piece to cover the cell: the value that gives it, and the test for that. With none it is empty.
-    Covers(SmallVec<[(u8, Test); 4]>),
+    Covers(Vec<(u8, Test)>),
 }
 
 impl Layout {
@@ -90,7 +90,7 @@ impl Layout {
     }
 
     fn add_classes(&mut self, task: &Task, plane: Range<usize>, fields: Vec<StandsFor>) {
-        self.homes.extend(plane.clone().map(|_| Home::Covers(SmallVec::new())));
+        self.homes.extend(plane.clone().map(|_| Home::Covers(Vec::new())));
         for stands_for in fields {
             let variable = VariableId(self.fields.len() as u32);
             for (class, anchor, code) in stands_for.anchors() {

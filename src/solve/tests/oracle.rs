@@ -61,10 +61,11 @@ fn edges(model: &Model, metric: MetricId, state: &State) -> Result<Vec<(State, u
     Ok(edges)
 }
 
-/// Compares the codec, the goal test and the cheapest edges of every reachable state.
+/// Compares the packing, the goal test and the cheapest edges of every reachable state.
 pub fn same_successors(model: &Model, metric: MetricId, machine: &dyn Machine) -> Result<(), String> {
     let mut states = vec![reference::starts(model).unwrap().remove(0).state];
     let (mut seen, mut expander) = (HashSet::from([reference::key(&states[0])]), machine.expander());
+    let mut packings = HashSet::new();
     while let Some(state) = states.pop() {
         let (packed, mut out) = (machine.encode(&state), Successors::default());
         let cheapest = |edges: Vec<(Vec<u64>, u64)>| {
@@ -78,7 +79,7 @@ pub fn same_successors(model: &Model, metric: MetricId, machine: &dyn Machine) -
         let costs = expander.expand(&packed, &mut out).map(|()| out.costs.iter().copied().chain(std::iter::repeat(1)));
         let found =
             costs.map(|costs| cheapest(out.states.chunks(packed.len()).map(<[u64]>::to_vec).zip(costs).collect()));
-        if reference::key(&machine.decode(&packed)) != reference::key(&state)
+        if !packings.insert(packed.clone())
             || expander.find_goal(&packed).map(|at| at.is_some()) != Ok(reference::is_goal(model, &state).unwrap())
             || found != Ok(cheapest(wanted.iter().map(|(next, cost)| (machine.encode(next), *cost)).collect()))
         {
