@@ -30,6 +30,7 @@ mod tests {
     }
 
     #[test]
+    #[expect(clippy::mutable_key_type, reason = "a position's hash does not read its level's cancel flag")]
     fn positions_merge_interchangeable_pieces() -> Result<(), Error> {
         let mut open = vec![Puzzle::example("knights")?.level(0)?.start()?];
         let mut seen: HashSet<Position> = open.iter().cloned().collect();

@@ -197,11 +197,6 @@ pub fn is_goal(model: &Model, state: &State) -> Result<bool, RunError> {
     Interpreter::new(model).is_goal(state)
 }
 
-/// See [`Interpreter::estimate`].
-pub fn estimate(model: &Model, state: &State) -> Result<u64, RunError> {
-    Interpreter::new(model).estimate(state)
-}
-
 /// See [`Interpreter::cost`].
 pub fn cost(
     model: &Model,
