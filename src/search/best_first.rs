@@ -6,12 +6,11 @@
 use std::collections::BTreeMap;
 use std::time::Instant;
 
-use rustc_hash::FxHashMap;
-
+use super::costs::Costs;
 use super::crew::{Crew, Pace};
 use super::hand::Hand;
 use super::outcome::{Cause, Stop, Tally};
-use super::pages::{Pages, prefetch};
+use super::pages::Pages;
 use super::words::Width;
 use super::{DEAD_END, Halt, Limit, Outcome, Path, Question, Settings, Space, StateIndex};
 
@@ -22,7 +21,7 @@ pub fn search(space: &dyn Space, settings: &Settings, question: Question, weight
         question,
         weight: weight.map(|weight| (weight.clamp(1.0, 1e6).max(1.0) * UNIT as f64) as u128),
         crew: Crew::new(space, settings),
-        nodes: Nodes { index: StateIndex::new(space.words()), links: Pages::default(), dear: FxHashMap::default() },
+        nodes: Nodes { index: StateIndex::new(space.words()), parents: Pages::default(), costs: Costs::new() },
         open: BTreeMap::new(),
         waiting: 0,
         jobs: Vec::new(),
@@ -81,26 +80,8 @@ struct Key {
 /// The states met, each with its least cost so far and the parent that gave it.
 struct Nodes {
     index: StateIndex,
-    /// The parent's id, and the cost, or `u32::MAX` if that is in `dear`.
-    links: Pages<[u32; 2]>,
-    dear: FxHashMap<u32, u64>,
-}
-
-impl Nodes {
-    fn cost(&self, id: u32) -> u64 {
-        match self.links[id as usize][1] {
-            u32::MAX => self.dear[&id],
-            cost => cost.into(),
-        }
-    }
-
-    fn link(&mut self, id: u32, parent: u32, cost: u64) {
-        let short = u32::try_from(cost).unwrap_or(u32::MAX);
-        self.links[id as usize] = [parent, short];
-        if short == u32::MAX {
-            self.dear.insert(id, cost);
-        }
-    }
+    parents: Pages<u32>,
+    costs: Costs,
 }
 
 /// One thread's share of a round.
@@ -142,14 +123,14 @@ impl Job {
         self.edges.clear();
         nodes.index.find_batch(&hand.out.states, &mut self.found);
         self.successors = self.found.len();
-        self.found.iter().for_each(|&id| prefetch(&nodes.links, id as usize * usize::from(id != StateIndex::ABSENT)));
+        self.found.iter().for_each(|&id| nodes.costs.prefetch(id * u32::from(id != StateIndex::ABSENT)));
         let mut first = 0;
         for (&parent, &end) in self.ids.iter().zip(&hand.out.ends) {
-            let base = nodes.cost(parent);
+            let base = nodes.costs.get(parent);
             for at in std::mem::replace(&mut first, end as usize)..end as usize {
                 let id = self.found[at];
                 match base.checked_add(hand.out.costs.get(at).copied().unwrap_or(1)) {
-                    Some(cost) if id == StateIndex::ABSENT || cost < nodes.cost(id) => {
+                    Some(cost) if id == StateIndex::ABSENT || cost < nodes.costs.get(id) => {
                         self.states.extend_from_slice(hand.words.at(&hand.out.states, at));
                         self.edges.push((parent, cost));
                     }
@@ -166,11 +147,13 @@ impl Job {
         self.opened.clear();
         let mut next = nodes.index.len() as u32;
         nodes.index.insert_batch(&self.states, &mut self.found)?;
-        nodes.links.resize(nodes.index.len())?;
+        nodes.parents.resize(nodes.index.len())?;
+        nodes.costs.resize(nodes.index.len())?;
         for (&id, &(parent, cost)) in self.found.iter().zip(&self.edges) {
-            if id == next || cost < nodes.cost(id) {
+            if id == next || cost < nodes.costs.get(id) {
                 next += u32::from(id == next);
-                nodes.link(id, parent, cost);
+                nodes.parents[id as usize] = parent;
+                nodes.costs.set(id, cost)?;
                 self.opened.push((id, cost));
             }
         }
@@ -237,7 +220,7 @@ impl Search<'_> {
                 && let Some(id) = ids.pop()
             {
                 self.waiting -= 1;
-                if self.nodes.cost(id) != key.cost {
+                if self.nodes.costs.get(id) != key.cost {
                     continue;
                 }
                 if taken / JOB == self.jobs.len() {
@@ -260,7 +243,7 @@ impl Search<'_> {
     fn open_successors(&mut self, used: usize) -> Result<Option<u32>, Limit> {
         let jobs = &mut self.jobs[..used];
         let offered: usize = jobs.iter().map(|job| job.edges.len()).sum();
-        let nodes = (self.nodes.links.len() + offered) * 8 + self.nodes.dear.capacity() * 60;
+        let nodes = (self.nodes.parents.len() + offered) * (4 + self.nodes.costs.width());
         let open = (self.waiting + offered) * 6 + self.open.len() * 128;
         self.settings.budget.check_memory(self.nodes.index.bytes_after(offered) + (nodes + open) as u64)?;
         jobs.iter_mut().try_for_each(|job| job.store(&mut self.nodes))?;
@@ -286,7 +269,7 @@ impl Search<'_> {
     }
 
     fn path(&mut self, last: u32) -> Path {
-        let ids = std::iter::successors(Some(last), |&id| (id != 0).then(|| self.nodes.links[id as usize][0]));
+        let ids = std::iter::successors(Some(last), |&id| (id != 0).then(|| self.nodes.parents[id as usize]));
         let mut states: Vec<_> = ids.map(|id| self.nodes.index.state(id).to_vec()).collect();
         states.reverse();
         Path { cost: self.edges(&states).iter().sum(), states }

@@ -3,7 +3,7 @@
 use std::hint::select_unpredictable;
 
 use super::Limit;
-use super::pages::{Pages, prefetch};
+use super::pages::{Pages, prefetch_near};
 use super::words::{Width, hash, same, scale, with_width};
 
 /// Gives each different state a dense id, from 0. It takes the state's words and 5 to 7 bytes more.
@@ -151,14 +151,14 @@ impl StateIndex {
     fn fetch(&self, width: impl Width, batch: &[u64], hashes: &mut [u64; AHEAD]) {
         for (state, out) in batch.chunks_exact(width.get()).zip(&mut *hashes) {
             *out = hash(state);
-            prefetch(&self.slots, scale(*out, self.slots.len()));
+            prefetch_near(&self.slots, scale(*out, self.slots.len()));
         }
         if self.slots.len() > CACHED {
             for &hash in &hashes[..batch.len() / width.get()] {
                 let (at, tag) = (scale(hash, self.slots.len()), self.tag(hash));
                 let near = self.slots.get(at..at + 4).unwrap_or(&[0; 4]);
                 let id = near.iter().fold(u32::MAX, |id, slot| id.min((slot ^ tag).wrapping_sub(1)));
-                prefetch(&self.states, if id < self.id_mask { id as usize * width.get() } else { 0 });
+                prefetch_near(&self.states, if id < self.id_mask { id as usize * width.get() } else { 0 });
             }
         }
     }
@@ -248,7 +248,7 @@ impl StateIndex {
         for batch in self.states[self.floor * width.get()..].chunks(AHEAD * width.get()) {
             for (state, out) in batch.chunks_exact(width.get()).zip(&mut hashes) {
                 *out = hash(state);
-                prefetch(&self.slots, scale(*out, self.slots.len()));
+                prefetch_near(&self.slots, scale(*out, self.slots.len()));
             }
             for &hash in &hashes[..batch.len() / width.get()] {
                 let mut at = scale(hash, self.slots.len());

@@ -5,6 +5,7 @@
 
 mod best_first;
 mod breadth;
+mod costs;
 mod crew;
 mod disk;
 mod hand;

@@ -17,6 +17,9 @@ pub fn optimum(model: &Model, options: &Options, cache: &mut Cache) -> Result<An
     Ok(Answer { ending, method: planner.method, expanded: planner.expanded, warnings: planner.job.warnings() })
 }
 
+/// Dijkstra's algorithm takes some three times as long for each state, so it gets a third of the states.
+const WEIGHTED_TRIAL: Stage = Stage { expansions: Some(16 << 10), ..FIRST_STAGE };
+
 /// A search with a bound and a weight.
 type Weighted = fn(&dyn Space, &Settings, f64) -> Report;
 
@@ -51,8 +54,9 @@ impl<'m> Planner<'m, '_> {
         let mut engine = self.job.engine(Purpose::Goal, FIRST_STAGE);
         // Ground rules are worth a fresh start once a search has grown, as more can then be proved of them.
         if let Engine::Rules(_) = engine {
-            match self.blind(engine, FIRST_STAGE, None)? {
-                Ending::Stopped { limit: Limit::Expansions, .. } if self.job.may_go_on(FIRST_STAGE) => {}
+            let stage = if engine.machine().facts().unit_cost { FIRST_STAGE } else { WEIGHTED_TRIAL };
+            match self.blind(engine, stage, None)? {
+                Ending::Stopped { limit: Limit::Expansions, .. } if self.job.may_go_on(stage) => {}
                 ending if algo == Algo::Bfs || !is_out_of_memory(&ending) => return Ok(ending),
                 _ => {}
             }

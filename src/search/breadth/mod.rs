@@ -30,6 +30,8 @@ pub fn search(space: &dyn Space, settings: &Settings, question: Question, large:
         let ranking = Ranking::of(&facts).filter(|ranking| ranking.fits(question, &settings.budget));
         let bitmap_from = ranking.map_or(u64::MAX, |ranking| ranking.worth_from(question));
         let first_stage = match question {
+            // A table finds its path by expanding every layer again, which costs more than a list until it is large.
+            Question::Goal if bitmap_from > 4 * large => 8 * large,
             _ if bitmap_from > 4 * large => large,
             Question::Count => bitmap_from.max(large / 16), // A count has no path to recover, so it gains sooner.
             _ => bitmap_from.max(large),
