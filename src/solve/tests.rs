@@ -52,6 +52,19 @@ fn agrees(model: &Model, options: &Options, truth: &Truth) -> Result<(), String>
     same("the long search's optimum", &found, optimum)
 }
 
+/// Holds the searches on bounds to a known optimum.
+fn informed_agree(model: &Model, metric: MetricId, least: u64) -> Result<(), String> {
+    for (algo, weight) in [(Algo::AStar, 1.0), (Algo::Ida, 1.0), (Algo::Bidir, 1.0), (Algo::Auto, 2.0)] {
+        let options = Options { metric, algo, weight, ..Options::default() };
+        match optimum(model, &options, &mut Cache::default()).map(|answer| answer.ending) {
+            Ok(Ending::Solved(it)) if it.lower_bound <= least && it.cost as f64 <= weight * least as f64 => {}
+            Err(Error::Unsuited(_)) if algo == Algo::Bidir => {}
+            other => return Err(format!("{algo:?} gives {other:?} in {metric:?}, where the optimum is {least}")),
+        }
+    }
+    Ok(())
+}
+
 /// Checks a level in each metric, and says whether it was small enough and whether it ran on ground rules.
 fn check_level(model: &Model, max_states: usize, switches: &[Passes]) -> Result<Option<bool>, String> {
     let mut grounded = None;
@@ -60,6 +73,9 @@ fn check_level(model: &Model, max_states: usize, switches: &[Passes]) -> Result<
         for &passes in switches {
             let options = Options { metric, passes, algo: Algo::Bfs, ..Options::default() };
             agrees(model, &options, &truth).map_err(|why| format!("{why}, in {metric:?} with {passes:?}"))?;
+        }
+        if let Truth::Explored { optimum: Some(least), .. } = truth {
+            informed_agree(model, metric, least)?;
         }
         let options = Options { metric, passes: Passes::default().without(Pass::Symmetry), ..Options::default() };
         let engine = Job::new(model, &options).unwrap().engine(Purpose::Count, LAST_STAGE);
