@@ -29,8 +29,6 @@ pub const FIRST_STAGE: Stage = Stage { grounding: 80_000, expansions: Some(48 <<
 pub const LAST_STAGE: Stage = Stage { grounding: 400_000, expansions: None };
 /// For bounds, once a search on general code has gone on for long enough to pay for it.
 pub const REVIEW: Stage = Stage { grounding: 4_000_000, expansions: Some(768 << 10) };
-/// For when nothing but ground rules will do.
-pub const LAST_RESORT: Stage = Stage { grounding: 30_000_000, expansions: None };
 
 /// Past this many rules, or this many table lookups for each state, general code is faster.
 const MAX_RULES: usize = 2048;

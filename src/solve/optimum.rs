@@ -1,6 +1,6 @@
 //! Finds a cheapest solution of a level.
 
-use super::engine::{Engine, FIRST_STAGE, Job, LAST_RESORT, LAST_STAGE, Purpose, REVIEW, Recovery, Stage};
+use super::engine::{Engine, FIRST_STAGE, Job, LAST_STAGE, Purpose, REVIEW, Recovery, Stage};
 use super::informed::{Reviewer, consult};
 use super::{Algo, Answer, Cache, Ending, Error, Options};
 use crate::heuristic::{self, Informed};
@@ -40,16 +40,10 @@ impl<'m> Planner<'m, '_> {
         }
         let is_plain = algo == Algo::Bfs || (algo == Algo::Auto && weight <= 1.0);
         if self.job.model.estimate.is_some() && metric == MetricId(0) && !matches!(algo, Algo::Bfs | Algo::Bidir) {
-            return self.on_general_code();
+            return self.on_general_code(LAST_STAGE);
         }
         if !is_plain {
-            return match self.informed(LAST_RESORT, algo, 0)? {
-                Ok(ending) => Ok(ending),
-                Err(why) if algo == Algo::Bidir => {
-                    Err(Error::Unsuited(format!("there is no bidirectional search here: {why}")))
-                }
-                Err(_) => self.on_general_code(),
-            };
+            return self.as_asked(algo);
         }
         let mut engine = self.job.engine(Purpose::Goal, FIRST_STAGE);
         // Ground rules are worth a fresh start once a search has grown, as more can then be proved of them.
@@ -68,6 +62,24 @@ impl<'m> Planner<'m, '_> {
             engine = self.job.engine(Purpose::Goal, LAST_STAGE);
         }
         if algo == Algo::Bfs { self.blind(engine, LAST_STAGE, None) } else { self.reviewed(engine) }
+    }
+
+    /// A search by a named algorithm, or with a weight.
+    fn as_asked(&mut self, algo: Algo) -> Result<Ending, Error> {
+        // A small level is solved on general code sooner than its many ground rules could be found.
+        if algo != Algo::Bidir && self.job.task(FIRST_STAGE).is_err() && self.job.may_find_rules() {
+            match self.on_general_code(FIRST_STAGE)? {
+                Ending::Stopped { limit: Limit::Expansions, .. } if self.job.may_go_on(FIRST_STAGE) => {}
+                ending => return Ok(ending),
+            }
+        }
+        match self.informed(REVIEW, algo, 0)? {
+            Ok(ending) => Ok(ending),
+            Err(why) if algo == Algo::Bidir => {
+                Err(Error::Unsuited(format!("there is no bidirectional search here: {why}")))
+            }
+            Err(_) => self.on_general_code(LAST_STAGE),
+        }
     }
 
     /// A plain search that gives way to bounds if they turn out to help, or if it runs out of memory.
@@ -136,7 +148,7 @@ impl<'m> Planner<'m, '_> {
     }
 
     /// A* or IDA* on the author's estimate, or on a bound of 0.
-    fn on_general_code(&mut self) -> Result<Ending, Error> {
+    fn on_general_code(&mut self, stage: Stage) -> Result<Ending, Error> {
         let Options { algo, weight, .. } = *self.job.options;
         let (name, search): (_, Weighted) =
             if algo == Algo::Ida { ("IDA*", heuristic::deepen) } else { ("A*", search::astar) };
@@ -145,7 +157,7 @@ impl<'m> Planner<'m, '_> {
             let has_bound = engine.machine().facts().has_bound;
             let weight = if has_bound { weight } else { 1.0 };
             self.method = format!("{name} {}", if has_bound { "on the author's estimate" } else { "with no bound" });
-            let report = search(engine.machine(), &self.job.settings(&engine, LAST_STAGE), weight);
+            let report = search(engine.machine(), &self.job.settings(&engine, stage), weight);
             if let Some(ending) = self.conclude(&engine, report, weight, has_bound)? {
                 return Ok(ending);
             }

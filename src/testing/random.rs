@@ -19,8 +19,10 @@ pub fn random_program(seed: u64) -> String {
         let (model, problems) = document.level(0, &Overrides::default());
         let Some(model) = model else {
             let why = crate::source::render(&document.sources, &problems[0], false);
-            let is_from_start = why.contains("cannot start") || problems[0].labels[0].1 == "here";
-            assert!(is_from_start, "seed {seed} is not legal:\n{why}");
+            // A cost may fold to a constant under 0, which the checker sees.
+            let is_by_chance =
+                why.contains("cannot start") || why.contains("a cost cannot be") || problems[0].labels[0].1 == "here";
+            assert!(is_by_chance, "seed {seed} is not legal:\n{why}");
             continue;
         };
         if is_lively(&model).unwrap_or(true) || dice.one_in(5) {
