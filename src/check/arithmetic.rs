@@ -2,7 +2,7 @@
 
 use super::checker::{Checked, Checker, both};
 use super::expr::{constant, unbracketed, value_of};
-use super::infer::{join, loose, member_sort, required, single};
+use super::infer::{join, loose, member_sort, single};
 use crate::model::{Binary, Expr, Sort, Type, Value};
 use crate::source::Span;
 use crate::syntax::ast::{self, BinaryOp};
@@ -15,7 +15,7 @@ impl<'a> Checker<'a> {
         right: &'a ast::Expr,
         hint: Option<&Type>,
     ) -> Checked<(Expr, Expr)> {
-        let hint = match (op, hint.map(required)) {
+        let hint = match (op, hint.map(Type::required)) {
             (BinaryOp::Mul, _) => Some(Type::Dir),
             // The parts of a joined list are shorter than the array that it fills.
             (_, Some(Type::Array(_, entry))) => Some(Type::List(entry.clone(), usize::MAX)),
@@ -76,7 +76,7 @@ impl<'a> Checker<'a> {
             (Pow, Int, Int) => (Binary::Power, Some(Int)),
             (Mul, Int, Dir | Offset) => return self.leap(Binary::Scale, a, b, span),
             (Mul, Dir | Offset, Int) => return self.leap(Binary::Scale, b, a, span),
-            (_, Set(_), _) if matches!(hint.map(required), Some(Type::Set(_))) => (Binary::Add, None),
+            (_, Set(_), _) if matches!(hint.map(Type::required), Some(Type::Set(_))) => (Binary::Add, None),
             _ if sum => return self.geometry(op, op_span, a, b, span, hint),
             _ => (Binary::Add, None),
         };
@@ -101,7 +101,7 @@ impl<'a> Checker<'a> {
         let is_leap = self.leaps.contains(&a.span);
         let on_board = |at| self.model.board.cell_at(at).is_some();
         let starts_at_cell = !is_leap
-            && hint.map(required) == Some(&Type::Cell)
+            && hint.map(Type::required) == Some(&Type::Cell)
             && value_of(&a).and_then(Value::as_offset).map_or(self.model.board.wrap, on_board);
         let (form, a, b) = match (single(&a.sort), single(&b.sort)) {
             (Offset, Dir) if is_leap => {

@@ -4,7 +4,7 @@ use super::cause::Cause;
 use super::checker::{Checked, Checker, both, every};
 use super::expr::{constant, unbracketed};
 use super::globals::Global;
-use super::infer::{NUMBER, is_collection, member_sort, required};
+use super::infer::{NUMBER, is_collection, member_sort};
 use super::names::built_in;
 use super::scope::Space;
 use super::wording::{counted, noun, with_article};
@@ -175,7 +175,7 @@ impl<'a> Checker<'a> {
             "remove" => self.expect(&args[0], &Type::Piece(None)).map(StmtKind::Remove),
             _ => {
                 let (place, ty) = self.place(&args[0])?;
-                let Type::List(entry, _) = required(&ty) else {
+                let Type::List(entry, _) = ty.required() else {
                     return self.fail(args[0].span, Cause::Mismatch { wanted: &"a list", found: &self.a(&ty.sort()) });
                 };
                 match args.get(1) {

@@ -4,13 +4,13 @@ use super::cause::Cause;
 use super::checker::{Checked, Checker, every};
 use super::expr::{constant, value_of};
 use super::frame::Facts;
-use super::infer::{join, loose, member_sort, required};
+use super::infer::{join, loose, member_sort};
 use crate::model::{Binary, Binder, Expr, ExprKind, Fold, KindId, Sort, Type, Unary, Value};
 use crate::syntax::ast;
 
 /// Whether a value of the sort is one of the type's sort as it stands.
 fn is_already(sort: &Sort, ty: &Type) -> bool {
-    match (sort, required(ty)) {
+    match (sort, ty.required()) {
         (Sort::Nothing, _) | (Sort::Piece(_), Type::Piece(None)) => true,
         (Sort::Set(a), Type::Set(b)) | (Sort::List(a), Type::List(b, _)) => is_already(a, b),
         (Sort::Array(a_index, a), Type::Array(b_index, b)) => a_index == b_index && is_already(a, b),
@@ -21,7 +21,7 @@ fn is_already(sort: &Sort, ty: &Type) -> bool {
 
 /// Whether a value of the sort can be turned into one of the type.
 fn converts(sort: &Sort, ty: &Type) -> bool {
-    match (sort, required(ty)) {
+    match (sort, ty.required()) {
         (Sort::Offset, Type::Cell) | (Sort::Piece(None), Type::Piece(_)) => true,
         (Sort::Set(member), Type::Cell | Type::Piece(_)) => member_sort(member).is_none() && converts(member, ty),
         (Sort::Set(a), Type::Set(b)) | (Sort::List(a) | Sort::Array(_, a), Type::List(b, _)) => converts(a, b),
@@ -66,7 +66,7 @@ impl<'a> Checker<'a> {
             }
             _ => expr,
         };
-        match (&expr.sort, required(ty)) {
+        match (&expr.sort, ty.required()) {
             (_, array @ Type::Array(index, entry)) => self.fill_array(expr, array, index, entry),
             (Sort::Offset, _) => self.pair_as_cell(expr),
             (Sort::Piece(_), &Type::Piece(Some(kind))) => Ok(self.narrow(expr, kind)),

@@ -4,7 +4,7 @@ use super::cause::Cause;
 use super::checker::{Checked, Checker, both, every};
 use super::expr::{constant, nothing, value_of};
 use super::frame::Role;
-use super::infer::{NUMBER, is_collection, loose, member_sort, member_type, required, single};
+use super::infer::{NUMBER, is_collection, loose, member_sort, member_type, single};
 use crate::model::{Binder, Expr, ExprKind, Fold, Sort, Type, Value};
 use crate::source::Span;
 use crate::syntax::ast::{self, Quantifier};
@@ -115,7 +115,7 @@ impl<'a> Checker<'a> {
         let wanted = hint.and_then(member_type);
         let (mut members, mut sort) = self.alike(&written.iter().collect::<Vec<_>>(), wanted.or(hint))?;
         // Converting now, before they are folded into one value, lets an error point at the pair.
-        if sort == Sort::Offset && wanted.map(required) == Some(&Type::Cell) {
+        if sort == Sort::Offset && wanted.map(Type::required) == Some(&Type::Cell) {
             members = every(members.into_iter().map(|pair| self.coerce(pair, &Type::Cell)))?;
             sort = Sort::Cell;
         }
@@ -147,7 +147,7 @@ impl<'a> Checker<'a> {
         span: Span,
         hint: Option<&Type>,
     ) -> Checked<Expr> {
-        if let Some(array @ Type::Array(index, entry)) = hint.map(required) {
+        if let Some(array @ Type::Array(index, entry)) = hint.map(Type::required) {
             let pairs =
                 pairs.iter().map(|(key, value)| both(self.expr(key, Some(index)), self.expr(value, Some(entry))));
             let pairs = every(pairs)?;

@@ -2,7 +2,7 @@
 
 use super::cause::Cause;
 use super::checker::{Checked, Checker, both, every};
-use super::infer::{is_collection, required};
+use super::infer::is_collection;
 use crate::model::{Expr, ExprKind, Sort, Type, Value};
 use crate::source::Span;
 use crate::syntax::ast;
@@ -85,7 +85,7 @@ impl<'a> Checker<'a> {
             None => self.expr(one, hint),
         }))?;
         // Where an array is wanted, one branch may give a list and another a table or a scalar.
-        let exprs = match hint.map(required) {
+        let exprs = match hint.map(Type::required) {
             Some(array @ Type::Array(..)) if exprs.iter().any(|expr| expr.sort != exprs[0].sort) => {
                 every(exprs.into_iter().map(|expr| self.coerce_if_possible(expr, array)))?
             }
@@ -188,7 +188,7 @@ impl<'a> Checker<'a> {
             _ => self.facts(subject).ty,
         };
         let few = |ty: &&Type| ty.count(&self.model) <= seen.len() as u64 + 1000 && self.entries_of(ty) <= 1000;
-        let missing = match ty.as_ref().map(required).filter(few).filter(|ty| !matches!(ty, Type::Piece(_))) {
+        let missing = match ty.as_ref().map(Type::required).filter(few).filter(|ty| !matches!(ty, Type::Piece(_))) {
             Some(ty) => {
                 let missing = ty.values(&self.model).into_iter().filter(|value| !seen.contains(value));
                 let missing: Vec<String> =

@@ -301,7 +301,7 @@ impl<'a> Checker<'a> {
         if fit == Fit::Inside {
             return Ok(());
         }
-        if let Type::Array(_, part) | Type::Set(part) | Type::List(part, _) = super::infer::required(ty) {
+        if let Type::Array(_, part) | Type::Set(part) | Type::List(part, _) = ty.required() {
             value.members().iter().try_for_each(|member| self.check_fit(member, part, span))?;
         }
         let ty = self.type_text(ty);

@@ -5,14 +5,9 @@ use super::frame::Facts;
 use crate::model::{Binary, Expr, ExprKind, Fold, Offset, Property, Sort, Type, Unary, Value};
 use std::sync::Arc;
 
-/// The type without its `?`.
-pub fn required(ty: &Type) -> &Type {
-    if let Type::Optional(inner) = ty { required(inner) } else { ty }
-}
-
 /// The type of the members of a collection.
 pub fn member_type(ty: &Type) -> Option<&Type> {
-    match required(ty) {
+    match ty.required() {
         Type::Array(_, inner) | Type::Set(inner) | Type::List(inner, _) => Some(inner),
         _ => None,
     }
@@ -20,7 +15,7 @@ pub fn member_type(ty: &Type) -> Option<&Type> {
 
 /// The scalar type at the bottom of any collections.
 pub fn leaf(ty: &Type) -> &Type {
-    member_type(ty).map_or(required(ty), leaf)
+    member_type(ty).map_or(ty.required(), leaf)
 }
 
 pub fn member_sort(sort: &Sort) -> Option<&Sort> {
@@ -179,7 +174,7 @@ impl Checker<'_> {
                 let real = results.filter(|result| !matches!(result.kind, ExprKind::Const(Value::None)));
                 real.map(|result| self.bounds(result)).reduce(|a, b| Some(either(a?, b?)))?
             }
-            _ => match required(&self.type_of(expr)?) {
+            _ => match self.type_of(expr)?.required() {
                 Type::Range(lo, hi) => Some((*lo, *hi)),
                 Type::Among(values) => values.first()?.as_int().zip(values.last()?.as_int()),
                 _ => None,
@@ -205,7 +200,7 @@ impl Checker<'_> {
     }
 
     fn longest(&self, all: &Expr) -> Option<i64> {
-        let most = match (self.length(all), self.type_of(all).as_ref().map(required)) {
+        let most = match (self.length(all), self.type_of(all).as_ref().map(Type::required)) {
             (Some(length), _) => length,
             (_, Some(Type::List(_, max))) => *max as u64,
             (_, Some(Type::Set(member))) if !matches!(leaf(member), Type::Piece(_)) => member.count(&self.model),

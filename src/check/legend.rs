@@ -5,7 +5,7 @@ use super::checker::{Checked, Checker, Reported, every};
 use super::expr::value_of;
 use super::frame::{Facts, Role};
 use super::globals::Global;
-use super::infer::{member_type, required};
+use super::infer::member_type;
 use super::limits;
 use super::scope::Space;
 use super::wording::{noun, quoted, with_article};
@@ -236,8 +236,8 @@ impl<'a> Checker<'a> {
                     things.pieces.push((kind, fields));
                 }
                 Drawable::Layer(layer, ty) => {
-                    let is_number = has_number && *required(&ty) != Type::Bool;
-                    if thing.value.is_none() && !is_number && *required(&ty) != Type::Bool {
+                    let is_number = has_number && *ty.required() != Type::Bool;
+                    if thing.value.is_none() && !is_number && *ty.required() != Type::Bool {
                         return self.fail(name.span, Cause::NeedsValue { name: &name.text });
                     }
                     things.layers.push((layer, self.of_number(thing.value.as_ref(), &ty, thing.span)?));
@@ -291,7 +291,7 @@ impl<'a> Checker<'a> {
                     });
                     this.expect(written, ty)
                 }
-                None if *required(ty) == Type::Bool => Ok(super::expr::truth(true, span)),
+                None if *ty.required() == Type::Bool => Ok(super::expr::truth(true, span)),
                 None => this.coerce(this.local(number, span), ty),
             })?;
             if !written.is_none_or(|written| this.scope.text(written.span).contains("number"))

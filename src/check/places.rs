@@ -5,7 +5,7 @@ use super::checker::{Checked, Checker, every};
 use super::expr::unbracketed;
 use super::frame::Role;
 use super::globals::Global;
-use super::infer::{NUMBER, required};
+use super::infer::NUMBER;
 use super::wording::{noun, with_article};
 use crate::model::{Expr, Place, Root, Sort, StmtKind, Type};
 use crate::source::Span;
@@ -57,7 +57,7 @@ impl<'a> Checker<'a> {
                     return self.fail(span, Cause::NotAPlace);
                 }
                 let (mut place, ty) = self.place(all)?;
-                let (index, entry) = match required(&ty) {
+                let (index, entry) = match ty.required() {
                     _ if matches!(index.kind, ast::ExprKind::Binary { op: BinaryOp::Range, .. }) => {
                         return self.fail(span, Cause::NotAPlace);
                     }

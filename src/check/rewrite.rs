@@ -16,7 +16,6 @@ use super::cause::Cause;
 use super::checker::{Checked, Checker, Reported, both, every};
 use super::expr::{nothing, truth, value_of};
 use super::frame::{Facts, Role};
-use super::infer::required;
 use super::limits;
 use super::operators::and;
 use crate::model::{Binary, Binder, Block, Expr, ExprKind, LocalId, Place, Root, Sort, Stmt, StmtKind, Type, Unary};
@@ -79,7 +78,7 @@ impl<'a> Checker<'a> {
 
     fn rewritten(&mut self, name: &ast::Name) -> Checked<(Root, Expr, Type)> {
         let (root, ty) = self.variable(&name.text, name.span)?;
-        match required(&ty) {
+        match ty.required() {
             Type::Array(index, entry) if **index == Type::Cell => {
                 Ok((root, self.name(&name.text, name.span, None)?, (**entry).clone()))
             }

@@ -2,7 +2,6 @@
 
 use super::cause::Cause;
 use super::checker::{Checked, Checker};
-use super::infer::required;
 use super::legend::{Drawable, spelled};
 use crate::model::{Style, Styled, Type, Value};
 use crate::syntax::ast::{self, SymbolKind};
@@ -89,7 +88,7 @@ impl<'a> Checker<'a> {
         match (self.drawable(thing)?, &thing.value) {
             (Drawable::Kind(kind), _) => Ok(Styled::Kind(kind, self.given_fields(kind, &thing.fields, value)?)),
             (Drawable::Layer(layer, ty), Some(written)) => Ok(Styled::Layer(layer, value(self, written, &ty)?)),
-            (Drawable::Layer(layer, ty), None) if *required(&ty) == Type::Bool => {
+            (Drawable::Layer(layer, ty), None) if *ty.required() == Type::Bool => {
                 Ok(Styled::Layer(layer, Value::Bool(true)))
             }
             (Drawable::Layer(..), None) => self.fail(name.span, Cause::NeedsValue { name: &name.text }),

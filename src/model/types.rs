@@ -53,6 +53,11 @@ pub enum Fit {
 }
 
 impl Type {
+    /// The type without its `?`.
+    pub fn required(&self) -> &Type {
+        if let Type::Optional(inner) = self { inner.required() } else { self }
+    }
+
     pub fn sort(&self) -> Sort {
         match self {
             Type::Bool => Sort::Bool,

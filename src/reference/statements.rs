@@ -302,7 +302,7 @@ impl<'a> Run<'a> {
     ) -> Result<Result<(), Reason>, Box<RunError>> {
         let (target, pushed) = (self.target(place)?, pushed.map(|value| self.eval(value)).transpose()?);
         let Some(Target::Slot(slot)) = target else { return Ok(Err(Reason::NoPlace)) };
-        let (Type::List(entry, max), Some(Value::List(list))) = (required(slot.ty), self.held(&slot)) else {
+        let (Type::List(entry, max), Some(Value::List(list))) = (slot.ty.required(), self.held(&slot)) else {
             return Ok(Err(Reason::NoPlace));
         };
         match &pushed {
@@ -335,7 +335,7 @@ impl<'a> Run<'a> {
         let indices = self.eval_all(&place.path)?;
         let slot = root.and_then(|(owner, ty)| {
             indices.iter().try_fold(Slot { owner, path: SmallVec::new(), ty }, |mut slot, index| {
-                let (index_type, entry) = match required(slot.ty) {
+                let (index_type, entry) = match slot.ty.required() {
                     Type::Array(index_type, entry) => (Some(&**index_type), entry),
                     Type::List(entry, _) => (None, entry),
                     other => unreachable!("{other:?} has no entries"),
@@ -367,9 +367,4 @@ impl<'a> Run<'a> {
             _ => None,
         })
     }
-}
-
-/// A type without its `?`.
-fn required(ty: &Type) -> &Type {
-    if let Type::Optional(inner) = ty { required(inner) } else { ty }
 }

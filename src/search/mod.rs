@@ -25,6 +25,7 @@ pub(crate) use pages::{Pages, prefetch};
 pub use settings::{Budget, Progress, Settings};
 pub(crate) use settings::{Cluster, Review, Work};
 pub use space::*;
+pub(crate) use words::same;
 
 use outcome::Tally;
 

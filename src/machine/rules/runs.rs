@@ -4,6 +4,7 @@ use super::RuleMachine;
 use super::actions::{Actions, Form};
 use super::index::bits;
 use super::ops::Op;
+use crate::search::same;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 use std::hash::BuildHasher;
@@ -131,10 +132,4 @@ impl Flood {
         self.hashed = self.ops.len();
         self.by_hash.get(&FxBuildHasher.hash_one(state)).is_some_and(|alike| alike.iter().any(|&at| is_it(at as usize)))
     }
-}
-
-/// `==` on slices calls the C library, which costs more than comparing a few words.
-#[inline(always)]
-fn same(a: &[u64], b: &[u64]) -> bool {
-    a.iter().zip(b).fold(0, |differing, (a, b)| differing | a ^ b) == 0
 }

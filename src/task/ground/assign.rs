@@ -63,7 +63,7 @@ impl<'a> Grounder<'a> {
     {
         let (slot, pushed) = (self.slot(routine, place)?, pushed.map(|value| self.eval(value)).transpose()?);
         let slot = slot.ok_or(Halt::Failed)?;
-        let Some(Type::List(entry, max)) = slot.ty.map(required) else { return Err(Halt::Failed) };
+        let Some(Type::List(entry, max)) = slot.ty.map(Type::required) else { return Err(Halt::Failed) };
         let mut list = slot.path.iter().try_fold(self.root(&slot), |outer, &at| self.entry(outer, at))?;
         if let Symbol::Items(_) = list {
             list = self.known(list)?.into();
@@ -103,7 +103,7 @@ impl<'a> Grounder<'a> {
         let mut slot = Slot { root, piece: piece.as_piece(), path: SmallVec::new(), ty };
         let mut held = if indices.is_empty() { Symbol::NONE } else { self.root(&slot) };
         for index in &indices {
-            let (indexed_by, entry) = match slot.ty.map(required) {
+            let (indexed_by, entry) = match slot.ty.map(Type::required) {
                 Some(Type::Array(indexed_by, entry)) => (Some(&**indexed_by), entry),
                 Some(Type::List(entry, _)) => (None, entry),
                 _ => return Ok(None),
@@ -178,9 +178,4 @@ impl<'a> Grounder<'a> {
         }
         Ok(Symbol::Items(items))
     }
-}
-
-/// A type without its `?`.
-fn required(ty: &Type) -> &Type {
-    if let Type::Optional(inner) = ty { required(inner) } else { ty }
 }
