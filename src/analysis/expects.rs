@@ -4,13 +4,13 @@ use crate::source::FileId;
 use crate::syntax::{self, ast::Decl, ast::DeclKind};
 use std::ops::Range;
 
-/// The claims that a level should make, as in `moves = 81, states = 25955`.
+/// The claims that a level should make, such as `moves = 81`.
 pub struct Measured {
     pub level: usize,
-    pub claims: String,
+    pub claims: Vec<String>,
 }
 
-/// The text with each of these levels' `expect`s replaced by one line, which is added if there is none.
+/// The text with these levels' claims replaced one by one. If their number differs, they go in one `expect` line.
 pub fn with_expects(text: &str, measured: &[Measured]) -> String {
     let (file, _) = syntax::parse(FileId(0), text);
     let mut scopes: Vec<(&[Decl], Option<&Decl>)> = Vec::new();
@@ -25,11 +25,24 @@ pub fn with_expects(text: &str, measured: &[Measured]) -> String {
     let mut edits: Vec<(Range<usize>, String)> = Vec::new();
     for Measured { level, claims } in measured {
         let (decls, level) = scopes[*level];
-        let mut old =
-            decls.iter().filter(|decl| matches!(decl.kind, DeclKind::Expect(_))).map(|decl| decl.span.range());
-        let line = format!("expect {claims}");
+        let expects = decls.iter().filter_map(|decl| match &decl.kind {
+            DeclKind::Expect(claims) => Some((decl.span.range(), claims)),
+            _ => None,
+        });
+        let places = expects.clone().flat_map(|(_, claims)| claims).map(|claim| claim.span.range());
+        if places.clone().count() == claims.len() {
+            edits.extend(places.zip(claims.iter().cloned()));
+            continue;
+        }
+        let mut old = expects.map(|(place, _)| place);
+        let inner = old.clone().flat_map(|place| syntax::token_texts(&text[place]));
+        let comments = inner.filter(|token| token.starts_with("//"));
+        let line = format!("expect {}", claims.join(", "));
         edits.push(match (old.next(), level) {
-            (Some(first), _) => (first, line),
+            (Some(first), _) => {
+                let indent = indentation(text, first.start);
+                (first, comments.map(|comment| format!("{comment}\n{indent}")).collect::<String>() + &line)
+            }
             (None, None) => (text.trim_end().len()..text.len(), format!("\n{line}\n")),
             (None, Some(level)) => {
                 let brace = level.span.range().end - 1;
@@ -66,7 +79,7 @@ fn with_separator(text: &str, decl: Range<usize>) -> Range<usize> {
     let stands_alone = text[decl.end..].lines().next().is_none_or(|rest| rest.trim().is_empty());
     let kept = match before.strip_suffix('\n') {
         Some(line) if stands_alone => line,
-        Some(_) => &text[..decl.start],
+        Some(_) => return decl.start..text.len() - text[decl.end..].trim_start_matches([' ', '\t']).len(),
         None => before.strip_suffix(';').unwrap_or(before),
     };
     kept.len()..decl.end
@@ -87,7 +100,18 @@ mod tests {
             ("level \"a\" {\n\tgoal true // why\n}\n", "level \"a\" {\n\tgoal true // why\n\texpect moves = 1\n}\n"),
         ];
         for (before, after) in cases {
-            assert_eq!(with_expects(before, &[Measured { level: 0, claims: "moves = 1".into() }]), after);
+            assert_eq!(with_expects(before, &[Measured { level: 0, claims: vec!["moves = 1".into()] }]), after);
         }
+    }
+
+    #[test]
+    fn comments_among_the_claims_are_kept() {
+        let text = "level \"a\" {\n  expect moves = 3, // par\n    pushes = 2\n  expect states = 9 // all\n}";
+        let written = |claims: &[&str]| {
+            with_expects(text, &[Measured { level: 0, claims: claims.iter().map(|it| it.to_string()).collect() }])
+        };
+        assert_eq!(written(&["moves = 4", "pushes = 2", "states = 9"]), text.replace('3', "4"));
+        let merged = "level \"a\" {\n  // par\n  expect unsolvable, states = 5\n  // all\n}";
+        assert_eq!(written(&["unsolvable", "states = 5"]), merged);
     }
 }

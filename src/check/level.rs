@@ -117,8 +117,13 @@ impl<'a> Checker<'a> {
         };
         for entry in self.scope.all(Space::Move) {
             let DeclKind::Move { params, body, .. } = &entry.decl.kind else { continue };
-            self.note(entry.span, Some(entry.span), |_| format!("move {}", entry.name));
-            let Some((routine, effects)) = run(self, entry, params, body) else { continue };
+            let checked = run(self, entry, params, body);
+            self.note(entry.span, Some(entry.span), |this| {
+                let locals = checked.iter().flat_map(|(routine, _)| &routine.locals[..routine.params]);
+                let params = locals.filter_map(|it| Some(format!("{}: {}", it.name, this.type_text(it.ty.as_ref()?))));
+                format!("move {}({})", entry.name, params.collect::<Vec<_>>().join(", "))
+            });
+            let Some((routine, effects)) = checked else { continue };
             random_in_move = random_in_move.or(effects.random);
             self.set_apart(&effects);
             let _ = self.count_arguments_of(&routine, params);

@@ -9,6 +9,7 @@ mod changing;
 mod checker;
 mod coerce;
 mod collections;
+mod essence;
 mod expr;
 mod frame;
 mod globals;
@@ -39,7 +40,7 @@ pub use names::BUILT_INS;
 pub use overrides::Overrides;
 
 use crate::model::Model;
-use crate::source::{Problem, Source, Sources, Span};
+use crate::source::{FileId, Problem, Source, Sources, Span};
 use crate::syntax::ast;
 use checker::Checker;
 use load::ParsedFile;
@@ -99,6 +100,11 @@ impl Document {
     /// The declaration of a level, unless the file is its own only level.
     pub fn level_decl(&self, index: usize) -> Option<&ast::Decl> {
         self.levels.get(index).map(|&at| &self.tree().decls[at])
+    }
+
+    /// The file that the `use` with this path takes in.
+    pub fn used_file(&self, path: Span) -> Option<FileId> {
+        self.files[path.file.0 as usize].uses.get(&path.start).copied()
     }
 
     /// Checks one level. There is a model unless there is an error. Spans point into `sources_with(overrides)`.

@@ -54,7 +54,7 @@ fn apply(args: &Args) -> Status {
     let mut game = Game::new(&puzzle, &level, args.seed.unwrap_or(0), &budget)?;
     let tracer =
         Tracer { args, puzzle: &puzzle, model: &level.model, shown: RefCell::default(), steps: RefCell::default() };
-    let illegal = moves.iter().find_map(|text| Some((text, tracer.make(&mut game, text).err()?)));
+    let illegal = moves.iter().find_map(|text| Some((text, tracer.make(&mut game, text, moves.len()).err()?)));
     if let Some((_, failure)) = illegal.as_ref().filter(|(_, failure)| failure.exit != Exit::No) {
         return Err(failure.clone());
     }
@@ -102,7 +102,7 @@ struct Tracer<'a> {
 }
 
 impl Tracer<'_> {
-    fn make(&self, game: &mut Game, text: &str) -> Result<(), Failure> {
+    fn make(&self, game: &mut Game, text: &str, moves: usize) -> Result<(), Failure> {
         let (label, number) = (game.read(text)?, game.made.len() + 1);
         if (self.args.show || self.args.trace) && !self.args.shared.json {
             if self.args.show || number == 1 {
@@ -114,7 +114,26 @@ impl Tracer<'_> {
             return game.make(&label, &|_| {});
         }
         self.shown.replace(game.at.state.clone());
-        game.make(&label, &|trace| self.step(number, trace))
+        game.make(&label, &|trace| self.step(number, trace))?;
+        // With no seed, the last move lists its outcomes instead.
+        if let Some((Way { afterstate: Some((afterstate, _)), .. }, _)) = &game.last
+            && (number < moves || self.args.seed.is_some())
+        {
+            self.draw(number, afterstate, &game.at.state);
+        }
+        Ok(())
+    }
+
+    fn draw(&self, number: usize, before: &State, state: &State) {
+        let changes = changes(self.model, before, state);
+        if self.args.shared.json {
+            let step =
+                json!({ "move": number, "event": "drew", "changes": changes, "board": view::rows(self.model, state) });
+            return self.steps.borrow_mut().push(step);
+        }
+        let changes = if changes.is_empty() { "no change".into() } else { changes.join(", ") };
+        output::line(printable(&format!("  drew    {changes}")));
+        output::text(&output::indented(&board(self.model, state), 10));
     }
 
     fn step(&self, number: usize, Trace { stmt, event, state }: Trace) {

@@ -86,7 +86,7 @@ fn explore(args: &Args) -> Status {
     let mut rows = Vec::new();
     let exit = puzzle.each_level(|index| {
         let name = puzzle.level_name(index);
-        let settings = Settings { work: site.work(index), ..args.shared.settings() };
+        let settings = Settings { work: site.work(&puzzle, index), ..args.shared.settings() };
         let found = explore_level(args, &puzzle, index, settings).unwrap_or_else(|failure| {
             let (json, remark) = (failure.to_json(name), failure.message().to_owned());
             Findings { json, remark, exit: puzzle.report(failure.in_level(&puzzle, index)), ..Findings::default() }
@@ -124,9 +124,10 @@ fn explore_level(args: &Args, puzzle: &Puzzle, index: usize, settings: Settings)
             &budget,
         )
         .map_err(|stopped| match stopped {
-            Stopped::Limit(Limit::Memory) => {
-                Failure::limit(Limit::Memory).with_help("`explore --count` needs far less")
-            }
+            Stopped::Limit(limit) => Failure::limit(limit).with_help(format!(
+                "it had met {}; `explore --count` needs far less time and memory",
+                counted(budget.progress.states(), "state")
+            )),
             other => puzzle.graph_failure(other),
         })?;
         if graph.met_endless_repeat() {
@@ -277,9 +278,7 @@ fn hardest_level(puzzle: &Puzzle, index: usize, level: &Level, graph: &Explored)
     let draft = puzzle.template(index).draft(model, state).ok_or_else(|| {
         Failure::new("the hardest position cannot be written as a level of this file").with_help(board.join("\n"))
     })?;
-    if puzzle.document.level_decl(0).is_none() {
-        output::note("This file is its own only level. To add this one, move its `expect` and position into a level.");
-    }
+    puzzle.note_if_it_has_no_levels();
     let text = draft.text(&format!("{name}, hardest"), &format!("{} = {cost}", level.metric_name()));
     let json = json!({ "level": name, "status": "done", "metric": level.metric_name(), "hardest": { "cost": cost, "board": board, "text": text } });
     Ok(Findings { json, text, ..Findings::default() })

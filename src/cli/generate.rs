@@ -103,8 +103,9 @@ pub fn run(args: &Args) -> Status {
     if args.standalone && !args.shared.json && !generator.found.is_empty() {
         output::line(template.rules());
     }
-    for (i, found) in generator.found.iter().enumerate() {
-        let name = format!("Generated {}.{}", args.seed, i + 1);
+    let is_free = |name: &String| args.standalone || !puzzle.document.level_names().contains(name);
+    let names = (1..).map(|number| format!("Generated {}.{number}", args.seed)).filter(is_free);
+    for (i, (found, name)) in generator.found.iter().zip(names).enumerate() {
         let text = found.draft.text(&name, &format!("{metric} = {}", found.cost));
         if args.shared.json {
             let board = view::rows(&found.draft.model, &found.draft.start);
@@ -112,6 +113,9 @@ pub fn run(args: &Args) -> Status {
         } else {
             output::text(&format!("{}{text}", if i > 0 { "\n" } else { "" }));
         }
+    }
+    if !args.standalone && !generator.found.is_empty() {
+        puzzle.note_if_it_has_no_levels();
     }
     output::note(format!("{} in {}", summary(&generator, metric), output::duration(began.elapsed().as_secs_f64())));
     Ok(match ended {
@@ -124,12 +128,15 @@ pub fn run(args: &Args) -> Status {
 
 fn summary(generator: &Generator, metric: &str) -> String {
     let best = generator.found.first().map_or("no level found".into(), |best| format!("best {metric} = {}", best.cost));
+    let is_unbeaten = |cost: &u64| generator.found.first().is_some_and(|best| best.cost < *cost);
+    let given =
+        generator.given_cost.filter(is_unbeaten).map(|cost| format!(", and {cost} as given")).unwrap_or_default();
     let too_large = match generator.too_large {
         0 => String::new(),
         count => format!(" ({} over --max-states)", output::grouped(count)),
     };
     format!(
-        "{best}; explored {}{too_large} and {}",
+        "{best}{given}; explored {}{too_large} and {}",
         counted(generator.tries, "arrangement"),
         counted(generator.states, "state")
     )

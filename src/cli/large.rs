@@ -1,6 +1,6 @@
 //! The flags that take a search to disk or to a cluster, and the worker processes that `--processes` starts.
 
-use super::{Exit, Failure};
+use super::{Exit, Failure, Puzzle};
 use crate::search::{Cluster, Work};
 use std::io;
 use std::net::{Ipv4Addr, SocketAddr, TcpListener, ToSocketAddrs};
@@ -90,8 +90,9 @@ impl Large {
 
 impl Site {
     /// The place of one level's search, if it is not in memory.
-    pub fn work(&self, level: usize) -> Option<Work> {
-        Some(Work { dir: self.dir.as_ref()?.join(format!("level-{}", level + 1)), cluster: self.cluster.clone() })
+    pub fn work(&self, puzzle: &Puzzle, level: usize) -> Option<Work> {
+        let dir = self.dir.as_ref()?.join(format!("level-{}", level + 1));
+        Some(Work { dir, cluster: self.cluster.clone(), identity: puzzle.essence(level) })
     }
 
     fn launch(&mut self, processes: u16, dir: &Path) -> io::Result<()> {

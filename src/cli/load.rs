@@ -144,8 +144,26 @@ impl Puzzle {
 
     /// For writing other positions of a level that checks.
     pub fn template(&self, index: usize) -> Template<'_> {
-        let index = self.input.levels.get(index).and_then(|level| level.index.clone().ok()).unwrap_or(index);
-        Template::new(&self.document, index, &self.overrides, files::read_used)
+        Template::new(&self.document, self.in_document(index), &self.overrides, files::read_used)
+    }
+
+    /// Warns that a `level` pasted into a file with none would take over from the file's own position.
+    pub fn note_if_it_has_no_levels(&self) {
+        if self.document.level_decl(0).is_none() {
+            output::note(
+                "This file is its own only level. To add this one, move its `expect` and position into a level.",
+            );
+        }
+    }
+
+    /// What a level that checks is, with the flags' changes.
+    pub fn essence(&self, index: usize) -> String {
+        self.document.essence(self.in_document(index), &self.overrides)
+    }
+
+    /// An import leaves out its bad levels, so the later ones move up.
+    fn in_document(&self, index: usize) -> usize {
+        self.input.levels.get(index).and_then(|level| level.index.clone().ok()).unwrap_or(index)
     }
 
     /// Runs a level's `start` within a budget.

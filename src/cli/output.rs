@@ -8,7 +8,7 @@ use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 use unicode_width::UnicodeWidthStr;
 
-/// Lists are wrapped to this many columns, wherever they are printed.
+/// Lists are wrapped to this many columns, or to a narrower terminal.
 const WIDTH: usize = 100;
 
 /// Writes text to standard output as it is. If the reader has gone, the process ends quietly.
@@ -101,9 +101,11 @@ pub fn indented(text: &str, by: usize) -> String {
 /// Items with spaces between them, after a lead, in lines that all start under the first item.
 pub fn wrapped(lead: &str, items: impl IntoIterator<Item = impl AsRef<str>>) -> String {
     let (mut text, indent, mut column) = (lead.to_owned(), lead.width(), lead.width());
+    let terminal = io::stdout().is_terminal().then(ratatui::crossterm::terminal::size).and_then(Result::ok);
+    let width = terminal.filter(|(columns, _)| *columns > 0).map_or(WIDTH, |(columns, _)| WIDTH.min(columns.into()));
     for item in items {
         let item = source::printable(item.as_ref());
-        if column > indent && column + 1 + item.width() > WIDTH {
+        if column > indent && column + 1 + item.width() > width {
             text += &format!("\n{:indent$}", "");
             column = indent;
         } else if column > indent {

@@ -26,7 +26,8 @@ impl ProgressLine {
             if wait.recv_timeout(DELAY) != Err(RecvTimeoutError::Timeout) {
                 return;
             }
-            let style = ProgressStyle::with_template("{spinner} {elapsed:>3}  {wide_msg}").expect("a valid template");
+            // A line that filled the width would be pushed up, and left there, by the terminal's echo of Ctrl-C.
+            let style = ProgressStyle::with_template("{spinner} {elapsed:>3}  {msg}").expect("a valid template");
             let bar = ProgressBar::new_spinner().with_style(style).with_elapsed(DELAY);
             while {
                 bar.set_message(printable(&describe()).into_owned());

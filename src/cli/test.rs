@@ -83,7 +83,7 @@ fn test_file(args: &Args, file: &Path, verdicts: &mut Vec<Verdict>) -> Status {
         if let Err(failure) = trial.run(index, &mut cache) {
             trial.note(failure);
         }
-        let Trial { verdict, mut claims, failures, .. } = trial;
+        let Trial { verdict, claims, failures, .. } = trial;
         let (file, name) = (file.to_string_lossy(), puzzle.level_name(index));
         if args.shared.json {
             let problems: Vec<&str> = failures.iter().map(Failure::message).collect();
@@ -94,8 +94,7 @@ fn test_file(args: &Args, file: &Path, verdicts: &mut Vec<Verdict>) -> Status {
         }
         verdicts.push(verdict);
         if args.update && !claims.is_empty() && matches!(verdict, Verdict::Updated | Verdict::Stopped) {
-            claims.dedup();
-            measured.push(Measured { level: index, claims: claims.join(", ") });
+            measured.push(Measured { level: index, claims });
         }
         failures.into_iter().map(|failure| puzzle.report(failure.in_level(&puzzle, index))).max().unwrap_or_default()
     });
@@ -154,7 +153,10 @@ impl Trial<'_> {
                 None if text == expected => continue,
                 _ => self.verdict = self.verdict.max(Verdict::Updated),
             }
-            self.claims.push(text);
+            // Each metric of a level that has become unsolvable says so.
+            if !self.claims.contains(&text) {
+                self.claims.push(text);
+            }
         }
         Ok(())
     }

@@ -9,7 +9,7 @@ use crate::analysis::{Draft, Solutions, Template};
 use crate::chance::Random;
 use crate::graph::{Explored, Limits, NodeId, Stopped};
 use crate::model::{MetricId, Model, Offset, Piece, PieceId, State};
-use crate::reference::key;
+use crate::reference::{Interpreter, key};
 use crate::search::{Budget, Limit};
 use arrange::Arranger;
 use rustc_hash::{FxBuildHasher, FxHashSet};
@@ -56,7 +56,11 @@ pub struct Generator<'a> {
     template: &'a Template<'a>,
     /// The hash of the level as given, which is never a result.
     given: u64,
+    /// If `after` leaves the given start alone, it must do so for each level: nothing starts in mid-air.
+    must_rest: bool,
     known: FxHashSet<u64>,
+    /// The optimum of the level as given, once that is known.
+    pub given_cost: Option<u64>,
     /// The hardest first.
     pub found: Vec<Found>,
     /// How many arrangements were explored, and how many of those were too large.
@@ -76,6 +80,8 @@ impl<'a> Generator<'a> {
             wish,
             template,
             given: 0,
+            must_rest: false,
+            given_cost: None,
             known: FxHashSet::default(),
             found: Vec::new(),
             tries: 0,
@@ -97,6 +103,8 @@ impl<'a> Generator<'a> {
         let mut arranger = Arranger { random: Random::new(self.wish.seed), pinned };
         let mut current = Model { laid_out: start.clone(), start: None, ..model.clone() };
         self.given = fingerprint(model, start);
+        let stop = || budget.check().is_err();
+        self.must_rest = model.after.is_some() && Interpreter::new(model).stop_when(&stop).is_at_rest(start);
         let (mut candidate, mut height) = (Some(current.clone()), 0);
         let (mut repeats, mut stalled) = (0, 0);
         while repeats < PATIENCE && !self.is_done() {
@@ -162,7 +170,8 @@ impl<'a> Generator<'a> {
             self.too_large += 1;
             return Ok(None);
         }
-        let mut choices: Vec<(u64, NodeId)> = Vec::new();
+        let (mut choices, stop) = (Vec::new(), || budget.check().is_err());
+        let interpreter = Interpreter::new(model).stop_when(&stop);
         for node in graph.nodes() {
             if node.0 % 4096 == 0 {
                 budget.check()?;
@@ -170,10 +179,13 @@ impl<'a> Generator<'a> {
             let state = graph.state(node);
             let hash = fingerprint(model, &state);
             let is_new = self.known.insert(hash) || graph.is_start(node);
-            if let Some(cost) =
-                graph.to_goal(node).filter(|cost| is_new && hash != self.given && cost <= self.wish.cost.end())
+            if hash == self.given {
+                self.given_cost = graph.to_goal(node);
+            } else if let Some(cost) = graph.to_goal(node).filter(|cost| is_new && cost <= self.wish.cost.end())
+                && pinned.iter().all(|pin| pin.find(model, &state).is_some())
+                && (!self.must_rest || interpreter.is_at_rest(&state))
             {
-                choices.extend(pinned.iter().all(|pin| pin.find(model, &state).is_some()).then_some((cost, node)));
+                choices.push((cost, node));
             }
         }
         choices.sort_by_key(|&(cost, _)| std::cmp::Reverse(cost));

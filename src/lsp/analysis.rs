@@ -4,7 +4,7 @@ use super::optima::{Search, Solver};
 use super::places::{Lines, uri_of};
 use crate::check::{Document, Overrides, Use};
 use crate::source::{FileId, Problem, Severity, Source, Span};
-use crate::syntax::ast::{Decl, DeclKind};
+use crate::syntax::ast::{DeclKind, Name};
 use gen_lsp_types as lsp;
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
@@ -60,12 +60,24 @@ impl Analysis {
 
     /// Whether a `use` of a file is among its rules.
     pub fn uses_files(&self) -> bool {
-        let is_file =
-            |decl: &Decl| matches!(&decl.kind, DeclKind::Use { path, .. } if crate::bundled::get(&path.text).is_none());
-        self.document.tree().decls.iter().any(|decl| match &decl.kind {
-            DeclKind::Level { decls, .. } => decls.iter().any(is_file),
-            _ => is_file(decl),
-        })
+        self.used_paths().any(|path| crate::bundled::get(&path.text).is_none())
+    }
+
+    fn used_paths(&self) -> impl Iterator<Item = &Name> {
+        let decls = self.document.tree().decls.iter().flat_map(|decl| match &decl.kind {
+            DeclKind::Level { decls, .. } => decls,
+            _ => std::slice::from_ref(decl),
+        });
+        decls.filter_map(|decl| if let DeclKind::Use { path, .. } = &decl.kind { Some(path) } else { None })
+    }
+
+    /// Where the name at the cursor is declared, or the start of the file that the path at the cursor names.
+    pub fn definition_at(&self, position: lsp::Position) -> Option<Span> {
+        let at = self.lines().byte(position);
+        match self.used_paths().find(|path| path.span.range().contains(&at)) {
+            Some(path) => Some(Span::new(self.document.used_file(path.span)?, 0..0)),
+            None => self.use_at(position)?.definition,
+        }
     }
 
     /// The name that the cursor is in or just after.
@@ -94,6 +106,7 @@ impl Analysis {
             let main = problem.labels.iter().find(|(span, _)| span.file == OWN);
             let elsewhere = problem.labels.first().and_then(|(span, _)| sources.get(span.file.0 as usize));
             let label = main.map(|(_, label)| label.clone()).or(elsewhere.map(|source| format!("in {}", source.name)));
+            let label = label.filter(|label| !problem.message.starts_with(label));
             let parts = [Some(problem.message.clone()), label, problem.help.clone()];
             let message: Vec<String> = parts.into_iter().flatten().filter(|part| !part.is_empty()).collect();
             lsp::Diagnostic {

@@ -2,7 +2,7 @@
 
 use crate::check::{BUILT_INS, Document};
 use crate::source::{FileId, Sources};
-use crate::syntax::ast::{Decl, DeclKind, DefBody, Name, Shape};
+use crate::syntax::ast::{Decl, DeclKind, DefBody, Name, Param, Shape};
 use crate::syntax::{self, DECLARATION_WORDS, STATEMENT_WORDS};
 use gen_lsp_types::{CompletionItem, CompletionItemKind as Kind};
 use std::collections::HashSet;
@@ -12,7 +12,9 @@ const OPERAND_WORDS: [&str; 19] = [
     "none", "map", "floor", "wall",
 ];
 const DIRECTIONS: [&str; 8] = ["up", "right", "down", "left", "up_right", "down_right", "down_left", "up_left"];
-const FIELDS: [&str; 8] = ["cell", "cells", "width", "height", "x", "y", "cw", "ccw"];
+const PIECE_FIELDS: [&str; 4] = ["cell", "cells", "width", "height"];
+const CELL_FIELDS: [&str; 2] = ["x", "y"];
+const DIR_FIELDS: [&str; 2] = ["cw", "ccw"];
 
 pub fn items(document: &Document, cursor: usize) -> Vec<CompletionItem> {
     let text = &document.sources.files[0].text;
@@ -42,7 +44,11 @@ pub fn items(document: &Document, cursor: usize) -> Vec<CompletionItem> {
         ["use", "\"", ..] => offer.words(crate::bundled::names(), Kind::Module),
         [.., last] if last.starts_with("//") || last.starts_with("\"\"\"") && !is_closed(last) => {}
         _ if line.contains(&"\"") || line.contains(&"'") => {}
-        [.., owner, "."] => offer.members(owner, &visible),
+        [.., owner, "."] => {
+            let params = present.map_or(&[][..], parameters);
+            let declared = params.iter().find(|param| param.name.text == *owner);
+            offer.members(owner, declared.map(|param| document.sources.text(param.ty.span)), &visible)
+        }
         [] | [.., ";" | "{"] if present.is_none_or(|decl| !is_inside(decl, text, lead.len())) => {
             offer.words(DECLARATION_WORDS, Kind::Keyword);
             visible.iter().for_each(|decl| offer.settable(decl));
@@ -66,6 +72,13 @@ pub fn items(document: &Document, cursor: usize) -> Vec<CompletionItem> {
         }
     }
     offer.items
+}
+
+fn parameters(decl: &Decl) -> &[Param] {
+    match &decl.kind {
+        DeclKind::Move { params, .. } | DeclKind::Action { params, .. } | DeclKind::Def { params, .. } => params,
+        _ => &[],
+    }
 }
 
 fn is_closed(picture: &str) -> bool {
@@ -136,10 +149,13 @@ impl Offer<'_> {
         }
     }
 
-    /// What may follow `owner` and a dot.
-    fn members(&mut self, owner: &str, visible: &[&Decl]) {
-        if owner == "Dir" {
-            return self.words(DIRECTIONS, Kind::EnumMember);
+    /// What may follow `owner` and a dot. Its type is known if it is a parameter, and else it may be any.
+    fn members(&mut self, owner: &str, ty: Option<&str>, visible: &[&Decl]) {
+        match (owner, ty) {
+            ("Dir", _) => return self.words(DIRECTIONS, Kind::EnumMember),
+            ("cell", _) | (_, Some("Cell")) => return self.words(CELL_FIELDS, Kind::Field),
+            ("cw" | "ccw", _) | (_, Some("Dir")) => return self.words(DIR_FIELDS, Kind::Field),
+            _ => {}
         }
         let mut fields = Vec::new();
         for decl in visible {
@@ -147,12 +163,16 @@ impl Offer<'_> {
                 DeclKind::Enum { name, members } if name.text == owner => {
                     return members.iter().for_each(|member| self.name(member, Kind::EnumMember, decl));
                 }
+                DeclKind::Piece { name, fields, .. } if name.text == ty.unwrap_or(owner) => {
+                    fields.iter().for_each(|field| self.name(&field.name, Kind::Field, decl));
+                    return self.words(PIECE_FIELDS, Kind::Field);
+                }
                 DeclKind::Piece { fields: own, .. } => fields.extend(own.iter().map(|field| (&field.name, decl))),
                 _ => {}
             }
         }
         fields.into_iter().for_each(|(field, decl)| self.name(field, Kind::Field, decl));
-        self.words(FIELDS, Kind::Field);
+        self.words(PIECE_FIELDS.into_iter().chain(CELL_FIELDS).chain(DIR_FIELDS), Kind::Field);
     }
 
     /// The parameters of `decl`, and what its text `before` the cursor binds in blocks that are still open.
@@ -171,12 +191,8 @@ impl Offer<'_> {
             }
         }
         self.words(bound.into_iter().rev().filter(|name| name.starts_with(char::is_alphabetic)), Kind::Variable);
-        if let DeclKind::Move { params, .. } | DeclKind::Action { params, .. } | DeclKind::Def { params, .. } =
-            &decl.kind
-        {
-            for param in params {
-                self.add(&param.name.text, Kind::Variable, Some(self.sources.text(param.name.span.to(param.ty.span))));
-            }
+        for param in parameters(decl) {
+            self.add(&param.name.text, Kind::Variable, Some(self.sources.text(param.name.span.to(param.ty.span))));
         }
     }
 }

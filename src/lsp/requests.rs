@@ -23,7 +23,7 @@ impl Server {
 
     pub(super) fn definition(&mut self, at: &At) -> Option<lsp::Location> {
         let analysis = self.analysis(&at.text_document.uri)?;
-        let span = analysis.use_at(at.position)?.definition?;
+        let span = analysis.definition_at(at.position)?;
         let source = analysis.source(span.file).clone();
         let uri = match source.name.strip_suffix(" (bundled)").filter(|name| crate::bundled::get(name).is_some()) {
             _ if span.file == OWN => at.text_document.uri.clone(),

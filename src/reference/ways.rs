@@ -65,6 +65,12 @@ impl Interpreter<'_> {
         Err(RunError::new(failure.span, Cause::StartFailed(failure)))
     }
 
+    /// Whether `after` would run through on a state, with nothing to pick, and leave it as it is.
+    pub fn is_at_rest(&self, state: &State) -> bool {
+        let (mut run, mut frames) = (Run::new(self, state), self.model.after.iter().map(Frame::Enter).collect());
+        matches!(run.advance(&mut frames), Ok(None)) && same_state(&run.state, state)
+    }
+
     /// Every legal way to move: by move, then by arguments, then by choices, each in order.
     pub fn ways(&self, state: &State) -> Result<Vec<Way>, RunError> {
         let mut ways = Vec::new();

@@ -160,8 +160,7 @@ impl fmt::Display for Failure {
             }
             Cause::OtherSearch { path } => write!(
                 f,
-                "{} holds another search (the puzzle, its options or the program's version differ); use another work \
-                 directory",
+                "{} holds another search (the puzzle or its options differ); use another work directory",
                 path.display()
             ),
             Cause::OtherWorkers { path, workers } => write!(

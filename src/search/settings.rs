@@ -19,8 +19,6 @@ pub struct Settings {
     pub budget: Budget,
     /// Where to keep the states, if not in memory. A* ignores it.
     pub(crate) work: Option<Work>,
-    /// Identifies the puzzle, its metric and its encoding. Files and peers with another fingerprint are refused.
-    pub(crate) fingerprint: u64,
 }
 
 impl Settings {
@@ -35,6 +33,8 @@ impl Settings {
 pub(crate) struct Work {
     pub dir: PathBuf,
     pub cluster: Option<Cluster>,
+    /// Spells out the puzzle and how its states are packed. Files and peers that had another are refused.
+    pub identity: String,
 }
 
 /// The processes that share a search.

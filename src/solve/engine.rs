@@ -3,6 +3,7 @@
 use super::replay::Replay;
 use super::{Description, Error, Options};
 use crate::compile::{Program, compile};
+use crate::heuristic;
 use crate::machine::Machine;
 use crate::machine::general::General;
 use crate::machine::rules::{Coordinates, Grounded, RuleMachine};
@@ -11,8 +12,7 @@ use crate::passes::{Pass, Verdict};
 use crate::reference;
 use crate::search::{Halt, Path, Settings};
 use crate::source::Problem;
-use crate::task::{self, Task};
-use std::hash::BuildHasher;
+use crate::task::{self, IRREVERSIBLE, REVERSIBLE, Task};
 use std::sync::Arc;
 
 /// How much has been spent on a level so far, and how much may be next.
@@ -29,6 +29,15 @@ pub const FIRST_STAGE: Stage = Stage { grounding: 80_000, expansions: Some(48 <<
 pub const LAST_STAGE: Stage = Stage { grounding: 400_000, expansions: None };
 /// For bounds, once a search on general code has gone on for long enough to pay for it.
 pub const REVIEW: Stage = Stage { grounding: 4_000_000, expansions: Some(768 << 10) };
+
+impl Stage {
+    /// Whether the search has grown enough for facts about its space to be worth proving.
+    fn is_late(self) -> bool {
+        self.grounding > FIRST_STAGE.grounding
+    }
+}
+
+const NEEDS_RULES: &str = "it needs ground rules";
 
 /// Past this many rules, or this many table lookups for each state, general code is faster.
 const MAX_RULES: usize = 2048;
@@ -51,6 +60,8 @@ pub struct Job<'m, 'o> {
     /// Set when general code must be used whatever the task.
     pub needs_general: bool,
     program: Option<Arc<Program>>,
+    /// How many machines have been given up after a fault of their own.
+    retries: u32,
 }
 
 /// A machine, with what is needed to explain its paths.
@@ -75,7 +86,7 @@ impl<'m, 'o> Job<'m, 'o> {
         let starts =
             reference::starts(model).map_err(|error| Error::Rules { error: error.into(), moves: Vec::new() })?;
         let start = starts.into_iter().next().expect("a level has a start").state;
-        Ok(Job { model, options, start, grounding: None, needs_general: false, program: None })
+        Ok(Job { model, options, start, grounding: None, needs_general: false, program: None, retries: 0 })
     }
 
     /// The level's ground rules, if they can be found at this stage.
@@ -95,7 +106,21 @@ impl<'m, 'o> Job<'m, 'o> {
     }
 
     pub fn engine(&mut self, purpose: Purpose, stage: Stage) -> Engine<'m> {
-        self.rules(purpose, stage).map_or_else(|_| self.general(), |grounded| Engine::Rules(Box::new(grounded)))
+        match self.rules(purpose, stage) {
+            Ok(grounded) => Engine::Rules(Box::new(grounded)),
+            Err(_) if stage.is_late() && self.reversal(stage).is_ok() => Engine::General(self.code().reversible()),
+            Err(_) => self.general(),
+        }
+    }
+
+    /// Ground rules that are too many to run may still show that every move can be undone.
+    fn reversal(&mut self, stage: Stage) -> Result<&'static str, String> {
+        let task = self.task(stage).map_err(|_| NEEDS_RULES);
+        self.options.passes.run(Pass::Layers, || {
+            // Where the rules fault, some may be missing, though general code goes on.
+            let is_proved = task.map(|task| task.faults.is_empty() && task.is_reversible())?;
+            is_proved.then_some(REVERSIBLE).ok_or(IRREVERSIBLE)
+        })
     }
 
     fn rules(&mut self, purpose: Purpose, stage: Stage) -> Result<Grounded<'m>, String> {
@@ -117,17 +142,21 @@ impl<'m, 'o> Job<'m, 'o> {
             Purpose::Goal => machine.merge_images_for_goal(model, &task, passes),
             Purpose::Count => machine.merge_images_for_count(model, &task, passes),
         }
-        if stage.grounding > FIRST_STAGE.grounding {
+        if stage.is_late() {
             machine.prove_facts(&task, passes);
         }
         Ok(Grounded::new(model, self.start.clone(), task, machine))
     }
 
     pub fn general(&mut self) -> Engine<'m> {
+        Engine::General(self.code())
+    }
+
+    fn code(&mut self) -> General {
         let program = self.program.get_or_insert_with(|| compile(self.model, self.options.passes));
         let budget = self.options.search.budget.clone();
         program.stop_when(move || budget.check().is_err());
-        Engine::General(General::new(program.clone(), self.options.metric))
+        General::new(program.clone(), self.options.metric)
     }
 
     /// The settings for a search at a stage. Only the last may use the disk.
@@ -135,10 +164,13 @@ impl<'m, 'o> Job<'m, 'o> {
         let mut settings = self.options.search.clone();
         let limits = [settings.budget.expansions, stage.expansions];
         settings.budget.expansions = limits.into_iter().flatten().min();
-        if settings.work.is_some() {
-            let machine = engine.machine();
-            let identity = (machine.layout(), machine.ir(), machine.start(), self.options.metric);
-            settings.fingerprint = rustc_hash::FxBuildHasher.hash_one(identity);
+        if let Some(work) = &mut settings.work {
+            let metric = &self.model.metrics[self.options.metric.index()].name;
+            work.identity += &format!("{metric}\n{}{}", engine.machine().layout(), engine.merges().join(" "));
+            // A resumed run goes through the same retries, and the earlier ones must not meet the files of the last.
+            if self.retries > 0 {
+                work.dir.push(format!("retry-{}", self.retries));
+            }
         }
         settings
     }
@@ -167,6 +199,7 @@ impl<'m, 'o> Job<'m, 'o> {
         if let Err(limit) = self.options.search.budget.check() {
             return Ok(Recovery::Halted(Halt::Limit { limit, lower_bound: 0 }));
         }
+        self.retries += 1;
         if let Some(wider) = self.program.as_ref().and_then(|program| program.widened()) {
             self.program = Some(wider);
             return Ok(Recovery::Retry);
@@ -200,20 +233,24 @@ impl<'m, 'o> Job<'m, 'o> {
                 }));
                 Engine::Rules(Box::new(grounded))
             }
-            Err(_) => self.general(),
+            Err(_) => {
+                verdicts.push(Verdict::of(Pass::Layers, &self.reversal(LAST_STAGE), |it| it.to_string()));
+                self.general()
+            }
         };
         verdicts.extend(self.program.iter().flat_map(|program| program.verdicts()));
+        let task =
+            if purpose == Purpose::Goal { self.task(REVIEW).map_err(|_| NEEDS_RULES) } else { Err("it needs a goal") };
+        let proof = || heuristic::refute(&*task.clone()?).ok_or("none of those tried tells the start from the goal");
+        let bounds = || task.clone().map(|_| "tried once a search has grown, and kept if they pay".into());
+        verdicts.push(Verdict { pass: Pass::Invariants, result: passes.run(Pass::Invariants, proof) });
+        verdicts.push(Verdict { pass: Pass::Bounds, result: passes.run(Pass::Bounds, bounds) });
         for &pass in Pass::ALL {
             if verdicts.iter().all(|verdict| verdict.pass != pass) {
                 let why = match (pass, &engine) {
                     (Pass::Tabulate, _) => "it is for games of chance",
                     (Pass::Unroll | Pass::Native, _) => "ground rules need no general code",
-                    (Pass::Invariants | Pass::Bounds, _) if self.task(REVIEW).is_ok() => {
-                        let result = passes.run(pass, || Ok::<_, &str>("derived once a search has grown"));
-                        verdicts.push(Verdict::of(pass, &result, |it| it.to_string()));
-                        continue;
-                    }
-                    _ => "it needs ground rules",
+                    _ => NEEDS_RULES,
                 };
                 verdicts.push(Verdict { pass, result: Err(why.into()) });
             }
@@ -229,5 +266,12 @@ impl Engine<'_> {
             Engine::Rules(grounded) => &**grounded,
             Engine::General(general) => general,
         }
+    }
+
+    /// The passes by which one of its states stands for several.
+    fn merges(&self) -> Vec<&'static str> {
+        let Engine::Rules(grounded) = self else { return Vec::new() };
+        let applied = grounded.machine().verdicts().iter().filter(|it| it.result.is_ok()).map(|it| it.pass);
+        applied.filter(|pass| matches!(pass, Pass::Closure | Pass::Symmetry)).map(Pass::name).collect()
     }
 }

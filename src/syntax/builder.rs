@@ -1,9 +1,9 @@
 //! What turning pest's tree into ours needs throughout: spans, names, the depth limit and the list of problems.
 
 use super::ast::{Decl, DeclKind, Expr, Name, Picture};
-use super::grammar::{Grammar, Pair, Parts, Rule, extent};
+use super::grammar::{Grammar, Pair, Parts, Rule, extent, token_after};
 use super::mistakes::{self, Mistake};
-use super::{MAX_BYTES, MAX_DEPTH};
+use super::{MAX_BYTES, MAX_DEPTH, MAX_TOKENS};
 use crate::source::{FileId, Problem, Span};
 use pest::Parser;
 use pest::error::InputLocation;
@@ -36,6 +36,9 @@ impl<'a> Builder<'a> {
     pub fn parse(&mut self, rule: Rule) -> Built<Pair<'a>> {
         if self.text.len() > MAX_BYTES {
             return Err(Mistake::TooLong.at(Span::new(self.file, 0..0)));
+        }
+        if let Some(at) = token_after(self.text, MAX_TOKENS) {
+            return Err(Mistake::TooManyTokens.at(Span::new(self.file, at..at)));
         }
         let too_deep = |at: usize| Mistake::TooDeep.at(Span::new(self.file, at..at));
         let mut pairs = Grammar::parse(rule, self.text).map_err(|error| match error.location {

@@ -73,6 +73,16 @@ pub fn first_token(text: &str) -> Option<Pair<'_>> {
     Grammar::parse(Rule::first_token, text).ok()?.next()?.into_inner().next()
 }
 
+/// Where the first token after `count` of them begins, if there is one. It keeps none, so it needs no memory.
+pub fn token_after(text: &str, count: usize) -> Option<usize> {
+    let skip_spaces = |at: usize| text.len() - text[at..].trim_start_matches([' ', '\t', '\u{a0}']).len();
+    let mut at = (text.len() > count).then(|| skip_spaces(0))?;
+    for _ in 0..count {
+        at = skip_spaces(at + first_token(&text[at..])?.as_str().len());
+    }
+    (at < text.len()).then_some(at)
+}
+
 /// Whether `word` is one that can never be a name.
 pub fn is_reserved(word: &str) -> bool {
     Grammar::parse(Rule::reserved, word).is_ok()

@@ -1,12 +1,13 @@
 //! Words the syntax errors.
 
 use super::grammar::{Pair, Rule, first_token, is_reserved};
-use super::{DECLARATION_WORDS, MAX_BYTES, MAX_DEPTH, STATEMENT_WORDS, advice};
+use super::{DECLARATION_WORDS, MAX_BYTES, MAX_DEPTH, MAX_TOKENS, STATEMENT_WORDS, advice};
 use crate::source::{FileId, Problem, Span, closest};
 
 /// What the grammar lets through and the language does not.
 pub enum Mistake {
     TooLong,
+    TooManyTokens,
     TooDeep,
     StrayBrace,
     OpenPicture,
@@ -35,6 +36,10 @@ impl Mistake {
         Box::new(match self {
             Mistake::TooLong => error(&format!("the file is longer than the limit of {} MiB", MAX_BYTES >> 20), "")
                 .with_help("move some levels to another file, which can `use` this one"),
+            Mistake::TooManyTokens => {
+                error(&format!("the file has more tokens than the limit of {MAX_TOKENS}"), "too many by here")
+                    .with_help("words, marks and line ends all count, but a whole picture counts as one")
+            }
             Mistake::TooDeep => error(&format!("nesting is deeper than the limit of {MAX_DEPTH}"), "too deep by here")
                 .with_help("brackets, blocks, operators and `else if`s all count; try `match`, `sum` or a table"),
             Mistake::StrayBrace => error("this `}` closes nothing", "remove it"),

@@ -21,8 +21,11 @@ use grammar::Rule;
 /// The deepest that blocks, types and expressions may nest, all counted together.
 pub const MAX_DEPTH: usize = 100;
 
-/// The longest .puz text. Parsing the densest one takes about 200 bytes of memory for each of its own.
+/// The longest .puz text.
 pub const MAX_BYTES: usize = 2 << 20;
+
+/// The most tokens in one text, with line ends and comments. Each takes up to 200 bytes of memory to parse.
+const MAX_TOKENS: usize = 500_000;
 
 /// The words that open a declaration.
 pub const DECLARATION_WORDS: [&str; 23] = [

@@ -11,6 +11,7 @@ mod rule;
 
 pub use formula::Formula;
 pub use ground::{Declined, ground};
+pub use reverse::{IRREVERSIBLE, REVERSIBLE};
 pub use rule::*;
 
 use crate::model::{CellId, KindId, Offset, PieceId, Value, VarId, ids};

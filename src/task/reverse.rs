@@ -5,6 +5,10 @@ use rustc_hash::FxHashSet;
 
 type Effects = Vec<(VariableId, Effect)>;
 
+/// What [`Task::is_reversible`] means for a search, either way.
+pub const REVERSIBLE: &str = "every move can be undone, so a count keeps only its last layers";
+pub const IRREVERSIBLE: &str = "a move may lead back to any earlier layer";
+
 impl Task {
     /// Whether each rule is undone by another of the same cost, and each run by a run.
     pub fn is_reversible(&self) -> bool {

@@ -74,3 +74,13 @@ fn the_trace_shows_each_statement_and_what_it_did() {
     let events: Vec<_> = line["trace"].as_array().unwrap().iter().map(|step| step["event"].clone()).collect();
     assert_eq!(events, ["ran", "ran", "failed", "undone"]);
 }
+
+#[test]
+fn a_trace_shows_what_chance_drew() {
+    let scratch =
+        Scratch::with("x.puz", "var n: 0..9\nvar at: 0..99\nmove roll() { n += 1; random k in 3..4; at += k }");
+    let trace = scratch.run(&["apply", "x.puz", "roll", "roll", "--trace", "--json"]).exits(0).json()["trace"].clone();
+    let events: Vec<_> = trace.as_array().unwrap().iter().map(|step| step["event"].as_str().unwrap()).collect();
+    assert_eq!(events, ["ran", "drew", "ran"]);
+    scratch.run(&["apply", "x.puz", "roll", "--trace", "--seed", "1"]).exits(0).says("drew    at = ");
+}

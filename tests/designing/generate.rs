@@ -76,3 +76,24 @@ fn it_says_why_it_has_no_level() {
     puzl(&["generate", "klotski", "--pin", "Z"]).exits(2).says("`Z`");
     puzl(&["generate", "klotski", "--walls"]).exits(2).says("no inner wall");
 }
+
+#[test]
+fn nothing_starts_in_mid_air_and_a_file_with_no_level_gets_a_warning() {
+    let text = "piece Rock\nlegend { 'o' = Rock }\nmove roll(r: Rock, d: Dir) { require d != up; step(r, d) }
+        after { repeat { for r in Rock { try { step(r, down) } } } }
+        map \"\"\"\n....\n....\n.oo.\n\"\"\"\ngoal not free((0, 2)) and not free((1, 2))";
+    let output = Scratch::with("x.puz", text).run(&["generate", "x.puz", "--count", "20", "--json"]);
+    let levels = output.exits(0).says("its own only level").json_lines();
+    for level in &levels {
+        let rows: Vec<String> = serde_json::from_value(level["board"].clone()).unwrap();
+        let is_held = |pair: &[String]| pair[0].match_indices('o').all(|(x, _)| &pair[1][x..=x] == "o");
+        assert!(rows.windows(2).all(is_held), "{rows:?}");
+    }
+    assert!(!levels.is_empty());
+}
+
+#[test]
+fn a_name_in_use_is_passed_over_and_a_harder_original_is_pointed_out() {
+    let scratch = Scratch::with("x.puz", STORE.replace("Store", "Generated 0.1"));
+    scratch.run(&["generate", "x.puz", "--max", "2"]).exits(0).says("\"Generated 0.2\"").says("as given");
+}

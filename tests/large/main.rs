@@ -218,3 +218,33 @@ mod unix {
         }
     }
 }
+
+/// What a release has stored must open in every later one. So these folders are never written again: a change to the
+/// packing of states, to a bundled puzzle's rules or to the files needs a migration that passes this test.
+#[test]
+fn directories_of_format_1_are_resumed() {
+    for (folder, line, key, answer) in [
+        ("rules", "solve klotski --level 1", "cost", 81),
+        ("general", "solve hanoi --level 1 --no-opt ground", "cost", 255),
+        ("count", "explore --count hanoi --level 1", "states", 6561),
+    ] {
+        let scratch = Scratch::new();
+        for file in fs::read_dir(common::project("tests/large/format-1").join(folder)).unwrap().flatten() {
+            scratch.write(&format!("work/level-1/{}", file.file_name().display()), fs::read(file.path()).unwrap());
+        }
+        assert!(latest_checkpoint(&scratch) > 1);
+        assert_eq!(scratch.run(&words(&format!("{line} --json --work-dir work"))).exits(0).json()[key], answer);
+        assert!(files(&scratch, "checkpoint").is_empty());
+    }
+}
+
+#[test]
+fn an_edit_ends_a_checkpoint_only_if_it_changes_the_puzzle() {
+    let text = "const by = [1, 1, 1, 2]\nvar n: 0..999\nmove go() { n += by[n % 4] }\ngoal n == 998";
+    let (scratch, line) = (Scratch::with("a.puz", text), "solve a.puz --no-opt ground --json --work-dir work");
+    kill_at(&scratch, line, 3, Duration::ZERO);
+    scratch.write("a.puz", text.replace("1, 1, 1, 2", "1, 1, 2, 1"));
+    scratch.run(&words(line)).exits(2).says("holds another search");
+    scratch.write("a.puz", format!("// Counting\n{text}\nexpect moves = 749"));
+    assert_eq!(scratch.run(&words(line)).exits(0).json()["cost"], 749);
+}

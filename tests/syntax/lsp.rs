@@ -43,6 +43,7 @@ fn hover_and_definition_know_globals_and_locals() {
         json!({ "uri": editor.uri("a.puz"), "range": range(1, 4, 1, 5) })
     );
     assert_eq!(editor.ask("definition", "a.puz", 2, 34)["range"], range(2, 9, 2, 11));
+    assert!(editor.ask("hover", "a.puz", 2, 6)["contents"]["value"].as_str().unwrap().contains("(by: 1..2)"));
     assert_eq!(editor.ask("hover", "a.puz", 0, 5), Value::Null);
     assert_eq!(editor.ask("hover", "unopened.puz", 0, 0), Value::Null);
 }
@@ -63,6 +64,7 @@ fn a_used_file_is_taken_as_the_editor_has_it() {
     editor.scratch.write("rules.puz", "var n: 0..3\n");
     assert!(editor.open("a.puz", "use \"./rules.puz\"\ngoal n == 1\n").is_empty());
     assert_eq!(editor.ask("definition", "a.puz", 1, 5)["uri"], editor.uri("rules.puz"));
+    assert_eq!(editor.ask("definition", "a.puz", 0, 8)["uri"], editor.uri("rules.puz"));
     editor.open("rules.puz", "var m: 0..3\n");
     assert_eq!(editor.diagnostics("a.puz")[0]["range"], range(1, 5, 1, 6));
     editor.change("rules.puz", json!({ "text": "\n\nvar n:" }));
@@ -91,7 +93,8 @@ fn completion_fits_its_place_in_unfinished_text() {
     );
     check("move m(d: Dir) {\n  require ", "", &["d", "Walker", "L", "left"], &["require", "up_left"]);
     check("goal all w in Walker: ", "", &["w"], &["far"]);
-    check("goal Walker.fa", "", &["facing", "cell"], &["size"]);
+    check("goal Walker.fa", "", &["facing", "cell"], &["size", "x", "cw"]);
+    check("move m(d: Dir) {\n  require d.", "\n}", &["cw"], &["facing", "x"]);
     check("goal Turn.", "", &["L", "R", "F"], &["cell"]);
     check("use \"so", "\"", &["sokoban"], &["size"]);
     check("// si", "", &[], &["size"]);

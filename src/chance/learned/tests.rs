@@ -82,3 +82,21 @@ fn a_file_comes_back_the_same_and_only_for_its_rules() {
     assert!(matches!(read(SMALL, &changed(8)), Err(Unusable::Version(3))));
     assert!(matches!(read(SMALL, b"puzzle \"2048\""), Err(Unusable::NotAPlayer)));
 }
+
+/// Files of this version must open in every later release, so the fingerprints here may never change.
+#[test]
+fn a_file_of_version_1_is_read() {
+    for (changes, fingerprint) in [("map 4 by 4", 0x6033_7e76_e242_e5bb), (SMALL, 0x1e38_ff31_3bbd_a0b8)] {
+        let mut bytes = b"PUZLPLAY\x01\0\0\0".to_vec();
+        bytes.extend([fingerprint, 7, 900].into_iter().flat_map(u64::to_le_bytes));
+        // For the score; codes up to 3; one table, read in one place of two cells; then its sixth entry.
+        bytes.extend([1, 3, 1, 1, 2, 0, 1, 5]);
+        bytes.extend(2.5f32.to_le_bytes().into_iter().chain([0; 4]));
+        bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
+        on(&variant(changes), |context| {
+            assert_eq!(Network::new(context, Objective::Score).unwrap().fingerprint, fingerprint);
+            let network = Network::from_bytes(context, &bytes, true).unwrap();
+            assert_eq!((network.games(), load(&network.weights[5])), (7, 2.5));
+        });
+    }
+}

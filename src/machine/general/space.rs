@@ -17,6 +17,7 @@ pub struct General {
     runs: Vec<Arc<Unit>>,
     goal: Arc<Unit>,
     estimate: Arc<Unit>,
+    reversible: bool,
 }
 
 impl General {
@@ -25,7 +26,12 @@ impl General {
         let moves = program.runs(metric).last().map_or(0, |id| id.0 + 1);
         let runs = (0..moves).map(|id| unit(Entry::Run(metric, MoveId(id)))).collect();
         let (successors, goal, estimate) = (unit(Entry::Successors(metric)), unit(Entry::Goal), unit(Entry::Estimate));
-        General { program, metric, successors, runs, goal, estimate }
+        General { program, metric, successors, runs, goal, estimate, reversible: false }
+    }
+
+    /// The same space, with a promise from the caller that every move can be undone at the same cost.
+    pub fn reversible(self) -> General {
+        General { reversible: true, ..self }
     }
 
     #[cfg(test)]
@@ -64,6 +70,7 @@ impl Space for General {
     fn facts(&self) -> Facts {
         Facts {
             unit_cost: self.has_unit_cost(),
+            reversible: self.reversible,
             has_bound: self.metric.index() == 0 && self.program.model().estimate.is_some(),
             bits: (self.words() == 1).then(|| self.program.extent().max(1)),
             ..Facts::default()

@@ -24,7 +24,7 @@ pub use coordinates::Coordinates;
 use crate::model::Model;
 use crate::passes::{Pass, Passes, Verdict};
 use crate::search::{Expander, Facts, Space};
-use crate::task::{Formula, Task, Test, VariableId, tested};
+use crate::task::{Formula, IRREVERSIBLE, REVERSIBLE, Task, Test, VariableId, tested};
 use actions::Actions;
 use goal::Check;
 use images::Images;
@@ -159,8 +159,8 @@ impl RuleMachine {
             self.facts.reversible = !self.facts.layered && self.region.is_none() && task.is_reversible();
             match (self.facts.layered, self.facts.reversible) {
                 (true, _) => Ok("every move changes a count by the same amount, so no state is met twice"),
-                (_, true) => Ok("every move can be undone, so a count keeps only its last layers"),
-                _ => Err("a move may lead back to any earlier layer"),
+                (_, true) => Ok(REVERSIBLE),
+                _ => Err(IRREVERSIBLE),
             }
         });
         self.verdicts.push(Verdict::of(Pass::Layers, &layers, |it| it.to_string()));

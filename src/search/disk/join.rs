@@ -19,6 +19,7 @@ use super::folder::{to_bytes, to_words};
 use super::{FORMAT, Plan};
 use crate::search::Cluster;
 use crate::search::outcome::{Cause, Stop};
+use crate::search::words::hash;
 
 /// How long a process may take to turn up, or be silent, before it is given up.
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -58,7 +59,9 @@ fn refusal(peer: SocketAddr, why: impl ToString) -> Cause {
 /// A stream to each other process. Each one calls those before it in the list, and answers those after it.
 fn connect(plan: &Plan, cluster: &Cluster) -> Result<Vec<Option<TcpStream>>, Stop> {
     let Cluster { hosts, process, .. } = cluster;
-    let hello = [MAGIC, FORMAT.into(), plan.fingerprint, hosts.len() as u64, plan.threads as u64, *process as u64];
+    // Files outlast a release, but the workers of one run must all be of the same.
+    let search: Vec<u64> = env!("CARGO_PKG_VERSION").bytes().map(u64::from).chain([plan.fingerprint]).collect();
+    let hello = [MAGIC, FORMAT.into(), hash(&search), hosts.len() as u64, plan.threads as u64, *process as u64];
     let listen =
         || TcpListener::bind(hosts[*process]).and_then(|listener| listener.set_nonblocking(true).map(|()| listener));
     let listener = (process + 1 < hosts.len()).then(listen).transpose();

@@ -50,9 +50,9 @@ impl Plan<'_> {
 
 pub fn search(space: &dyn Space, settings: &Settings, work: &Work, question: Question) -> (Outcome, Tally) {
     let facts = space.facts();
-    let mut identity = vec![settings.fingerprint, question as u64];
+    let mut identity = vec![question as u64];
     identity.extend([facts.unit_cost, facts.reversible, facts.layered].map(u64::from));
-    identity.extend(env!("CARGO_PKG_VERSION").bytes().map(u64::from).chain(space.start()));
+    identity.extend(work.identity.bytes().map(u64::from).chain(space.start()));
     let threads = match &work.cluster {
         Some(_) => settings.threads.max(1), // Machines may differ in cores, and must not differ in workers.
         None => checkpoint::workers_in(&work.dir).unwrap_or_else(|| local_workers(settings)),

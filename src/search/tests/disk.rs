@@ -14,7 +14,12 @@ use crate::search::{Budget, Cluster, Failure, Halt, Limit, Outcome, Settings, Wo
 /// So little memory that even small layers spill.
 fn on_disk(dir: &Path, threads: usize) -> Settings {
     let budget = Budget { memory: Some(600), ..Budget::default() };
-    Settings { threads, budget, work: Some(Work { dir: dir.to_owned(), cluster: None }), fingerprint: 1 }
+    Settings { threads, budget, work: Some(Work { dir: dir.to_owned(), cluster: None, identity: "1".into() }) }
+}
+
+fn known_as(identity: &str, mut settings: Settings) -> Settings {
+    settings.work.as_mut().unwrap().identity = identity.into();
+    settings
 }
 
 fn stopping(mut settings: Settings, expansions: u64) -> Settings {
@@ -60,7 +65,10 @@ fn in_cluster<T: Send>(dir: &Path, processes: usize, search: impl Fn(usize, Sett
         let cluster = Some(Cluster { hosts: hosts.clone(), process, lost: Default::default() });
         search(
             process,
-            Settings { work: Some(Work { dir: dir.join(process.to_string()), cluster }), ..on_disk(dir, 1) },
+            Settings {
+                work: Some(Work { dir: dir.join(process.to_string()), cluster, identity: "1".into() }),
+                ..on_disk(dir, 1)
+            },
         )
     };
     std::thread::scope(|scope| {
@@ -146,7 +154,7 @@ fn every_kind_of_damage_to_every_file_is_noticed() {
 fn another_search_is_refused_and_its_files_are_kept() {
     let dir = half_done(1);
     let before = files(dir.path());
-    let other = Settings { fingerprint: 2, ..on_disk(dir.path(), 1) };
+    let other = known_as("2", on_disk(dir.path(), 1));
     assert!(matches!(cause(count(&sample(), &other).halt), Cause::OtherSearch { .. }));
     let outcome = shortest_path(&sample(), &on_disk(dir.path(), 1)).outcome;
     assert!(matches!(outcome, Outcome::Halted(Halt::Failed(Failure(Cause::OtherSearch { .. })))));
@@ -199,7 +207,7 @@ fn a_cluster_shares_the_states_evenly_and_gives_the_answers_of_one_worker() {
 #[test]
 fn processes_that_differ_all_say_so() {
     let dir = tempdir().unwrap();
-    let odd_one = |process, settings| Settings { fingerprint: u64::from(process == 1), ..settings };
+    let odd_one = |process, settings| known_as(if process == 1 { "2" } else { "1" }, settings);
     for halt in in_cluster(dir.path(), 3, |process, settings| count(&sample(), &odd_one(process, settings)).halt) {
         assert!(matches!(cause(halt), Cause::Join { why, .. } if why.contains("puzzle")));
     }

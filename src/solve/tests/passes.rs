@@ -2,7 +2,7 @@
 
 use super::{check_level, switches};
 use crate::passes::Pass;
-use crate::solve::{Options, describe};
+use crate::solve::{Options, count, describe};
 use crate::testing;
 
 /// The verdict of a pass on a program, once every answer has been checked against the reference.
@@ -125,4 +125,33 @@ fn a_region_stands_for_its_members_only_where_the_walk_is_two_way() {
     assert!(verdict(&on_map(&one_way, level), Pass::Closure).is_err());
     let placed = format!("{rules}\ngoal Player.cell == (4, 1)");
     assert!(verdict(&on_map(&placed, level), Pass::Closure).is_err());
+}
+
+#[test]
+fn rules_too_many_to_run_still_prove_that_moves_can_be_undone() {
+    for (guard, is_reversible) in [("true", true), ("d != up or b.cell.y != 2", false)] {
+        let rules = format!(
+            "piece Block shaped\nlegend {{ 'A'..'Z' = Block }}\nmove slide(b: Block, d: Dir) {{ require {guard}; step(b, d) }}"
+        );
+        let model = testing::model(&on_map(&rules, "A....B/CCDEFO/CDDEFO/GGHIIP/GGHHIP/JJKLLP/MKKKNN/QQQRRS/QTTRRS"));
+        let mut options = Options::default();
+        let verdicts = describe(&model, &options).unwrap().verdicts;
+        let result = |pass| &verdicts.iter().find(|verdict| verdict.pass == pass).unwrap().result;
+        assert!(result(Pass::Ground).as_ref().unwrap_err().contains("general code is faster"));
+        assert_eq!(result(Pass::Layers).is_ok(), is_reversible);
+
+        options.search.budget.expansions = Some(6000);
+        let found = count(&model, &options).unwrap().depths;
+        options.passes = options.passes.without(Pass::Layers);
+        assert!(found.len() > 5 && found == count(&model, &options).unwrap().depths);
+    }
+}
+
+#[test]
+fn an_invariant_is_reported_only_where_it_proves_something() {
+    let lamps =
+        |goal| format!("var on: [1..3] bool\nmove flip(k: 1..2) {{ on[k] = not on[k]; on[3] = not on[3] }}\n{goal}");
+    assert!(verdict(&lamps("goal all k in 1..3: on[k]"), Pass::Invariants).unwrap().contains("parity"));
+    assert!(verdict(&lamps("goal on[1] and on[2]"), Pass::Invariants).is_err());
+    assert_eq!(verdict(&lamps(""), Pass::Bounds), Err("it needs a goal".into()));
 }

@@ -1,0 +1,70 @@
+//! The text that a level's meaning rests on, by which a search on disk knows its own files.
+
+use super::{Document, Overrides};
+use crate::syntax::ast::{Decl, DeclKind};
+use crate::syntax::token_texts;
+
+impl Document {
+    /// Levels with the same essence are the same puzzle. It leaves out spacing, comments, titles, `show`, `expect` and
+    /// the other levels, so those may be edited. Checkpoints hold its hash, so it is part of their format.
+    pub fn essence(&self, level: usize, overrides: &Overrides) -> String {
+        let mut essence = String::new();
+        for file in &self.files {
+            self.add_essence(file.rules.iter().map(|&at| &file.tree.decls[at]), &mut essence);
+        }
+        self.add_essence(self.level_decls(level).iter(), &mut essence);
+        for (flag, text) in overrides.texts() {
+            essence += &format!("{flag} {} {text}\n", text.len());
+        }
+        essence
+    }
+
+    fn add_essence<'d>(&self, decls: impl Iterator<Item = &'d Decl>, essence: &mut String) {
+        let matters =
+            |decl: &&Decl| !matches!(decl.kind, DeclKind::Puzzle(_) | DeclKind::Show(_) | DeclKind::Expect(_));
+        for decl in decls.filter(matters) {
+            let text = &self.sources.files[decl.span.file.0 as usize].text[decl.span.range()];
+            for token in token_texts(text).filter(|token| !token.starts_with("//")).chain(["\n"]) {
+                if !token.starts_with(['\n', '\r']) {
+                    essence.extend([token.replace("\r\n", "\n").as_str(), " "]);
+                } else if !essence.ends_with('\n') {
+                    essence.push('\n');
+                }
+            }
+        }
+        essence.push_str("}\n");
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const TEXT: &str = "const table = [1, 2]\nvar n: 0..9\nmove go() {\n  n += table[n % 2]\n}
+        level \"a\" { goal n == 4 }\nlevel \"b\" { goal n == 6 }";
+
+    fn essence(text: &str) -> String {
+        Document::from_text("a.puz", text).essence(0, &Overrides::default())
+    }
+
+    #[test]
+    fn only_what_changes_the_puzzle_changes_it() {
+        let harmless = [
+            ("n += table", "// more\n\n n+=table"),
+            ("\n", "\r\n"),
+            ("var", "puzzle \"Title\"\nvar"),
+            ("\"a\" {", "\"c\" { expect moves = 3;"),
+            ("== 6", "== 7"),
+        ];
+        for (old, new) in harmless {
+            assert_eq!(essence(&TEXT.replace(old, new)), essence(TEXT), "{new}");
+        }
+        for (old, new) in [("[1, 2]", "[1, 3]"), ("== 4", "== 5"), ("0..9", "0..8")] {
+            assert_ne!(essence(&TEXT.replace(old, new)), essence(TEXT), "{new}");
+        }
+        let document = Document::from_text("a.puz", TEXT);
+        let flagged = Overrides { set: vec![("table".into(), "[2, 2]".into())], ..Overrides::default() };
+        assert_ne!(document.essence(0, &flagged), essence(TEXT));
+        assert_ne!(document.essence(1, &Overrides::default()), essence(TEXT));
+    }
+}
