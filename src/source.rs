@@ -115,3 +115,9 @@ pub fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
         .min_by_key(|(distance, _)| *distance)
         .map(|(_, candidate)| candidate)
 }
+
+/// How many line ends a text holds. A file may have thousands of errors, so this is written to use vector instructions.
+pub fn count_lines(text: &str) -> usize {
+    let in_chunk = |chunk: &[u8]| chunk.iter().map(|&byte| u8::from(byte == b'\n')).sum::<u8>();
+    text.as_bytes().chunks(224).map(|chunk| usize::from(in_chunk(chunk))).sum()
+}

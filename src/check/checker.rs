@@ -143,7 +143,9 @@ impl<'a> Checker<'a> {
         if self.problems.len() >= limits::PROBLEMS {
             return Err(Reported);
         }
-        Err(self.report(cause.suggesting(span, closest(word, candidates.iter().map(String::as_str)))))
+        // Comparing every name for every mistake would take seconds in the largest files.
+        let affordable = candidates.iter().take(if self.problems.len() < 10 { usize::MAX } else { 500 });
+        Err(self.report(cause.suggesting(span, closest(word, affordable.map(String::as_str)))))
     }
 
     /// Whether so much has been reported that wording more is wasted.
@@ -163,10 +165,15 @@ impl<'a> Checker<'a> {
         if size > limit { self.fail(span, Cause::Limit { what, limit: &limit }) } else { Ok(()) }
     }
 
+    /// Whether the level has been found to hold too many values, so that no more are worth making.
+    pub fn has_no_room(&self) -> bool {
+        self.values_left.is_none()
+    }
+
     /// Takes room for values from what the level may hold.
     pub fn spend(&mut self, values: u64, span: Span) -> Checked<()> {
         // Running out is reported once, unless that was in a check whose problems are forgotten.
-        if self.values_left.is_none() && !self.is_sound() {
+        if self.has_no_room() && !self.is_sound() {
             return Err(Reported);
         }
         self.values_left = self.values_left.and_then(|left| left.checked_sub(values));

@@ -261,7 +261,7 @@ impl<'a> Checker<'a> {
         span: Span,
         run: impl FnOnce(&crate::model::Model, &mut u64) -> Result<T, reference::RunError>,
     ) -> Checked<T> {
-        if self.steps_left == 0 && !self.is_sound() {
+        if (self.steps_left == 0 || self.has_no_room()) && !self.is_sound() {
             return Err(Reported);
         }
         let result = run(&self.model, &mut self.steps_left);
@@ -281,16 +281,7 @@ impl<'a> Checker<'a> {
 
     /// Counts a constant against the limits. Parts that are shared count each time, as later phases copy them.
     pub fn weigh(&mut self, value: &Value, span: Span) -> Checked<()> {
-        fn add(value: &Value, total: &mut u64) {
-            *total += value.members().len() as u64;
-            for member in value.members() {
-                if *total <= limits::MEMBERS {
-                    add(member, total);
-                }
-            }
-        }
-        let mut total = 0;
-        add(value, &mut total);
+        let total = value.weight(limits::MEMBERS as usize) as u64;
         self.within(total, limits::MEMBERS, &"this value has too many members", span)?;
         if total == 0 { Ok(()) } else { self.spend(total, span) }
     }

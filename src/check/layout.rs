@@ -1,7 +1,7 @@
 //! Puts the first values and the map's symbols into the state.
 
 use super::cause::Cause;
-use super::checker::{Checked, Checker, Stage};
+use super::checker::{Checked, Checker, Reported, Stage};
 use super::legend::Meaning;
 use super::picture::Mark;
 use crate::model::{CellId, KindId, Offset, Piece, PieceId, Type, Value, VarId};
@@ -93,6 +93,9 @@ impl<'a> Checker<'a> {
                 cells.insert(at, cell);
             }
             return Ok(());
+        }
+        if self.has_no_room() && !self.is_sound() {
+            return Err(Reported);
         }
         let mut fields: Vec<Value> = declared.fields.iter().map(|(_, ty)| ty.default(&self.model)).collect();
         for (field, value) in given {

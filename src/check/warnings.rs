@@ -32,11 +32,15 @@ struct Survey {
 }
 
 impl Document {
-    /// Likely mistakes in the whole file, none of which stops it from running. A file with errors has none.
-    pub fn warnings(&self, overrides: &Overrides) -> Vec<Problem> {
+    /// Likely mistakes in the whole file, none of which stops it from running. A file with errors has none, and nor has
+    /// one that is still being gone through when `stop` says so.
+    pub fn warnings(&self, overrides: &Overrides, stop: &dyn Fn() -> bool) -> Vec<Problem> {
         let mut survey = Survey::default();
         for (level, name) in self.names.iter().enumerate() {
             let (Some(model), _, uses) = self.level_with_uses(level, overrides) else { return Vec::new() };
+            if stop() {
+                return Vec::new();
+            }
             survey.names(uses);
             survey.things(&model);
             survey.goal(&model, self.level_decl(level).map(|_| name));

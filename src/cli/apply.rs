@@ -62,9 +62,13 @@ fn apply(args: &Args) -> Status {
     let stop = || budget.check().is_err();
     let interpreter = Interpreter::new(&level.model).stop_when(&stop);
     let solved = !game.at.lost && interpreter.is_goal(&game.at.state).map_err(|error| game.failure(&error))?;
-    let ways = if game.at.lost { Ok(Vec::new()) } else { interpreter.ways(&game.at.state) };
-    let legal: Option<Vec<String>> =
-        ways.as_ref().ok().map(|ways| ways.iter().map(|way| game.print(&way.label)).collect());
+    let mut legal = Vec::new();
+    let list = |way: Way| {
+        legal.push(game.print(&way.label));
+        Ok(())
+    };
+    let ways = if game.at.lost { Ok(()) } else { interpreter.each_way(&game.at.state, list) };
+    let legal = ways.is_ok().then_some(legal);
     if args.shared.json {
         let mut object = to_json(&level, &game, solved, legal);
         if let Some((text, Failure { problems, .. })) = &illegal {

@@ -3,10 +3,14 @@
 use super::output::{self, counted};
 use super::watch::Watch;
 use super::{Exit, Failure, Puzzle, Shared, Status};
+use crate::reference::{Cause, Interpreter};
+use crate::search::Limit;
 use crate::source::{Problem, Severity, Sources, printable};
 use serde_json::{Value, json};
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+
+const START_STEPS: u64 = 5_000_000;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -27,7 +31,13 @@ pub fn run(args: &Args) -> Status {
 fn check(file: &Path, flags: &Shared) -> Status {
     let puzzle = Puzzle::load(file, flags)?;
     // What is said of the whole file is listed with its first level.
-    let mut warnings = puzzle.document.warnings(&puzzle.overrides);
+    let budget = flags.budget();
+    let mut warnings = puzzle.document.warnings(&puzzle.overrides, &|| budget.check().is_err());
+    match budget.check() {
+        Err(Limit::Cancelled) => return Err(Failure::limit(Limit::Cancelled)),
+        Err(_) => output::note("There was no time to look for warnings."),
+        Ok(()) => {}
+    }
     let (mut exit, mut all) = (Exit::Done, HashSet::new());
     for &index in &puzzle.selected {
         let mut found = check_level(&puzzle, index, flags).unwrap_or_else(|failure| failure);
@@ -65,7 +75,12 @@ fn check(file: &Path, flags: &Shared) -> Status {
 fn check_level(puzzle: &Puzzle, index: usize, flags: &Shared) -> Result<Failure, Failure> {
     let budget = flags.budget();
     let (level, warnings) = puzzle.check_level(index)?;
-    puzzle.starts(&level.model, &budget)?;
+    // A start with very many outcomes is not followed to its end.
+    let stop = || budget.check().is_err();
+    match Interpreter::new(&level.model).stop_when(&stop).max_work(START_STEPS).starts() {
+        Err(error) if error.cause != Cause::OutOfWork => return Err(puzzle.run_failure(&error, &[])),
+        _ => {}
+    }
     Ok(Failure::at(&puzzle.sources, warnings).with_exit(Exit::Done))
 }
 

@@ -86,7 +86,7 @@ fn explore(args: &Args) -> Status {
     let mut rows = Vec::new();
     let exit = puzzle.each_level(|index| {
         let name = puzzle.level_name(index);
-        let settings = Settings { work: site.work(&puzzle, index), ..args.shared.settings() };
+        let settings = site.place(args.shared.settings(), &puzzle, index);
         let found = explore_level(args, &puzzle, index, settings).unwrap_or_else(|failure| {
             let (json, remark) = (failure.to_json(name), failure.message().to_owned());
             Findings { json, remark, exit: puzzle.report(failure.in_level(&puzzle, index)), ..Findings::default() }

@@ -1,6 +1,6 @@
 //! The flags that every command with a puzzle takes.
 
-use super::interrupt;
+use super::{interrupt, watchdog};
 use crate::check::Overrides;
 use crate::formats::Format;
 use crate::passes::{Pass, Passes};
@@ -93,14 +93,17 @@ impl Shared {
         Pass::ALL.iter().filter(is_off).fold(Passes::default(), |passes, &pass| passes.without(pass))
     }
 
-    /// The limits for one level, counted from now. From here on, Ctrl-C cancels it and does not end the process.
+    /// The limits for one level, counted from now. From here on, Ctrl-C cancels it and does not end the process, and
+    /// the [`watchdog`] holds the work to it.
     pub fn budget(&self) -> Budget {
-        Budget {
+        let budget = Budget {
             cancel: interrupt::flag(),
             deadline: self.timeout.and_then(|timeout| Instant::now().checked_add(timeout)),
             memory: self.memory,
             ..Budget::default()
-        }
+        };
+        watchdog::arm(&budget, self);
+        budget
     }
 
     /// The threads, and a new [`budget`](Shared::budget).

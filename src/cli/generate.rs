@@ -64,6 +64,7 @@ pub fn run(args: &Args) -> Status {
     let metric = level.metric.ok_or_else(|| Failure::new("a game of chance has no optimum to make longer"))?;
     let time = args.time.or(args.shared.timeout).or(args.tries.is_none().then_some(DEFAULT_TIME));
     let budget = Budget { deadline: time.and_then(|time| began.checked_add(time)), ..args.shared.budget() };
+    super::watchdog::arm(&budget, &args.shared);
     let start = puzzle.starts(model, &budget)?.remove(0).state;
     if model.goal.is_none() {
         return Err(Failure::new("this level has no goal").with_help("give one with --goal"));

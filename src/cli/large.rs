@@ -1,7 +1,7 @@
 //! The flags that take a search to disk or to a cluster, and the worker processes that `--processes` starts.
 
-use super::{Exit, Failure, Puzzle};
-use crate::search::{Cluster, Work};
+use super::{Exit, Failure, Puzzle, watchdog};
+use crate::search::{Cluster, Settings, Work};
 use std::io;
 use std::net::{Ipv4Addr, SocketAddr, TcpListener, ToSocketAddrs};
 use std::path::{Path, PathBuf};
@@ -89,10 +89,13 @@ impl Large {
 }
 
 impl Site {
-    /// The place of one level's search, if it is not in memory.
-    pub fn work(&self, puzzle: &Puzzle, level: usize) -> Option<Work> {
-        let dir = self.dir.as_ref()?.join(format!("level-{}", level + 1));
-        Some(Work { dir, cluster: self.cluster.clone(), identity: puzzle.essence(level) })
+    /// Gives one level's search its place, if that is not in memory.
+    pub fn place(&self, settings: Settings, puzzle: &Puzzle, level: usize) -> Settings {
+        let Some(dir) = &self.dir else { return settings };
+        // Such a search takes a while to stop, and must see out its workers and its temporary files.
+        watchdog::disarm();
+        let (dir, cluster) = (dir.join(format!("level-{}", level + 1)), self.cluster.clone());
+        Settings { work: Some(Work { dir, cluster, identity: puzzle.essence(level) }), ..settings }
     }
 
     fn launch(&mut self, processes: u16, dir: &Path) -> io::Result<()> {

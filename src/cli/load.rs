@@ -1,7 +1,7 @@
 //! From a FILE argument to checked levels.
 
 use super::watch::note_file;
-use super::{Exit, Failure, Shared, interrupt, output};
+use super::{Exit, Failure, Shared, interrupt, output, watchdog};
 use crate::analysis::Template;
 use crate::bundled;
 use crate::check::{Document, Overrides};
@@ -124,6 +124,7 @@ impl Puzzle {
 
     /// Checks a level, and prints nothing.
     pub fn check_level(&self, index: usize) -> Result<(Level, Vec<Problem>), Failure> {
+        watchdog::name(self.level_name(index));
         let index = match self.input.levels.get(index).map(|level| &level.index) {
             Some(Err(problem)) => return Err(Failure::at(&self.input.original, vec![problem.clone()])),
             Some(&Ok(index)) => index,

@@ -1,6 +1,13 @@
 //! `puzl lsp`: the language server, on standard input and output.
 
 use super::{Exit, Failure, Status, load};
+use lsp_server::{Connection, Message};
+use std::io::{self, BufRead, Read};
+use std::thread;
+
+/// The reader of `lsp_server` sets aside whatever length a header gives, so the header is looked at first.
+const MAX_MESSAGE: u64 = 64 << 20;
+const MAX_HEADER: u64 = 1 << 12;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -11,9 +18,35 @@ pub struct Args {
 
 pub fn run(_args: &Args) -> Status {
     let failure = |error: &dyn std::error::Error| Failure::new(format!("the language server stopped: {error}"));
-    let (connection, threads) = lsp_server::Connection::stdio();
-    let was_shut_down = crate::lsp::serve(connection, load::read_used).map_err(|error| failure(&*error))?;
-    threads.join().map_err(|error| failure(&error))?;
+    let (connection, Connection { sender, receiver }) = Connection::memory();
+    let writer = thread::spawn(move || receiver.iter().try_for_each(|message| message.write(&mut io::stdout().lock())));
+    let reader = thread::spawn(move || {
+        while let Some(message) = read_message(&mut io::stdin().lock())? {
+            let is_last = matches!(&message, Message::Notification(notice) if notice.method == "exit");
+            if sender.send(message).is_err() || is_last {
+                break;
+            }
+        }
+        Ok::<_, io::Error>(())
+    });
+    let served = crate::lsp::serve(connection, load::read_used);
+    let _ = writer.join();
+    // If the reader has failed, that is why the server stopped. If not, it may still be waiting for input.
+    if (served.is_ok() || reader.is_finished())
+        && let Ok(Err(error)) = reader.join()
+    {
+        return Err(failure(&error));
+    }
     // The protocol asks for 1 from a server that was never told to shut down.
-    Ok(if was_shut_down { Exit::Done } else { Exit::No })
+    Ok(if served.map_err(|error| failure(&*error))? { Exit::Done } else { Exit::No })
+}
+
+fn read_message(input: &mut impl BufRead) -> io::Result<Option<Message>> {
+    let (mut header, mut limited) = (String::new(), input.take(MAX_HEADER));
+    while limited.read_line(&mut header)? > 0 && header.ends_with("\r\n") && !header.ends_with("\r\n\r\n") {}
+    let lengths = header.lines().filter_map(|line| line.split_once(": ")?.1.parse::<u64>().ok());
+    if limited.limit() == 0 || lengths.max() > Some(MAX_MESSAGE) {
+        return Err(io::Error::other(format!("a message is longer than the limit of {} MiB", MAX_MESSAGE >> 20)));
+    }
+    Message::read(&mut header.as_bytes().chain(input))
 }

@@ -30,12 +30,14 @@ mod test;
 mod train;
 mod unsolvable;
 mod watch;
+mod watchdog;
 
 use clap::{Parser, Subcommand};
 use flags::Shared;
 use load::{Level, Puzzle};
 use status::{Exit, Failure, Status};
 use std::process::ExitCode;
+use std::sync::mpsc::{self, RecvTimeoutError};
 
 /// Nested expressions are walked by recursion, and the main thread has just 1 MB on Windows. Untouched stack is free.
 const STACK_BYTES: usize = 64 << 20;
@@ -94,7 +96,14 @@ enum Command {
 /// Runs the command that the process was started with.
 pub fn main() -> ExitCode {
     let command = Cli::parse().command;
-    let worker = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || run(&command));
+    let (running, ended) = mpsc::channel::<()>();
+    let worker = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
+        let _running = running;
+        run(&command)
+    });
+    while ended.recv_timeout(watchdog::ROUND) == Err(RecvTimeoutError::Timeout) {
+        watchdog::patrol();
+    }
     let status = match worker {
         Ok(worker) => worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
         Err(error) => Err(Failure::new(format!("cannot start a thread: {error}")).with_exit(Exit::Limit)),

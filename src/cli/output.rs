@@ -1,6 +1,6 @@
 //! Results go to standard output, diagnostics to standard error, and files are written whole or not at all.
 
-use super::{Exit, Failure};
+use super::{Exit, Failure, watchdog};
 pub use crate::library::files::cause;
 use crate::source::{self, Problem, Sources, Span};
 use std::fmt::Display;
@@ -13,6 +13,7 @@ const WIDTH: usize = 100;
 
 /// Writes text to standard output as it is. If the reader has gone, the process ends quietly.
 pub fn text(text: &str) {
+    watchdog::disarm();
     let mut stdout = io::stdout().lock();
     match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
         Ok(()) => {}
@@ -61,6 +62,7 @@ fn wants_color(stream: &impl IsTerminal) -> bool {
 
 /// Replaces a file in one step, keeping its permissions and any link to it.
 pub fn write_file(path: &Path, contents: &[u8]) -> Result<(), Failure> {
+    watchdog::disarm();
     replace(path, contents).map_err(|error| Failure::new(format!("cannot write {}: {}", path.display(), cause(&error))))
 }
 
@@ -90,7 +92,7 @@ pub fn locate(sources: &Sources, span: Span) -> Option<(&str, usize, usize)> {
     let source = sources.files.get(span.file.0 as usize)?;
     let before = source.text.get(..span.start as usize)?;
     let line = before.rsplit('\n').next().unwrap_or_default();
-    Some((&source.name, before.matches('\n').count() + 1, line.chars().count() + 1))
+    Some((&source.name, source::count_lines(before) + 1, line.chars().count() + 1))
 }
 
 /// Lines of text, moved to the right.

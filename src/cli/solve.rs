@@ -92,7 +92,7 @@ fn solve_file(args: &Args) -> Status {
     let table = has_table.then(|| Table::new(&puzzle, &[("result", 16), ("expanded", 13), ("time", 8)], "solution"));
     let (mut cache, mut solved, began) = (Cache::default(), 0, Instant::now());
     let exit = puzzle.each_level(|index| {
-        let settings = Settings { work: site.work(&puzzle, index), ..args.shared.settings() };
+        let settings = site.place(args.shared.settings(), &puzzle, index);
         let exit = solve_level(args, &puzzle, index, settings, table.as_ref(), &mut cache).unwrap_or_else(|failure| {
             let name = puzzle.level_name(index);
             if args.shared.json {

@@ -47,6 +47,8 @@ pub fn run(args: &Args) -> Status {
     let model = &puzzle.first_level()?.model;
     check_output(&args.output, &puzzle)?;
     let Settings { threads, mut budget, .. } = args.shared.settings();
+    // What has been learned by the deadline is still to be saved.
+    super::watchdog::disarm();
     let context = Context { model, passes: args.shared.passes(), budget: &budget, threads };
     let network = match &args.from {
         Some(path) => read_network(&context, path, true)?,

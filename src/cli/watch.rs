@@ -50,6 +50,7 @@ impl Watch {
                     ended.store(true, Relaxed);
                     std::panic::resume_unwind(panic);
                 }
+                super::watchdog::disarm();
                 output::note("Watching for changes. Ctrl-C stops.");
             });
             // An editor may save in several steps.

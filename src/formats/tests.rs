@@ -274,6 +274,7 @@ fn mistakes_point_into_the_users_file() {
 #[test]
 fn what_is_not_a_puzzle_is_refused_by_name() {
     assert!(problems(b"\x12\x34ACROSS&DOWN\0\x01").contains("is a crossword"));
+    assert!(problems("<a xmlns:n='u'>".repeat(101).as_bytes()).contains("limit of 100 namespaces"));
     assert!(problems(b" \r\n").contains("in.txt is empty"));
     assert!(problems(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR").contains("binary file"));
     assert!(problems(&vec![b'\n'; MAX_BYTES + 1]).contains("limit of 4 MiB"));

@@ -39,7 +39,8 @@ impl Analysis {
             }
         }
         if started.elapsed() < CHECK_TIME && problems.iter().all(|problem| problem.severity == Severity::Warning) {
-            problems.extend(document.warnings(&overrides).into_iter().filter(|problem| !seen.contains(problem)));
+            let warnings = document.warnings(&overrides, &|| started.elapsed() > 2 * CHECK_TIME);
+            problems.extend(warnings.into_iter().filter(|problem| !seen.contains(problem)));
         }
         let document = Arc::new(document);
         Analysis { search: solver.search(document.clone()), document, problems, uses, optima: Vec::new() }

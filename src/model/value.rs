@@ -51,6 +51,21 @@ impl Value {
         }
     }
 
+    /// How many members it has, with theirs and so on. Shared parts count each time. It stops counting past `most`.
+    pub fn weight(&self, most: usize) -> usize {
+        let mut total = self.members().len();
+        for member in self.members() {
+            match member {
+                _ if total > most => break,
+                Value::Set(_) | Value::List(_) => total += member.weight(most - total),
+                Value::None => {}
+                // Members are of one sort.
+                _ => break,
+            }
+        }
+        total
+    }
+
     #[inline]
     pub fn is_none(&self) -> bool {
         matches!(self, Value::None)

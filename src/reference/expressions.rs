@@ -74,8 +74,10 @@ impl<'a> Run<'a> {
             ExprKind::OrElse(a, otherwise) => {
                 Some(self.eval(a)?).filter(|a| !a.is_none()).unwrap_or_else(|| otherwise.clone())
             }
-            ExprKind::Set(members) => Value::set(self.eval_all(members)?),
-            ExprKind::List(entries) => Value::list(self.eval_all(entries)?),
+            ExprKind::Set(members) | ExprKind::List(members) => {
+                let members = self.eval_all(members)?;
+                self.collection(expr, members.into_vec(), matches!(expr.kind, ExprKind::Set(_)))?
+            }
             ExprKind::Table(rest, entries) => self.table(expr, rest, entries)?,
             ExprKind::Fold(fold, binder, body) => {
                 let result = self.fold(expr, *fold, binder, body)?;
@@ -127,8 +129,18 @@ impl<'a> Run<'a> {
     /// Charges for the result of an operator, or turns its trap into an error.
     fn made(&self, expr: &Expr, result: std::result::Result<Value, Trap>) -> Result<Value> {
         let value = result.map_err(|trap| RunError::boxed(expr.span, Cause::Trap(trap)))?;
-        self.interpreter.charge(value.members().len() as u64, expr.span)?;
+        // Lists of shared lists are cheap to make, but whatever looks at one goes through all of it.
+        let weight = value.weight(ops::MAX_MEMBERS);
+        if weight > ops::MAX_MEMBERS {
+            return Err(RunError::boxed(expr.span, Cause::Trap(Trap::HugeCollection)));
+        }
+        self.interpreter.charge(weight as u64, expr.span)?;
         Ok(value)
+    }
+
+    fn collection(&self, expr: &Expr, members: Vec<Value>, is_set: bool) -> Result<Value> {
+        let list = self.made(expr, Ok(Value::list(members)))?;
+        Ok(if is_set { Value::set(list.members().iter().cloned()) } else { list })
     }
 
     fn binary(&mut self, expr: &Expr, op: Binary, a: &'a Expr, b: &'a Expr) -> Result<Value> {
@@ -152,7 +164,12 @@ impl<'a> Run<'a> {
         if !matches!((op, &b), (Binary::In, Value::Set(_))) {
             self.interpreter.charge(a.members().len().max(b.members().len()) as u64 / 8, expr.span)?;
         }
-        self.made(expr, ops::binary(&self.model.board, op, &a, &b))
+        let value = self.made(expr, ops::binary(&self.model.board, op, &a, &b))?;
+        if op == Binary::Reach {
+            // It has looked up each neighbour of each cell.
+            self.interpreter.charge(4 * value.members().len() as u64, expr.span)?;
+        }
+        Ok(value)
     }
 
     fn property(&self, piece: &Value, property: Property) -> Value {
@@ -224,8 +241,7 @@ impl<'a> Run<'a> {
             }
             Fold::Min => real().min_by(order).cloned().unwrap_or_default(),
             Fold::Max => real().max_by(order).cloned().unwrap_or_default(),
-            Fold::Set => Value::set(values),
-            Fold::List => Value::list(values),
+            Fold::Set | Fold::List => self.collection(expr, values, fold == Fold::Set)?,
         })
     }
 }

@@ -1,6 +1,7 @@
 //! What running code can read and change, and how it passes from one routine to another.
 
 use super::{Cause, Interpreter, RunError, print_type, print_value};
+use crate::model::ops::MAX_MEMBERS;
 use crate::model::{Body, CellId, Fit, LocalId, Model, PieceId, Routine, State, Stmt, Type, Value};
 use crate::source::Span;
 use smallvec::SmallVec;
@@ -72,6 +73,13 @@ impl<'a> Run<'a> {
         }
     }
 
+    /// What it takes to hold the state beside an earlier one: its pieces, and each array that has been written to.
+    pub fn copied_since(&self, earlier: &State) -> u64 {
+        let vars = self.state.vars.iter().zip(&earlier.vars).map(|(now, then)| (now.members(), then.members()));
+        let copied: usize = vars.filter(|&(now, then)| !std::ptr::eq(now, then)).map(|(now, _)| now.len()).sum();
+        (copied + self.state.pieces.len()) as u64
+    }
+
     pub fn local(&self, id: LocalId) -> &Value {
         self.locals.get(self.scope.base + id.index()).unwrap_or(&Value::None)
     }
@@ -126,6 +134,9 @@ impl<'a> Run<'a> {
     ) -> Result<bool, Box<RunError>> {
         let mut outside = None;
         for (ty, value, span) in stores {
+            if !value.members().is_empty() {
+                self.interpreter.charge(value.weight(MAX_MEMBERS) as u64 / 4, span)?;
+            }
             match ty.fit(self.model, value) {
                 Fit::Missing => return Ok(false),
                 Fit::Inside if self.has_kinds_of(ty, value) => {}

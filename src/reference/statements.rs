@@ -154,10 +154,7 @@ impl<'a> Run<'a> {
     fn attempt(&mut self, stmt: &Stmt, block: &'a [Stmt]) -> Result<Option<Run<'a>>, Halt<'a>> {
         let before = self.clone();
         let ended = self.run_block(block);
-        // The snapshot cost a copy of the pieces, and of each array that the block wrote to.
-        let vars = self.state.vars.iter().zip(&before.state.vars).map(|(now, then)| (now.members(), then.members()));
-        let copied: usize = vars.filter(|&(now, then)| !std::ptr::eq(now, then)).map(|(now, _)| now.len()).sum();
-        self.interpreter.charge((copied + self.state.pieces.len()) as u64 / 16, stmt.span)?;
+        self.interpreter.charge(self.copied_since(&before.state) / 16, stmt.span)?;
         match ended {
             Ok(()) => Ok(Some(before)),
             Err(Halt::Fail(..)) => {

@@ -74,6 +74,16 @@ impl Interpreter<'_> {
     /// Every legal way to move: by move, then by arguments, then by choices, each in order.
     pub fn ways(&self, state: &State) -> Result<Vec<Way>, RunError> {
         let mut ways = Vec::new();
+        self.each_way(state, |way| {
+            ways.push(way);
+            Ok(())
+        })?;
+        Ok(ways)
+    }
+
+    /// Like [`ways`](Interpreter::ways), but holds only those of one move and its arguments at a time.
+    pub fn each_way(&self, state: &State, mut take: impl FnMut(Way) -> Result<(), RunError>) -> Result<(), RunError> {
+        let (mut ways, mut taken) = (Vec::new(), 0);
         for (id, routine) in self.model.moves.iter().enumerate() {
             let types =
                 routine.locals[..routine.params].iter().map(|param| param.ty.as_ref().expect("a parameter has a type"));
@@ -89,9 +99,14 @@ impl Interpreter<'_> {
                     rank /= domain.len() as u64;
                 }
                 self.ways_of(state, Label { id: MoveId(id as u32), args, choices: Vec::new() }, &mut ways)?;
+                taken += ways.len();
+                if taken > MAX_WAYS {
+                    return Err(RunError::new(routine.span, Cause::TooManyWays(MAX_WAYS)));
+                }
+                ways.drain(..).try_for_each(&mut take)?;
             }
         }
-        Ok(ways)
+        Ok(())
     }
 
     /// Adds every legal way that has this label's move and arguments.
@@ -277,6 +292,8 @@ impl<'a> Branch<'a> {
 
     /// Tests `lose` at the end of a branch, and takes its state.
     fn outcome(&mut self, probability: f64) -> Result<Outcome, Box<RunError>> {
+        // Whoever asked may keep it, so the steps that are allowed bound the memory too.
+        self.run.interpreter.charge(self.run.copied_since(self.run.origin), Span::default())?;
         let lost = match &self.run.model.lose {
             Some(lose) => self.run.call_def(lose, SmallVec::new())?.is_true(),
             None => false,

@@ -1,4 +1,4 @@
-//! What the machine has to offer. Each figure is looked up once, when first needed.
+//! What the machine has to offer. Each limit is looked up once, when first needed.
 
 use std::fs;
 use std::path::Path;
@@ -18,6 +18,11 @@ pub fn spare_memory() -> u64 {
         let free = free_memory(&|path| fs::read_to_string(path).ok());
         free.or_else(super::pages::physical_memory).unwrap_or(IF_UNKNOWN) / 5 * 4
     })
+}
+
+/// How much memory this process holds now, where the system tells.
+pub fn resident_memory() -> Option<u64> {
+    number_after(&fs::read_to_string("/proc/self/status").ok()?, "RssAnon:").map(|kilobytes| kilobytes << 10)
 }
 
 type Read<'a> = &'a dyn Fn(&Path) -> Option<String>;

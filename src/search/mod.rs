@@ -19,6 +19,7 @@ mod space;
 mod tests;
 mod words;
 
+pub(crate) use host::resident_memory;
 pub(crate) use index::StateIndex;
 pub use outcome::{Census, Failure, Halt, Limit, Outcome, Path, Report};
 pub(crate) use pages::{Pages, prefetch};

@@ -24,6 +24,7 @@ struct Visit {
     step: Step,
     parent: Option<usize>,
     cost: u64,
+    is_wanted: bool,
 }
 
 impl<'a> Replay<'a> {
@@ -74,7 +75,7 @@ impl<'a> Replay<'a> {
     /// Makes the cheapest move or run that ends in a packed state.
     fn cross(&mut self, machine: &dyn Machine, target: &[u64]) -> Result<(), Error> {
         let visits = self.visits(|state| machine.encode(state) == target)?;
-        let arrivals = (0..visits.len()).filter(|&at| machine.encode(&visits[at].step.state) == target);
+        let arrivals = (0..visits.len()).filter(|&at| visits[at].is_wanted);
         let last =
             arrivals.min_by_key(|&at| visits[at].cost).ok_or(Error::Disagreement("no move leads along a path"))?;
         self.make_visits(&visits, Some(last))
@@ -93,11 +94,11 @@ impl<'a> Replay<'a> {
         let (mut visits, mut seen) = (Vec::<Visit>::new(), FxHashSet::default());
         let mut parent = None;
         loop {
-            let found = match self.visit(&visits, parent) {
+            let found = match self.visit(&visits, parent, &is_wanted) {
                 Ok(found) => found,
                 Err(error) => return Err(self.make_visits(&visits, parent).err().unwrap_or_else(|| self.error(error))),
             };
-            let is_done = found.iter().any(|visit| visit.cost <= 1 && is_wanted(&visit.step.state));
+            let is_done = found.iter().any(|visit| visit.cost <= 1 && visit.is_wanted);
             let is_new = |it: &Visit| {
                 self.run(&it.step.label).is_none_or(|run| seen.insert((it.step.state.clone(), it.step.label.id, run)))
             };
@@ -110,21 +111,26 @@ impl<'a> Replay<'a> {
         }
     }
 
-    /// The moves from here, or else those that continue the run of an earlier visit.
-    fn visit(&self, visits: &[Visit], parent: Option<usize>) -> Result<Vec<Visit>, RunError> {
+    /// The moves from here, or else those that continue the run of an earlier visit, if they are wanted or may go on.
+    fn visit(
+        &self,
+        visits: &[Visit],
+        parent: Option<usize>,
+        is_wanted: impl Fn(&State) -> bool,
+    ) -> Result<Vec<Visit>, RunError> {
         let earlier = parent.map(|at| &visits[at]);
         let (state, mut found) = (earlier.map_or(self.state(), |it| &it.step.state), Vec::new());
-        for way in self.interpreter.ways(state)? {
+        self.interpreter.each_way(state, |way| {
             let cost = self.interpreter.cost(self.metric, state, &way.label, earlier.map(|it| &it.step.label))?;
             if earlier.is_none_or(|it| cost == 0 && it.step.label.id == way.label.id) {
                 let state = way.outcomes.into_iter().next().expect("a way has an outcome").state;
-                found.push(Visit {
-                    step: Step { label: way.label, cost, state },
-                    parent,
-                    cost: earlier.map_or(cost, |it| it.cost),
-                });
+                let (is_wanted, step) = (is_wanted(&state), Step { label: way.label, cost, state });
+                if is_wanted || self.run(&step.label).is_some() {
+                    found.push(Visit { step, parent, cost: earlier.map_or(cost, |it| it.cost), is_wanted });
+                }
             }
-        }
+            Ok(())
+        })?;
         Ok(found)
     }
 

@@ -1,6 +1,6 @@
 //! Draws a problem for the terminal.
 
-use super::{FileId, Problem, Severity, Source, Sources, Span};
+use super::{FileId, Problem, Severity, Source, Sources, Span, count_lines};
 use miette::{
     Diagnostic, GraphicalReportHandler, GraphicalTheme, LabeledSpan, MietteError, MietteSpanContents, SourceCode,
     SourceSpan, SpanContents,
@@ -111,7 +111,7 @@ impl Excerpt {
         let mut places = Vec::new();
         let (mut counted, mut number) = (0, 0);
         for (start, focus) in wanted {
-            number += text[counted..start].matches('\n').count();
+            number += count_lines(&text[counted..start]);
             counted = start;
             let end = start + text[start..line_end(start)].trim_end_matches('\r').len();
             let from = if end - start <= LINE_BYTES {

@@ -86,6 +86,9 @@ fn for_place(context: &Context) -> Option<&'static str> {
         (Rule::no_colon, "=") if matches!(parent, Rule::metric_entry | Rule::field_value) => "write `:`",
         (Rule::no_arrow, "=>" | "=") => "write `->`",
         (Rule::no_fat_arrow, "->" | ":" | "=") => "write `=>`",
+        (Rule::no_brace | Rule::no_comma, "=" | "+=" | "-=") if parent == Rule::match_expr => {
+            "`match` gives a value; to choose between statements, write `if` and `else if`"
+        }
         (Rule::no_statement, "else") => "an `else` follows the `}` of an `if` or a `try`",
         (Rule::no_statement | Rule::no_declaration, "{") => "a `{` stays on the line that it belongs to",
         (Rule::no_value, "super") => "`super` is reserved, and has no meaning yet",

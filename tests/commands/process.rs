@@ -46,3 +46,12 @@ fn watch_runs_again_when_a_used_file_is_saved_and_outlives_an_error() {
     child.wait().unwrap();
     assert_eq!(seen, [true; 3]);
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn work_that_never_looks_at_its_budget_is_ended_all_the_same() {
+    let lamps = "map 512 by 512\nlayer on: bool\nmove flip(c: Cell) { on[c] = not on[c] }\ngoal all c in Cell: on[c]";
+    let scratch = Scratch::with("x.puz", lamps);
+    let output = scratch.run(&["explore", "x.puz", "--json", "--memory", "10M", "--timeout", "60s"]).exits(3);
+    assert_eq!(output.json()["limit"], "memory");
+}

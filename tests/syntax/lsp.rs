@@ -147,3 +147,9 @@ fn bad_messages_are_refused_and_the_exit_code_follows_the_protocol() {
     assert_eq!(polite.exit(), Some(0));
     assert_eq!(editor().exit(), Some(1));
 }
+
+#[test]
+fn a_huge_length_in_a_header_is_refused() {
+    let output = crate::common::Scratch::new().run_with_stdin(&["lsp"], "Content-Length: 99999999999999\r\n\r\n{}");
+    output.exits(2).says("limit of 64 MiB");
+}

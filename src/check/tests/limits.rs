@@ -50,6 +50,11 @@ fn each_limit_is_named() {
         ("legend { ' '..'\u{10ffff}' = floor }".into(), limits::SYMBOLS),
         ("const n = sum a in 1..9999: len(1..a + 99999)".into(), limits::STEPS),
         ("var n: 0..9000000000000\nstart { repeat { n += len(1..n % 2 + 99999) } }".into(), limits::STEPS),
+        (chain("", "const a# = 1..1000000", 3000), limits::VALUES),
+        (
+            "piece P ghost { a: [1..100000] bool }\nmap 500 by 500\nstart { for c in Cell { add(P, c) } }".into(),
+            limits::STEPS,
+        ),
         (format!("map 400 by 400\ngoal map anywhere \"\"\"{}\"\"\"", ".".repeat(200)), limits::CODE_SIZE),
     ];
     for (text, limit) in cases {
@@ -70,4 +75,12 @@ fn the_deepest_code_that_is_allowed_runs() {
 fn a_wide_range_may_be_a_type_or_be_tested() {
     let text = "var n: 0..1000000000000 = 7\ngoal n in 1..1000000000000 and not n in 8..1000000000000";
     assert_eq!(super::explore(&crate::testing::model(text), 1), Some((1, true)));
+}
+
+#[test]
+fn shared_lists_count_each_time() {
+    let text =
+        chain("def f() { let a0 = 1", "let a# = [a% for _i in 1..1000]", 4) + "; return len(a4) }\nconst k = f()";
+    let (_, problems) = Document::from_text("big.puz", &text).level(0, &Overrides::default());
+    assert!(problems[0].message.contains(&crate::model::ops::MAX_MEMBERS.to_string()), "{problems:?}");
 }

@@ -5,7 +5,7 @@ use crate::check::{Document, Overrides};
 fn warnings(text: &str) -> Vec<String> {
     let document = Document::from_text("puzzle.puz", text);
     assert_eq!(document.level(0, &Overrides::default()).1, []);
-    document.warnings(&Overrides::default()).into_iter().map(|problem| problem.message).collect()
+    document.warnings(&Overrides::default(), &|| false).into_iter().map(|problem| problem.message).collect()
 }
 
 #[test]
@@ -21,7 +21,7 @@ fn each_kind_is_explained() {
         move slide(b: Box, d: Dir, far: bool) { let from = b.cell; step(b, d) }\n\
         move leap(b: Box) { b.cell += (0, 5) }\ngoal len(Box) == 1\nlevel \"Lane\" { map \"\"\"b..\"\"\" }\n";
     let document = Document::from_text("puzzle.puz", text);
-    super::snapshot("warnings", &document, &document.warnings(&Overrides::default()));
+    super::snapshot("warnings", &document, &document.warnings(&Overrides::default(), &|| false));
 }
 
 #[test]

@@ -11,6 +11,9 @@ const MAX_NODES: u32 = 1_000_000;
 /// The XML reader compares each attribute of an element with all the others.
 const MAX_ATTRIBUTES: usize = 100;
 
+/// And it copies all that are in force for each element that declares one.
+const MAX_NAMESPACES: usize = 100;
+
 pub fn levels(text: Text) -> Result<Vec<Written>, Problem> {
     let xml = text.all().trim_start();
     if let Some(entity) = xml.matches("<!ENTITY").next() {
@@ -24,6 +27,13 @@ pub fn levels(text: Text) -> Result<Vec<Written>, Problem> {
         return Err(text.error(
             tag,
             format!("an XML element has more than the limit of {MAX_ATTRIBUTES} attributes"),
+            "",
+        ));
+    }
+    if let Some(extra) = xml.matches("xmlns").nth(MAX_NAMESPACES) {
+        return Err(text.error(
+            extra,
+            format!("the XML declares more than the limit of {MAX_NAMESPACES} namespaces"),
             "",
         ));
     }

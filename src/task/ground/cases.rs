@@ -151,6 +151,7 @@ impl Grounder<'_> {
         }
         let holds = allowed & values & self.world.reachable(variable) != 0;
         let taken = allowed & if holds { values } else { !values };
+        self.spend(self.knowledge.narrowed.len() / 16)?;
         self.defer(Some(Test { variable, values: allowed & !taken }), None)?;
         self.knowledge.learn(Test { variable, values: taken });
         Ok(holds)

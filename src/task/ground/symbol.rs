@@ -61,6 +61,7 @@ impl Grounder<'_> {
                 Ok(value.clone())
             }
             Symbol::Items(items) => {
+                self.spend(items.len())?;
                 let values = items.iter().map(|item| self.known(item.clone())).collect::<Step<Vec<_>>>()?;
                 Ok(Value::list(values))
             }
