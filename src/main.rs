@@ -1,8 +1,10 @@
 //! The `puzl` command.
 
-/// It serves the first megabytes from one huge page, which saves a search of a millisecond a third of its time.
+#[allow(unsafe_code)]
+mod allocator;
+
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: allocator::Allocator = allocator::Allocator;
 
 fn main() -> std::process::ExitCode {
     puzl::cli::main()

@@ -33,7 +33,8 @@ struct Found {
 
 fn main() {
     let wanted: Vec<String> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
-    let mut races = vec![tiles::race(), ricochet::race(), atomix::race(), ball_sort::race(), sokoban::race()];
+    let mut races = vec![tiles::race(), sokoban::race(), atomix::race(), ball_sort::race()];
+    races.extend(ricochet::races());
     races.retain(|race| wanted.is_empty() || wanted.iter().any(|part| race.name.contains(part)));
     println!("{:<16} {:>5} {:>10} {:>14} {:>10} {:>8}", "level", "moves", "expanded", "pathfinding", "puzl", "ratio");
     for race in races {

@@ -39,12 +39,26 @@ const MAZE: &str = "\
 +-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+
 ";
 
-pub fn race() -> Race {
-    Race { name: "Ricochet Robots", text: format!("use \"ricochet\"\nmap maze \"\"\"\n{MAZE}\"\"\""), peer }
+/// A level of some milliseconds, in which compiling shows, and one of about a second.
+pub fn races() -> [Race; 2] {
+    let race = |name, maze: String, peer| Race {
+        name,
+        text: format!("use \"ricochet\"\nmap maze \"\"\"\n{maze}\"\"\""),
+        peer,
+    };
+    [race("Ricochet, near", MAZE.into(), || peer(MAZE)), race("Ricochet, far", far(), || peer(&far()))]
 }
 
-fn peer() -> Found {
-    let grid = Grid::new(MAZE);
+/// The same maze with the star on cell (2, 6).
+fn far() -> String {
+    let (mut maze, line) = (MAZE.replace('*', " "), MAZE.find('\n').expect("it has rows") + 1);
+    let at = (2 * 6 + 1) * line + 2 * 2 + 1;
+    maze.replace_range(at..=at, "*");
+    maze
+}
+
+fn peer(maze: &str) -> Found {
+    let grid = Grid::new(maze);
     let [target] = grid.find("*");
     // The red robot comes first. The others are alike, so they are kept sorted.
     let sorted = |mut robots: [i16; 4]| {

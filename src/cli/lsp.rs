@@ -3,6 +3,7 @@
 use super::{Exit, Failure, Status, load};
 use lsp_server::{Connection, Message};
 use std::io::{self, BufRead, Read};
+use std::sync::mpsc;
 use std::thread;
 
 /// The reader of `lsp_server` sets aside whatever length a header gives, so the header is looked at first.
@@ -20,21 +21,18 @@ pub fn run(_args: &Args) -> Status {
     let failure = |error: &dyn std::error::Error| Failure::new(format!("the language server stopped: {error}"));
     let (connection, Connection { sender, receiver }) = Connection::memory();
     let writer = thread::spawn(move || receiver.iter().try_for_each(|message| message.write(&mut io::stdout().lock())));
-    let reader = thread::spawn(move || {
-        while let Some(message) = read_message(&mut io::stdin().lock())? {
+    let (misread, misreadings) = mpsc::channel();
+    thread::spawn(move || {
+        while let Ok(Some(message)) = read_message(&mut io::stdin().lock()).map_err(|error| misread.send(error)) {
             let is_last = matches!(&message, Message::Notification(notice) if notice.method == "exit");
             if sender.send(message).is_err() || is_last {
                 break;
             }
         }
-        Ok::<_, io::Error>(())
     });
     let served = crate::lsp::serve(connection, load::read_used);
     let _ = writer.join();
-    // If the reader has failed, that is why the server stopped. If not, it may still be waiting for input.
-    if (served.is_ok() || reader.is_finished())
-        && let Ok(Err(error)) = reader.join()
-    {
+    if let Ok(error) = misreadings.try_recv() {
         return Err(failure(&error));
     }
     // The protocol asks for 1 from a server that was never told to shut down.

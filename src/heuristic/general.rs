@@ -50,7 +50,8 @@ pub fn solve(subject: &Subject, driver: &mut Driver, cache: &mut Cache) -> Resul
             } else if !trial.is_promising(first) {
                 return declined("the derived bounds are too low to pay");
             }
-            cap = Some(trial.spent / 32);
+            // The bound of each successor reads all the variables.
+            cap = Some(trial.spent / (system.start.len() as u64 / 2).max(32));
         }
         let machine = machine.get_or_insert_with(|| RuleMachine::new(task, driver.request.passes));
         let guided = Guided { machine, bounds, variables: system.start.len() };

@@ -1,7 +1,7 @@
-//! Picks the processor's best instructions at run time, so that a plain build gets them.
+//! The processor's own instructions. The best are picked at run time, so that a plain build gets them.
 
 /// Runs `work` as compiled for this processor. Only what is inlined into it gains, so mark the closure and the
-/// functions that it calls `#[inline(always)]`.
+/// functions that it calls `#[inline(always)]`. It is a function of its own, so a hot loop in it has all the registers.
 #[inline(always)]
 #[allow(unsafe_code)]
 pub fn vectorised<R>(work: impl FnOnce() -> R) -> R {
@@ -10,11 +10,13 @@ pub fn vectorised<R>(work: impl FnOnce() -> R) -> R {
         use std::arch::is_x86_feature_detected as has;
 
         #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt")]
+        #[inline(never)]
         fn with_avx2<R>(work: impl FnOnce() -> R) -> R {
             work()
         }
 
         #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt,avx512f,avx512vl,avx512bw,avx512dq")]
+        #[inline(never)]
         fn with_avx512<R>(work: impl FnOnce() -> R) -> R {
             work()
         }
@@ -29,4 +31,16 @@ pub fn vectorised<R>(work: impl FnOnce() -> R) -> R {
         }
     }
     work()
+}
+
+/// The positions of the set bits of a word.
+#[inline(always)]
+pub fn bits(mut word: u64) -> impl Iterator<Item = usize> + Clone {
+    std::iter::from_fn(move || {
+        (word != 0).then(|| {
+            let bit = word.trailing_zeros() as usize;
+            word &= word - 1;
+            bit
+        })
+    })
 }

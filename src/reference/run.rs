@@ -135,7 +135,7 @@ impl<'a> Run<'a> {
         let mut outside = None;
         for (ty, value, span) in stores {
             if !value.members().is_empty() {
-                self.interpreter.charge(value.weight(MAX_MEMBERS) as u64 / 4, span)?;
+                self.interpreter.charge(value.weight(MAX_MEMBERS) as u64 / 2, span)?;
             }
             match ty.fit(self.model, value) {
                 Fit::Missing => return Ok(false),

@@ -82,7 +82,7 @@ pub fn scale(hash: u64, range: usize) -> usize {
     ((u128::from(hash) * range as u128) >> 64) as usize
 }
 
-/// Equality with no call to `memcmp`, which costs more than the few words compared.
+/// Whether the shorter is the start of the longer. It makes no call to `memcmp`, which costs more than the few words compared.
 #[inline(always)]
 pub fn same(a: &[u64], b: &[u64]) -> bool {
     a.iter().zip(b).fold(0, |difference, (a, b)| difference | (a ^ b)) == 0

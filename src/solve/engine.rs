@@ -8,7 +8,7 @@ use crate::machine::Machine;
 use crate::machine::general::General;
 use crate::machine::rules::{Coordinates, Grounded, RuleMachine};
 use crate::model::{Model, State};
-use crate::passes::{Pass, Verdict};
+use crate::passes::{Pass, Passes, Verdict};
 use crate::reference;
 use crate::search::{Halt, Path, Settings};
 use crate::source::Problem;
@@ -48,6 +48,12 @@ const MAX_LOOKUPS: usize = 80;
 pub enum Purpose {
     Goal,
     Count,
+}
+
+/// A machine for these rules, unless general code is faster.
+pub fn fast_machine(task: &Task, purpose: Purpose, passes: Passes) -> Option<RuleMachine> {
+    let build = || if purpose == Purpose::Goal { RuleMachine::new(task, passes) } else { RuleMachine::plain(task) };
+    (task.rules.len() <= MAX_RULES).then(build).filter(|machine| machine.lookups() <= MAX_LOOKUPS)
 }
 
 /// One question about one level, and what has been worked out for it.
@@ -100,6 +106,11 @@ impl<'m, 'o> Job<'m, 'o> {
         })
     }
 
+    /// Takes over ground rules that were found elsewhere.
+    pub fn adopt(&mut self, task: Arc<Task>) {
+        self.grounding = Some((Ok(task), LAST_STAGE.grounding));
+    }
+
     /// Whether more work might yet find ground rules.
     pub fn may_find_rules(&self) -> bool {
         matches!(self.grounding, Some((Err(task::Declined::TooMuchWork), _)))
@@ -128,16 +139,9 @@ impl<'m, 'o> Job<'m, 'o> {
             return Err("the author's estimate is general code".into());
         }
         let (model, passes, task) = (self.model, self.options.passes, self.task(stage)?);
-        let too_slow =
-            || format!("general code is faster than {} ground rules, which serve for bounds", task.rules.len());
-        if task.rules.len() > MAX_RULES {
-            return Err(too_slow());
-        }
-        let mut machine =
-            if purpose == Purpose::Goal { RuleMachine::new(&task, passes) } else { RuleMachine::plain(&task) };
-        if machine.lookups() > MAX_LOOKUPS {
-            return Err(too_slow());
-        }
+        let mut machine = fast_machine(&task, purpose, passes).ok_or_else(|| {
+            format!("general code is faster than {} ground rules, which serve for bounds", task.rules.len())
+        })?;
         match purpose {
             Purpose::Goal => machine.merge_images_for_goal(model, &task, passes),
             Purpose::Count => machine.merge_images_for_count(model, &task, passes),

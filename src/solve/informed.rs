@@ -1,6 +1,6 @@
-//! Hands a level over to derived bounds, at once or from inside a plain search that keeps growing.
+//! Hands a level over to derived bounds or to ground rules, at once or from inside a plain search that keeps growing.
 
-use super::engine::{FIRST_STAGE, Job, REVIEW};
+use super::engine::{FIRST_STAGE, Job, LAST_STAGE, Purpose, REVIEW, fast_machine};
 use super::{Algo, Cache, Options};
 use crate::heuristic::{self, Ending, Informed, Request};
 use crate::model::{Model, State};
@@ -12,6 +12,9 @@ use std::sync::{Arc, Mutex, MutexGuard};
 /// A plain search is reviewed each time its work has grown this many times. A review that declines costs about an
 /// eighth of the work so far.
 const GROWTH: u64 = 16;
+
+/// A search on general code has by now taken longer than a second look for ground rules does.
+const SECOND_LOOK: u64 = 128 << 10;
 
 /// Searches on what can be derived from a task, after plain search has expanded `spent` states and proved a bound.
 pub fn consult(task: &Task, options: &Options, cache: &Cache, algo: Algo, spent: u64, proved: u64) -> Informed {
@@ -29,8 +32,16 @@ pub fn consult(task: &Task, options: &Options, cache: &Cache, algo: Algo, spent:
     heuristic::solve(task, &request, &options.search, &mut locked(&cache.0))
 }
 
-/// Looks in on a plain search, and ends it once bounds have given an answer.
+/// Looks in on a plain search, and ends it once there is a better way.
 pub struct Reviewer(Arc<Mutex<Case>>);
+
+/// Why a reviewer has ended a search.
+pub enum Finding {
+    /// Bounds have given an answer.
+    Answer(Informed),
+    /// Ground rules have turned up that are faster than general code.
+    Rules,
+}
 
 struct Case {
     rules: Rules,
@@ -38,7 +49,7 @@ struct Case {
     cache: Cache,
     /// The work at which the next review is due.
     due: u64,
-    answer: Option<Informed>,
+    finding: Option<Finding>,
 }
 
 enum Rules {
@@ -50,14 +61,17 @@ enum Rules {
 impl Reviewer {
     /// There is none where the level can have no ground rules. `spent` is the work at which bounds last declined.
     pub fn new(job: &mut Job, cache: &Cache, spent: u64) -> Option<Reviewer> {
-        let (rules, stage) = match job.task(FIRST_STAGE) {
-            Ok(task) => (Rules::Found(task), FIRST_STAGE),
-            Err(_) if job.may_find_rules() => (Rules::Sought(Box::new((job.model.clone(), job.start.clone()))), REVIEW),
-            Err(_) => return None,
+        let (rules, due) = match job.task(FIRST_STAGE) {
+            Ok(task) if job.options.algo != Algo::Bfs => {
+                (Rules::Found(task), FIRST_STAGE.expansions?.max(GROWTH * spent))
+            }
+            Err(_) if job.may_find_rules() => {
+                (Rules::Sought(Box::new((job.model.clone(), job.start.clone()))), SECOND_LOOK)
+            }
+            _ => return None,
         };
-        let (options, cache, due) =
-            (job.options.clone(), Cache(cache.0.clone()), stage.expansions?.max(GROWTH * spent));
-        Some(Reviewer(Arc::new(Mutex::new(Case { rules, options, cache, due, answer: None }))))
+        let (options, cache) = (job.options.clone(), Cache(cache.0.clone()));
+        Some(Reviewer(Arc::new(Mutex::new(Case { rules, options, cache, due, finding: None }))))
     }
 
     /// Has a search with this budget call in.
@@ -68,23 +82,30 @@ impl Reviewer {
         budget.review = Some(Review(Arc::new(review)));
     }
 
-    /// The answer that ended the search, if one did.
-    pub fn finish(self) -> Option<(Arc<Task>, Informed)> {
-        let Case { rules: Rules::Found(task), answer, .. } = &mut *locked(&self.0) else { return None };
-        Some((task.clone(), answer.take()?))
+    /// What ended the search, if it was the reviewer.
+    pub fn finish(self) -> Option<(Arc<Task>, Finding)> {
+        let Case { rules: Rules::Found(task), finding, .. } = &mut *locked(&self.0) else { return None };
+        Some((task.clone(), finding.take()?))
     }
 }
 
 impl Case {
     /// Whether the plain search should go on.
     fn review(&mut self, expanded: u64) -> bool {
-        if self.answer.is_some() || expanded <= self.due {
-            return self.answer.is_none();
+        if self.finding.is_some() || expanded <= self.due {
+            return self.finding.is_none();
         }
-        if let Rules::Sought(level) = &self.rules
-            && let Ok(task) = task::ground(&level.0, &level.1, self.options.metric, REVIEW.grounding)
-        {
-            self.rules = Rules::Found(Arc::new(task));
+        if let Rules::Sought(level) = &self.rules {
+            let (is_second_look, &Options { metric, passes, algo, .. }) = (self.due == SECOND_LOOK, &self.options);
+            let stage = if is_second_look { LAST_STAGE } else { REVIEW };
+            if let Ok(task) = task::ground(&level.0, &level.1, metric, stage.grounding) {
+                let is_faster = is_second_look && fast_machine(&task, Purpose::Goal, passes).is_some();
+                (self.rules, self.finding) = (Rules::Found(Arc::new(task)), is_faster.then_some(Finding::Rules));
+            }
+            if is_second_look {
+                self.due = REVIEW.expansions.filter(|_| algo != Algo::Bfs).unwrap_or(u64::MAX);
+                return self.review(expanded);
+            }
         }
         let Rules::Found(task) = &self.rules else {
             self.due = u64::MAX;
@@ -92,9 +113,9 @@ impl Case {
         };
         let proved = self.options.search.budget.progress.lower_bound();
         let informed = consult(task, &self.options, &self.cache, Algo::Auto, expanded, proved);
-        self.answer = Some(informed).filter(|it| !matches!(it.ending, Ending::Declined(_)));
+        self.finding = Some(informed).filter(|it| !matches!(it.ending, Ending::Declined(_))).map(Finding::Answer);
         self.due = GROWTH * expanded;
-        self.answer.is_none()
+        self.finding.is_none()
     }
 }
 

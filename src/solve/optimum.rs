@@ -1,7 +1,7 @@
 //! Finds a cheapest solution of a level.
 
 use super::engine::{Engine, FIRST_STAGE, Job, LAST_STAGE, Purpose, REVIEW, Recovery, Stage};
-use super::informed::{Reviewer, consult};
+use super::informed::{Finding, Reviewer, consult};
 use super::{Algo, Answer, Cache, Ending, Error, Options};
 use crate::heuristic::{self, Informed};
 use crate::model::{MetricId, Model};
@@ -45,23 +45,25 @@ impl<'m> Planner<'m, '_> {
         if !is_plain {
             return self.as_asked(algo);
         }
-        let mut engine = self.job.engine(Purpose::Goal, FIRST_STAGE);
-        // Ground rules are worth a fresh start once a search has grown, as more can then be proved of them.
-        if let Engine::Rules(_) = engine {
-            let stage = if engine.machine().facts().unit_cost { FIRST_STAGE } else { WEIGHTED_TRIAL };
-            match self.blind(engine, stage, None)? {
-                Ending::Stopped { limit: Limit::Expansions, .. } if self.job.may_go_on(stage) => {}
-                ending if algo == Algo::Bfs || !is_out_of_memory(&ending) => return Ok(ending),
-                _ => {}
-            }
-            if algo == Algo::Auto
-                && let Ok(ending) = self.informed(LAST_STAGE, algo, self.expanded)?
-            {
-                return Ok(ending);
-            }
-            engine = self.job.engine(Purpose::Goal, LAST_STAGE);
+        let engine = self.job.engine(Purpose::Goal, FIRST_STAGE);
+        let Engine::Rules(_) = engine else { return self.reviewed(engine) };
+        let stage = if engine.machine().facts().unit_cost { FIRST_STAGE } else { WEIGHTED_TRIAL };
+        match self.blind(engine, stage, None)? {
+            Ending::Stopped { limit: Limit::Expansions, .. } if self.job.may_go_on(stage) => self.afresh(),
+            ending if algo == Algo::Bfs || !is_out_of_memory(&ending) => Ok(ending),
+            _ => self.afresh(),
         }
-        if algo == Algo::Bfs { self.blind(engine, LAST_STAGE, None) } else { self.reviewed(engine) }
+    }
+
+    /// Ground rules are worth a fresh start once a search has grown, as more can then be proved of them.
+    fn afresh(&mut self) -> Result<Ending, Error> {
+        if self.job.options.algo == Algo::Auto
+            && let Ok(ending) = self.informed(LAST_STAGE, Algo::Auto, self.expanded)?
+        {
+            return Ok(ending);
+        }
+        let engine = self.job.engine(Purpose::Goal, LAST_STAGE);
+        self.reviewed(engine)
     }
 
     /// A search by a named algorithm, or with a weight.
@@ -86,10 +88,17 @@ impl<'m> Planner<'m, '_> {
     fn reviewed(&mut self, engine: Engine<'m>) -> Result<Ending, Error> {
         let reviewer = Reviewer::new(&mut self.job, self.cache, self.expanded);
         let mut ending = self.blind(engine, LAST_STAGE, reviewer.as_ref())?;
-        if let Some((task, informed)) = reviewer.and_then(Reviewer::finish) {
-            ending = self.adopt(task, informed)?.or_else(|_| self.plain())?;
+        match reviewer.and_then(Reviewer::finish) {
+            Some((task, Finding::Answer(informed))) => {
+                ending = self.adopt(task, informed)?.or_else(|_| self.plain())?
+            }
+            Some((task, Finding::Rules)) => {
+                self.job.adopt(task);
+                return self.afresh();
+            }
+            None => {}
         }
-        if !is_out_of_memory(&ending) {
+        if self.job.options.algo == Algo::Bfs || !is_out_of_memory(&ending) {
             return Ok(ending);
         }
         Ok(self.informed(REVIEW, Algo::Ida, self.expanded)?.unwrap_or(ending))

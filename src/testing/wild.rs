@@ -94,7 +94,7 @@ impl Program<'_> {
         g.nodes("int", "(@int + @int)\n(@int - @int)\n(@int + 1)\n(@int * @int)\n(@int / 2)\n(@int % 3)\n(@int % -2)\n(-@int)
             abs(@int)\nmin(@int, @int)\nmax(@int, @int)\n((@int % 3) ^ 2)\n(if @bool then @int else @int)\nlen(@ints)\nlen(@list)
             (sum $ in @ints@+int: @int)\n(count $ in @list@+int: @bool)\n(max $ in @ints@+int where @bool: @int)
-            (min $ in @list@+int: @int)\n@list[@int]\nfirst(@ints)\nlast(@list)\nprimes[@int]\nworth[@color]
+            (min $ in @list@+int: @int)\n@list[@int]\nfirst(@ints)\nfirst([@int for $ in @ints@+int where @bool])\nlast(@list)\nprimes[@int]\nworth[@color]
             (match @color { red => @int, green, blue => 1 })\n(match @int { 0 => 2, 1 => @int, _ => 0 })");
         g.leaves("bool", "(@int == @int)\n(@int < @int)\n(@int != @int)\n(@int >= @int)");
         g.nodes(

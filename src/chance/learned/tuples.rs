@@ -1,6 +1,7 @@
 //! Chooses the sets of cells that a network has tables for: the most compact, shared among their mirror images.
 
 use super::sight::Sight;
+use crate::machine::cpu::bits;
 use crate::machine::tabulated::Projector;
 use crate::model::Board;
 use std::collections::BTreeSet;
@@ -32,11 +33,6 @@ pub struct Shape {
 /// A set of slots.
 type Set = u64;
 
-fn members(set: Set) -> impl Iterator<Item = usize> + Clone {
-    let rest = |set: &Set| Some(set & set.wrapping_sub(1));
-    std::iter::successors(Some(set), rest).take_while(|&set| set != 0).map(|set| set.trailing_zeros() as usize)
-}
-
 /// For each slot, those next to it and those in line with it.
 struct Links {
     near: Vec<Set>,
@@ -66,7 +62,7 @@ impl Links {
 
     /// Twice the number of pairs that are neighbours, and of those that are in line.
     fn compactness(&self, set: Set) -> u32 {
-        members(set).map(|slot| (self.near[slot] & set).count_ones() + (self.in_line[slot] & set).count_ones()).sum()
+        bits(set).map(|slot| (self.near[slot] & set).count_ones() + (self.in_line[slot] & set).count_ones()).sum()
     }
 
     /// The most compact connected sets that `fit` and cannot grow, or else have the most slots.
@@ -76,8 +72,8 @@ impl Links {
         for _ in 1..MOST_SLOTS {
             let mut grown = BTreeSet::new();
             for &set in &sets {
-                let rim = members(set).fold(0, |rim, slot| rim | self.near[slot]) & !set;
-                let larger: Vec<Set> = members(rim).map(|slot| set | 1 << slot).filter(|&set| fits(set)).collect();
+                let rim = bits(set).fold(0, |rim, slot| rim | self.near[slot]) & !set;
+                let larger: Vec<Set> = bits(rim).map(|slot| set | 1 << slot).filter(|&set| fits(set)).collect();
                 done.extend(larger.is_empty().then_some(set));
                 grown.extend(larger);
             }
@@ -92,24 +88,23 @@ impl Links {
     fn best(&self, mut candidates: Vec<Set>, wanted: usize, symmetries: &[Vec<usize>]) -> Vec<Vec<Vec<u8>>> {
         /// What a pair counts for. Many numbers divide it.
         const WHOLE: u32 = 120;
-        let image =
-            |set: Set, symmetry: &Vec<usize>| members(set).fold(0, |image: Set, slot| image | 1 << symmetry[slot]);
+        let image = |set: Set, symmetry: &Vec<usize>| bits(set).fold(0, |image: Set, slot| image | 1 << symmetry[slot]);
         // How often each pair of slots, and each slot with itself, is in a table so far.
         let mut covered = vec![[0u32; 64]; self.near.len()];
         let mut tables = Vec::new();
         while tables.len() < wanted {
             let merit = |&set: &Set| {
-                let pairs = members(set).flat_map(|a| members(set & (self.in_line[a] | 1 << a)).map(move |b| (a, b)));
+                let pairs = bits(set).flat_map(|a| bits(set & (self.in_line[a] | 1 << a)).map(move |b| (a, b)));
                 let novelty: u32 = pairs.map(|(a, b)| WHOLE / (1 + covered[a][b])).sum();
                 (novelty + WHOLE * self.compactness(set), std::cmp::Reverse(set))
             };
             let Some(best) = candidates.iter().copied().max_by_key(merit) else { break };
             let images: BTreeSet<Set> = symmetries.iter().map(|symmetry| image(best, symmetry)).collect();
             candidates.retain(|set| !images.contains(set));
-            for (a, set) in images.iter().flat_map(|&set| members(set).map(move |a| (a, set))) {
-                members(set).for_each(|b| covered[a][b] += 1);
+            for (a, set) in images.iter().flat_map(|&set| bits(set).map(move |a| (a, set))) {
+                bits(set).for_each(|b| covered[a][b] += 1);
             }
-            let place = |symmetry: &Vec<usize>| members(best).map(|slot| symmetry[slot] as u8).collect();
+            let place = |symmetry: &Vec<usize>| bits(best).map(|slot| symmetry[slot] as u8).collect();
             tables.push(symmetries.iter().map(place).collect::<BTreeSet<Vec<u8>>>().into_iter().collect());
         }
         tables
@@ -122,7 +117,7 @@ impl Shape {
         let most_codes = (0..sight.len()).map(|slot| sight.codes(slot)).max().unwrap_or(1);
         let radix = if most_codes <= USUAL_CODES + USUAL_CODES / 4 { most_codes.min(USUAL_CODES) } else { most_codes };
         let wanted = (2 * sight.len()).div_ceil(symmetries.len()).max(4);
-        let entries = |set: Set| members(set).map(|slot| sight.codes(slot).min(radix) as u64).product::<u64>();
+        let entries = |set: Set| bits(set).map(|slot| sight.codes(slot).min(radix) as u64).product::<u64>();
         let links = Links::new(board, sight);
         let fits = |set: Set| entries(set) <= MOST_ENTRIES / wanted as u64;
         let mut tables = links.best(links.candidates(fits), wanted, symmetries);

@@ -33,6 +33,8 @@ pub enum Key {
     Steps(Range<usize>),
     Covered(KindId),
     Lane(u32, u8),
+    /// The cell at each position, row by row.
+    Grid,
 }
 
 /// The values that an operand may have: its sort, its range, and the address of the table that it comes from.

@@ -12,7 +12,7 @@ use crate::compile::ir::{Cond, Help, NONE, Target};
 use crate::compile::layout::{depth_of, pieces_in, rename};
 use crate::compile::survey::operands;
 use crate::model::ops::{self, MAX_MEMBERS};
-use crate::model::{Binary, Expr, ExprKind, LocalId, Sort, Type, Unary, Value};
+use crate::model::{Binary, Expr, ExprKind, Fold, LocalId, Sort, Type, Unary, Value};
 
 /// Whether an expression plainly cannot be in error. It looks only a few levels down.
 fn is_safe(expr: &Expr, depth: u32) -> bool {
@@ -152,6 +152,12 @@ impl<'m> Lower<'m> {
                     && self.layout.slots(kind).len() == 1 =>
             {
                 self.if_alive(self.layout.slots(kind).start.into()).into()
+            }
+            Unary::First
+                if let ExprKind::Fold(Fold::List, binder, body) = &a.kind
+                    && depth_of(&body.sort) == 0 =>
+            {
+                self.first_of(binder, body).into()
             }
             Unary::First | Unary::Last | Unary::Only => {
                 let mut val = self.real(a, none);

@@ -83,6 +83,36 @@ impl<'m> Lower<'m> {
         }
     }
 
+    /// The first entry of a list comprehension of scalars, with no list made.
+    pub fn first_of(&mut self, binder: &'m Binder, body: &'m Expr) -> Word {
+        let (over, size) = (self.members(&binder.over), self.size_of(binder, Some(body)));
+        let over = self.in_order(over, &binder.over.sort);
+        let each = |this: &mut Self, size, take: &mut dyn FnMut(&mut Self, Word)| {
+            this.turns(binder, &over, binder.filter.as_ref(), size, &mut |this, _| {
+                let entry = this.value(body).word();
+                take(this, entry);
+            });
+        };
+        // The later entries matter only for the errors that they may raise.
+        let may_stop = !self.rehearsing && !self.rehearse(|this| each(this, Size::LARGE, &mut |_, _| {})).1;
+        let (first, is_empty, mut like) = (self.accumulator(Word::NONE), self.accumulator(true), NOTHING);
+        self.skippable(|this, done| {
+            each(this, size, &mut |this, entry| {
+                like = like.or(entry);
+                if may_stop {
+                    this.b.store(first, 0, entry);
+                    return this.b.jump(done);
+                }
+                let was_empty = this.b.load(is_empty, 0, Word::FLAG);
+                this.when(was_empty, |this| {
+                    this.b.store(first, 0, entry);
+                    this.b.store(is_empty, 0, false);
+                });
+            });
+        });
+        self.b.load(first, 0, like.or_none())
+    }
+
     /// What the words of a fold's body are like.
     fn body_like(&mut self, binder: &'m Binder, over: &Val, body: &'m Expr) -> Word {
         if matches!(body.kind, ExprKind::Local(id) if id == binder.local) {

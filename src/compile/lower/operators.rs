@@ -128,7 +128,30 @@ impl Lower<'_> {
         let small = spread.len <= MAX_ENTRIES || *sort == Sort::Cell;
         let results = std::iter::once(()).flat_map(|()| spread.words()).map(apply);
         let found = small.then(|| self.look_up(Key::Unary(op, spread.key(sort)), spread.index, results)).flatten();
-        found.unwrap_or_else(|| self.ask(Help::Unary(op, sort.clone()), a, 0.into(), result))
+        found.unwrap_or_else(|| match op {
+            Unary::ToCell => self.cell_at(&[(a, &Sort::Offset)]).into(),
+            _ => self.ask(Help::Unary(op, sort.clone()), a, 0.into(), result),
+        })
+    }
+
+    /// The cell at the sum of the positions of some cells and offsets, without wrapping.
+    fn cell_at(&mut self, terms: &[(Word, &Sort)]) -> Word {
+        let board = &self.model.board;
+        let (width, height) = (board.width as i32, board.height as i32);
+        let row = |y| (0..width).map(move |x| Value::from(board.cell_at(Offset { x, y })));
+        let grid = self.made(Key::Grid, || (0..height).flat_map(row));
+        self.word_or(Word::NONE, |this, outside| {
+            let [x, y] = [(Unary::X, width), (Unary::Y, height)].map(|(part, size)| {
+                let sum = terms.iter().fold(0.into(), |sum: Word, &(word, sort)| {
+                    let term = this.apply_unary(part, word, sort, &Sort::Int).word();
+                    this.b.add(sum, term)
+                });
+                this.b.within(sum, 0, i64::from(size) - 1, outside)
+            });
+            let row = this.b.mul(y, i64::from(width));
+            let index = this.b.add(row, x);
+            this.pick_word(&grid, index)
+        })
     }
 
     /// An operator on two real scalars.
@@ -171,7 +194,10 @@ impl Lower<'_> {
             self.look_up(Key::Binary(op, left.key(a_sort), right.key(b_sort)), index, pairs.map(|(a, b)| apply(a, b)))
         });
         let found = found.flatten().or_else(|| self.inline(op, a, b, a_sort).map(Val::Word));
-        found.unwrap_or_else(|| self.ask(Help::Binary(op, a_sort.clone(), b_sort.clone()), a, b, result))
+        found.unwrap_or_else(|| match op {
+            Binary::Leap if !board.wrap => self.cell_at(&[(a, a_sort), (b, b_sort)]).into(),
+            _ => self.ask(Help::Binary(op, a_sort.clone(), b_sort.clone()), a, b, result),
+        })
     }
 
     /// An operator as a few instructions, if its operands' ranges allow.

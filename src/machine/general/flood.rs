@@ -5,6 +5,7 @@
 
 use super::Halt;
 use super::runner::{Runner, Unit};
+use crate::search::same;
 use std::sync::Arc;
 
 /// One thread's memory for floods. A record is a state, a cost, one more than its run's move or 0, and its key.
@@ -103,10 +104,4 @@ impl Seen {
             }
         }
     }
-}
-
-/// Whether one is the start of the other. For a few words this beats the `memcmp` of `==`.
-#[inline]
-fn same(a: &[u64], b: &[u64]) -> bool {
-    a.iter().zip(b).all(|(a, b)| a == b)
 }

@@ -28,7 +28,7 @@ pub struct Library {
     /// Where sequences begin.
     floor: i64,
     /// The members of the sequences being built.
-    stack: Vec<i64>,
+    pub stack: Vec<i64>,
 }
 
 impl Library {

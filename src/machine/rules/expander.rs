@@ -2,10 +2,10 @@
 
 use super::RuleMachine;
 use super::actions::Form;
-use super::images::Lines;
-use super::index::bits;
+use super::lines::Lines;
 use super::runs::{Flood, Runs};
-use super::short_runs::{STRIDE, Trail};
+use super::short_runs::Trail;
+use crate::machine::cpu::bits;
 use crate::machine::cpu::vectorised;
 use crate::search::{Expander, Fault, Successors};
 
@@ -15,8 +15,8 @@ const CHUNK: usize = 128;
 /// Scratch memory for a [`RuleMachine`].
 pub struct RuleExpander<'a> {
     machine: &'a RuleMachine,
-    /// For each block of the index and each state, the ops that are enabled.
-    enabled: Vec<u64>,
+    /// For each group of the index and each state, the ops that are enabled.
+    enabled: Lines,
     /// Each enabled op, with its state's position in the high half. Entries past the last end are stale.
     picks: Vec<u64>,
     /// Where each state's picks end.
@@ -51,13 +51,11 @@ impl<'a> RuleExpander<'a> {
         let (machine, begin) = (self.machine, out.states.len());
         let count = if machine.pivot.is_some() { self.pick_by_pivot(chunk, words) } else { self.pick(chunk, words) };
         let images = machine.images.as_ref().filter(|_| machine.actions.form == Form::Flips);
-        if words == 1 && self.follow_short_runs(chunk, out) {
-            let (states, picks) = self.trail.entries();
-            machine.add_costs(picks.iter().map(|&pick| pick as u32), out);
-            match images {
-                Some(images) => images.least_flipped::<true>(chunk, picks, &mut self.images, &mut out.states),
-                None => out.states.extend_from_slice(states),
-            }
+        if words == 1
+            && let Some(short) = &machine.short_runs
+            && short.follow(chunk, &self.picks[..count], &mut self.trail)
+        {
+            self.take_trail(chunk, out);
             return Ok(());
         }
         if let Some(runs) = &machine.runs {
@@ -81,21 +79,25 @@ impl<'a> RuleExpander<'a> {
         Ok(())
     }
 
-    /// Puts the successors in the trail and their ends in `out`, if every run of these states is short.
+    /// Appends the successors that are in the trail.
     #[inline(always)]
-    fn follow_short_runs(&mut self, chunk: &[u64], out: &mut Successors) -> bool {
-        let Some(short) = &self.machine.short_runs else { return false };
-        let (flips, kept, mut first) = (self.machine.actions.flips(), out.ends.len(), 0);
-        self.trail.begin(chunk.len());
-        for (&state, &end) in chunk.iter().zip(&self.ends) {
-            if !short.follow(flips, state, &self.picks[first..], end as usize - first, &mut self.trail) {
-                out.ends.truncate(kept);
-                return false;
-            }
-            out.ends.push((out.states.len() + self.trail.len()) as u32);
-            first = end as usize;
+    fn take_trail(&mut self, chunk: &[u64], out: &mut Successors) {
+        let (machine, begin, (mut states, picks)) = (self.machine, out.states.len() as u32, self.trail.entries());
+        if !machine.facts.unit_cost {
+            self.moved.clear();
+            self.moved.extend(picks.iter().map(|&pick| machine.ops[usize::from(pick as u16)].cost));
+            self.trail.regroup(&self.moved, &mut out.costs);
         }
-        true
+        if let Some(images) = &machine.images {
+            self.moved.clear();
+            vectorised(
+                #[inline(always)]
+                || images.least_flipped::<true>(chunk, picks, &mut self.images, &mut self.moved),
+            );
+            states = &self.moved;
+        }
+        self.trail.regroup(states, &mut out.states);
+        out.ends.extend(self.trail.ends().map(|end| begin + end));
     }
 
     /// Appends every state that a pick and the rest of its run lead to.
@@ -116,32 +118,43 @@ impl<'a> RuleExpander<'a> {
     /// Lists the enabled ops of each state, and says how many there are.
     #[inline(always)]
     fn pick(&mut self, chunk: &[u64], words: usize) -> usize {
-        let (index, states) = (&self.machine.index, chunk.len() / words);
-        self.enabled.resize(self.enabled.len().max(index.blocks() * states), 0);
-        let enabled = &mut self.enabled[..index.blocks() * states];
-        for (block, enabled) in enabled.chunks_exact_mut(states).enumerate() {
-            index.holding_each(block, chunk, words, enabled);
+        match self.machine.index.lanes() {
+            1 => self.pick_in::<1>(chunk, words, self.machine.index.blocks(), 1),
+            2 => self.pick_in::<2>(chunk, words, 1, 2),
+            _ => self.pick_in::<4>(chunk, words, 1, self.machine.index.blocks()),
         }
-        let total: u32 = enabled.iter().map(|ops| ops.count_ones()).sum();
-        self.picks.resize(self.picks.len().max(total as usize + STRIDE), 0);
+    }
+
+    /// The index has `groups` of blocks that are looked up together, in the first `blocks` of `L` lanes.
+    #[inline(always)]
+    fn pick_in<const L: usize>(&mut self, chunk: &[u64], words: usize, groups: usize, blocks: usize) -> usize {
+        let (index, states) = (&self.machine.index, chunk.len() / words);
+        let enabled = self.enabled.at_least(groups * states * L).as_chunks_mut::<L>().0;
+        for (group, enabled) in enabled.chunks_exact_mut(states).enumerate() {
+            index.holding_each(group, chunk, words, enabled);
+        }
+        let total: u32 = enabled.as_flattened().iter().map(|ops| ops.count_ones()).sum();
+        self.picks.resize(self.picks.len().max(total as usize + 4), 0);
         self.ends.resize(states, 0);
-        let mut count = 0;
+        let (picks, mut count) = (&mut self.picks[..], 0);
         for (state, end) in self.ends.iter_mut().enumerate() {
-            for block in 0..index.blocks() {
-                let (mut ops, base) = (enabled[block * states + state], (state as u64) << 32 | (64 * block as u64));
-                let (mut at, next) = (count, count + ops.count_ones() as usize);
-                // Writing four whether or not there are four is cheaper than a branch for each.
-                loop {
-                    for pick in &mut self.picks[at..at + 4] {
-                        *pick = base + u64::from(ops.trailing_zeros());
-                        ops &= ops.wrapping_sub(1);
+            for group in 0..groups {
+                for (lane, mut ops) in enabled[group * states + state].into_iter().enumerate().take(blocks) {
+                    let base = (state as u64) << 32 | (64 * (group + lane) as u64);
+                    let (mut at, next) = (count, count + ops.count_ones() as usize);
+                    // Writing four whether or not there are four is cheaper than a branch for each.
+                    loop {
+                        for pick in &mut picks[at..at + 4] {
+                            *pick = base + u64::from(ops.trailing_zeros());
+                            ops &= ops.wrapping_sub(1);
+                        }
+                        at += 4;
+                        if ops == 0 {
+                            break;
+                        }
                     }
-                    at += 4;
-                    if ops == 0 {
-                        break;
-                    }
+                    count = next;
                 }
-                count = next;
             }
             *end = count as u32;
         }

@@ -2,6 +2,7 @@
 
 use super::actions::Actions;
 use super::layout::Layout;
+use super::lines::Lines;
 use super::ops::Op;
 use super::symmetry::Symmetry;
 use crate::machine::cpu::vectorised;
@@ -107,7 +108,7 @@ impl Images {
     }
 
     /// Appends the least image of the result of each pick, where ops only flip bits. If `CHAINED`, a pick may follow
-    /// from an earlier one's result, and those are numbered on from the states.
+    /// from an earlier one's result, those are numbered on from the states, and its op is its low 16 bits.
     #[inline(always)]
     pub fn least_flipped<const CHAINED: bool>(
         &self,
@@ -131,12 +132,24 @@ impl Images {
         let room = states.len() + if chained { picks.len() } else { 0 };
         let (sources, flips, begin) =
             (scratch.at_least(room * L).as_chunks_mut::<L>().0, self.flips.rows::<L>(), out.len());
-        for (images, &state) in sources.iter_mut().zip(states) {
-            *images = self.of(state);
+        // Two tables at a time for the whole batch, so that they stay in registers.
+        sources[..states.len()].fill([0; L]);
+        for pair in self.parts.chunks(2) {
+            let table = |&(shift, mask, first): &(u32, u64, usize)| {
+                (shift, mask as usize, &self.rows.rows::<L>()[first..][..=mask as usize])
+            };
+            let (a, b) = (table(&pair[0]), table(&pair[pair.len() - 1]));
+            for (images, &state) in sources.iter_mut().zip(states) {
+                let (a, b) = (a.2[(state >> a.0) as usize & a.1], b.2[(state >> b.0) as usize & b.1]);
+                *images = std::array::from_fn(|lane| images[lane] | a[lane] | b[lane]);
+            }
         }
         out.resize(begin + picks.len(), 0);
         for (at, (result, &pick)) in out[begin..].iter_mut().zip(picks).enumerate() {
-            let (mut images, flip) = (sources[(pick >> 32) as usize], &flips[pick as u32 as usize]);
+            let (mut images, flip) = (
+                sources[(pick >> 32) as usize],
+                &flips[if chained { pick as u16 as usize } else { pick as u32 as usize }],
+            );
             for lane in 0..L {
                 images[lane] ^= flip[lane];
             }
@@ -176,36 +189,6 @@ impl Images {
     #[inline(never)]
     fn orbit<const L: usize>(&self, state: u64) -> usize {
         self.order / self.of::<L>(state)[..self.order].iter().filter(|&&image| image == state).count()
-    }
-}
-
-/// Words that begin on a cache line, so that no row straddles two.
-#[derive(Default)]
-pub struct Lines {
-    words: Vec<u64>,
-    first: usize,
-}
-
-impl Lines {
-    fn new(words: &[u64]) -> Lines {
-        let mut lines = Lines::default();
-        lines.at_least(words.len()).copy_from_slice(words);
-        lines
-    }
-
-    /// This many words, which may be stale.
-    #[inline(always)]
-    fn at_least(&mut self, count: usize) -> &mut [u64] {
-        if self.words.len() < count + 8 {
-            self.words = vec![0; count.next_power_of_two() + 8];
-            self.first = self.words.as_ptr().align_offset(64) % 8;
-        }
-        &mut self.words[self.first..][..count]
-    }
-
-    #[inline(always)]
-    fn rows<const L: usize>(&self) -> &[[u64; L]] {
-        self.words[self.first..].as_chunks().0
     }
 }
 

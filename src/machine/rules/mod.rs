@@ -8,6 +8,7 @@ mod goal;
 mod images;
 mod index;
 mod layout;
+mod lines;
 mod listing;
 mod naming;
 mod ops;
@@ -91,10 +92,12 @@ impl RuleMachine {
             bits: (layout.words == 1).then_some(layout.top_bits),
             ..Facts::default()
         };
+        let short_runs = runs.as_ref().and_then(|runs| ShortRuns::new(&layout, &ops, &actions, runs));
+        let goes_by_block = pivot.is_some() || (has_runs && short_runs.is_none());
         RuleMachine {
-            index: Index::new(&layout, &tests),
+            index: if goes_by_block { Index::new(&layout, &tests) } else { Index::wide(&layout, &tests) },
             pivot: pivot.map(|field| Pivot::new(&layout, field, &tests)),
-            short_runs: runs.as_ref().and_then(|runs| ShortRuns::new(&layout, &ops, &actions, runs)),
+            short_runs,
             runs,
             goal: Check::new(&layout, &formula),
             start: layout.pack(&task.start),

@@ -1,9 +1,10 @@
 //! Merges the states between which one piece walks for free, and keeps the least to stand for them all.
 
 use super::RuleMachine;
-use super::index::{Index, bits};
+use super::index::Index;
 use super::layout::Layout;
 use super::ops::Op;
+use crate::machine::cpu::bits;
 use crate::search::Successors;
 use crate::task::{Effect, Formula, Test, ValueSet, VariableId, only, single};
 

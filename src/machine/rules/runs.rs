@@ -2,8 +2,8 @@
 
 use super::RuleMachine;
 use super::actions::{Actions, Form};
-use super::index::bits;
 use super::ops::Op;
+use crate::machine::cpu::bits;
 use crate::search::same;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;

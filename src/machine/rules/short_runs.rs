@@ -3,138 +3,150 @@
 //! It does not look for repeats, so a run that can go round a ring soon overflows and is left to a proper flood.
 
 use super::actions::{Actions, Form};
-use super::index::bits;
 use super::layout::Layout;
 use super::ops::Op;
 use super::runs::Runs;
+use crate::machine::cpu::{bits, vectorised};
 use crate::task::single;
 
-/// The most ops that may follow one, and the most successors of one state.
-const MAX_FOLLOWERS: usize = 8;
-const MAX_SUCCESSORS: usize = 48;
+/// How many ops may follow each, in the forms of the loop that are compiled.
+const WIDTHS: [usize; 4] = [1, 3, 5, 8];
 
-/// First moves are copied this many at a time, however many there are. Picks must have as many to spare.
-pub const STRIDE: usize = 16;
+/// The most states of a batch and successors together. Indices are taken modulo this, which spares a test of each.
+const ROOM: usize = 1 << 13;
 
 /// For each op, the same number of candidates to continue its run.
 pub struct ShortRuns {
     width: usize,
-    followers: Vec<Follower>,
+    /// For each op the bits that it flips, and for each candidate the bits that it tests, their value, and the op.
+    table: Vec<u64>,
 }
 
-#[derive(Clone, Copy)]
-struct Follower {
-    mask: u64,
-    value: u64,
-    op: u64,
-}
-
-/// Successors and the ops that led to them, for a batch. Entries from `len` on are stale.
-#[derive(Default)]
+/// The successors of a batch of up to 256 states: all first moves, then all second ones, and so on. One queue for the
+/// whole batch has no end of a loop to mispredict for each state. Entries past the last are stale.
 pub struct Trail {
+    /// The states of the batch, and then the successors.
     states: Vec<u64>,
-    /// An op, and in the high half what it followed: a state of the batch, or an entry numbered on from those.
+    /// For each successor: an op in 16 bits, its state of the batch in 16, and in 32 the one of `states` that it followed.
     picks: Vec<u64>,
-    len: usize,
+    /// How many successors each state of the batch has.
+    counts: [u32; 256],
     parents: usize,
+    len: usize,
 }
 
 impl ShortRuns {
     pub fn new(layout: &Layout, ops: &[Op], actions: &Actions, runs: &Runs) -> Option<ShortRuns> {
-        if layout.words > 1 || actions.form != Form::Flips || ops.iter().any(|op| op.rule.is_none()) {
+        if layout.words > 1
+            || actions.form != Form::Flips
+            || ops.len() > 1 << 16
+            || ops.iter().any(|op| op.rule.is_none())
+        {
             return None;
         }
-        let follower = |(op, at): (&Op, u64)| {
-            op.tests.iter().try_fold(Follower { mask: 0, value: 0, op: at }, |it, test| {
+        let candidate = |(op, at): (&Op, u64)| {
+            op.tests.iter().try_fold([0, 0, at], |[mask, value, _], test| {
                 let field = layout.field(test.variable);
-                Some(Follower {
-                    mask: it.mask | field.mask(),
-                    value: it.value | field.placed(single(test.values)?),
-                    ..it
-                })
+                Some([mask | field.mask(), value | field.placed(single(test.values)?), at])
             })
         };
-        let all: Vec<Follower> = ops.iter().zip(0..).map(follower).collect::<Option<_>>()?;
+        let all: Vec<[u64; 3]> = ops.iter().zip(0..).map(candidate).collect::<Option<_>>()?;
         let after = |op: usize| {
             runs.follow(op).iter().flat_map(|&(block, mask)| bits(mask).map(move |it| 64 * block as usize + it))
         };
-        let width = (0..ops.len()).map(|op| after(op).count()).max().filter(|&width| width <= MAX_FOLLOWERS)?;
-        let mut followers = vec![Follower { mask: 0, value: 1, op: 0 }; width * ops.len()];
-        for op in 0..ops.len() {
-            followers[op * width..].iter_mut().zip(after(op)).for_each(|(place, next)| *place = all[next]);
+        let most = (0..ops.len()).map(|op| after(op).count()).max()?;
+        let width = WIDTHS.into_iter().find(|&width| width >= most)?;
+        let mut table = Vec::with_capacity(ops.len() * (1 + 3 * width));
+        for (op, &flips) in actions.flips().iter().enumerate() {
+            const NEVER: [u64; 3] = [0, 1, 0];
+            table.push(flips);
+            let mut candidates = after(op);
+            (0..width).for_each(|_| table.extend(candidates.next().map_or(NEVER, |next| all[next])));
         }
-        Some(ShortRuns { width, followers })
+        Some(ShortRuns { width, table })
     }
 
-    /// Adds a state's successors to the trail, unless there are too many. Its first moves are the first `count` picks.
+    /// Fills the trail from a batch and its first moves, unless there are too many successors.
     #[inline(always)]
-    pub fn follow(&self, flips: &[u64], state: u64, picks: &[u64], count: usize, trail: &mut Trail) -> bool {
-        match self.width {
-            1 => self.follow_in(1, flips, state, picks, count, trail),
-            3 => self.follow_in(3, flips, state, picks, count, trail),
-            width => self.follow_in(width, flips, state, picks, count, trail),
-        }
+    pub fn follow(&self, batch: &[u64], first: &[u64], trail: &mut Trail) -> bool {
+        vectorised(
+            #[inline(always)]
+            || match self.width {
+                1 => trail.fill::<4>(self.table.as_chunks().0, batch, first),
+                3 => trail.fill::<10>(self.table.as_chunks().0, batch, first),
+                5 => trail.fill::<16>(self.table.as_chunks().0, batch, first),
+                _ => trail.fill::<25>(self.table.as_chunks().0, batch, first),
+            },
+        )
     }
+}
 
-    #[inline(always)]
-    fn follow_in(
-        &self,
-        width: usize,
-        flips: &[u64],
-        state: u64,
-        picks: &[u64],
-        count: usize,
-        trail: &mut Trail,
-    ) -> bool {
-        const ROOM: usize = 64;
-        const { assert!(MAX_SUCCESSORS + MAX_FOLLOWERS <= ROOM && MAX_SUCCESSORS + STRIDE <= ROOM) };
-        if count > MAX_SUCCESSORS {
-            return false;
-        }
-        if trail.states.len() < trail.len + ROOM {
-            trail.states.resize(2 * trail.len + 8 * ROOM, 0);
-            trail.picks.resize(2 * trail.len + 8 * ROOM, 0);
-        }
-        // An entry holds the state before its op until its turn comes.
-        let (states, ops) = (&mut trail.states[trail.len..][..ROOM], &mut trail.picks[trail.len..][..ROOM]);
-        let mut copied = 0;
-        while copied < count.max(1) {
-            states[copied..][..STRIDE].fill(state);
-            ops[copied..][..STRIDE].copy_from_slice(&picks[copied..][..STRIDE]);
-            copied += STRIDE;
-        }
-        let (mut done, mut len) = (0, count);
-        while done < len {
-            if len > MAX_SUCCESSORS {
-                return false;
-            }
-            let op = ops[done] as u32 as usize;
-            let result = states[done] ^ flips[op];
-            states[done] = result;
-            let source = ((trail.parents + trail.len + done) as u64) << 32;
-            for follower in &self.followers[op * width..][..width] {
-                (states[len % ROOM], ops[len % ROOM]) = (result, follower.op | source);
-                len += usize::from(result & follower.mask == follower.value);
-            }
-            done += 1;
-        }
-        trail.len += len;
-        true
+impl Default for Trail {
+    fn default() -> Trail {
+        Trail { states: Vec::new(), picks: Vec::new(), counts: [0; 256], parents: 0, len: 0 }
     }
 }
 
 impl Trail {
-    /// Empties the trail, for the successors of this many states.
-    pub fn begin(&mut self, states: usize) {
-        (self.len, self.parents) = (0, states);
-    }
-
-    pub fn len(&self) -> usize {
-        self.len
+    #[inline(always)]
+    fn fill<const ROW: usize>(&mut self, table: &[[u64; ROW]], batch: &[u64], first: &[u64]) -> bool {
+        const OWNER: u64 = 0xffff << 16;
+        if self.picks.is_empty() {
+            (self.states, self.picks) = (vec![0; ROOM], vec![0; ROOM]);
+        }
+        let (states, picks, parents) = (&mut self.states[..ROOM], &mut self.picks[..ROOM], batch.len());
+        // A run that goes round a ring is given up the sooner, the smaller its batch.
+        let (mut done, mut len, most) = (0, first.len(), (ROOM - parents).min(64 * parents));
+        states[..parents].copy_from_slice(batch);
+        picks.iter_mut().zip(first).for_each(|(own, pick)| *own = pick | pick >> 16 & OWNER);
+        self.counts[..parents].fill(0);
+        while done < len {
+            if len >= most {
+                return false;
+            }
+            // Should the picks overflow and wrap round in this round, the test above ends it all before the next.
+            for at in std::mem::replace(&mut done, len)..len {
+                let (pick, own) = (picks[at % ROOM], parents + at);
+                let row = &table[usize::from(pick as u16)];
+                let result = states[(pick >> 32) as usize % ROOM] ^ row[0];
+                states[own % ROOM] = result;
+                self.counts[usize::from((pick >> 16) as u8)] += 1;
+                let source = pick & OWNER | (own as u64) << 32;
+                for &[mask, value, op] in row[1..].as_chunks().0 {
+                    picks[len % ROOM] = source | op;
+                    len += usize::from(result & mask == value);
+                }
+            }
+        }
+        (self.parents, self.len) = (parents, len);
+        true
     }
 
     /// The successors, and the pick that led to each.
     pub fn entries(&self) -> (&[u64], &[u64]) {
-        (&self.states[..self.len], &self.picks[..self.len])
+        (&self.states[self.parents..][..self.len], &self.picks[..self.len])
+    }
+
+    /// Appends a word for each successor to `out`, with those of each state of the batch together and in order.
+    #[inline(never)]
+    pub fn regroup(&self, words: &[u64], out: &mut Vec<u64>) {
+        let (mut next, begin) = ([0; 256], out.len());
+        next[1..].iter_mut().zip(self.ends()).for_each(|(next, end)| *next = end);
+        out.resize(begin + words.len(), 0);
+        let out = &mut out[begin..];
+        for (&word, &pick) in words.iter().zip(&self.picks) {
+            let place = &mut next[usize::from((pick >> 16) as u8)];
+            out[*place as usize] = word;
+            *place += 1;
+        }
+    }
+
+    /// For each state of the batch, how many successors there are up to and including its own.
+    pub fn ends(&self) -> impl Iterator<Item = u32> {
+        let mut end = 0;
+        self.counts[..self.parents].iter().map(move |count| {
+            end += count;
+            end
+        })
     }
 }

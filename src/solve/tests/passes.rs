@@ -2,7 +2,10 @@
 
 use super::{check_level, switches};
 use crate::passes::Pass;
-use crate::solve::{Options, count, describe};
+use crate::search::Budget;
+use crate::solve::engine::{Engine, FIRST_STAGE, Job, Purpose};
+use crate::solve::informed::{Finding, Reviewer};
+use crate::solve::{Cache, Options, count, describe};
 use crate::testing;
 
 /// The verdict of a pass on a program, once every answer has been checked against the reference.
@@ -45,6 +48,12 @@ fn shaped_pieces_and_their_runs_are_mirrored() {
     let rules = "piece Block shaped\nlegend { 'A'..'Z' = Block }\nmove slide(b: Block, d: Dir) { step(b, d) }
         metric moves { slide: once per b }\ngoal 'A'.cell == (1, 2)";
     assert_eq!(images(&on_map(rules, "BAAC/BBCC/....")), 2);
+}
+
+#[test]
+fn runs_that_go_round_rings_overflow_the_short_queue_and_are_flooded() {
+    let rules = format!("{BOXES}metric moves {{ slide: once per b }}\ngoal not free((4, 3)) and not free((3, 3))");
+    assert!(verdict(&on_map(&rules, "bb.../...../...../....."), Pass::Ground).is_ok());
 }
 
 #[test]
@@ -154,4 +163,17 @@ fn an_invariant_is_reported_only_where_it_proves_something() {
     assert!(verdict(&lamps("goal all k in 1..3: on[k]"), Pass::Invariants).unwrap().contains("parity"));
     assert!(verdict(&lamps("goal on[1] and on[2]"), Pass::Invariants).is_err());
     assert_eq!(verdict(&lamps(""), Pass::Bounds), Err("it needs a goal".into()));
+}
+
+#[test]
+fn a_long_search_on_general_code_takes_a_second_look_for_ground_rules() {
+    let rules = "piece Block shaped\nlegend { 'A'..'Z' = Block }\ngoal 'B'.cell == (1, 3)
+        move slide(b: Block, d: Dir) { require all c in b.cells: free(c + d) or Block[c + d] == b; step(b, d) }";
+    let (model, options) = (testing::model(&on_map(rules, "ABBCK/ABBCK/DEEFL/DGHF./I..JM")), Options::default());
+    let mut job = Job::new(&model, &options).unwrap();
+    assert!(matches!(job.engine(Purpose::Goal, FIRST_STAGE), Engine::General(_)));
+    let (reviewer, mut budget) = (Reviewer::new(&mut job, &Cache::default(), 0).unwrap(), Budget::default());
+    reviewer.attend(&mut budget);
+    assert!(budget.check_expansions(100_000).is_ok() && budget.check_expansions(200_000).is_err());
+    assert!(matches!(reviewer.finish(), Some((_, Finding::Rules))));
 }

@@ -56,7 +56,10 @@ impl fmt::Display for Declined {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Declined::TooMuchWork => write!(out, "the moves or the goal have too many cases"),
-            Declined::TooManyValues { name } => write!(out, "a part of `{name}` has more than {MAX_VALUES} values"),
+            Declined::TooManyValues { name } => write!(
+                out,
+                "a part of `{name}` has more than {MAX_VALUES} values; each entry of an array is a part, but a list or set is one"
+            ),
             Declined::TooManyClasses => write!(out, "the pieces have too many shapes and field values"),
             Declined::Ghosts { kind } => write!(out, "there is not always exactly one `{kind}`, of one cell"),
             Declined::ManyPieces => write!(out, "a rule looks at a whole set of pieces, or for one that may be gone"),

@@ -7,7 +7,7 @@ use super::super::library::FUEL;
 use super::allocate::{Home, REGISTERS};
 use super::words::*;
 use super::{Halt, REFUEL, RESERVE, serve};
-use crate::compile::ir::{Address, Area, Arg, Code, Cond, Instr, Op, Reg, Tally, Target, Test, header};
+use crate::compile::ir::{Address, Area, Arg, Code, Cond, Help, Instr, Op, Reg, Tally, Target, Test, header};
 use dynasmrt::mmap::MutableBuffer;
 use dynasmrt::x64::X64Relocation;
 use dynasmrt::{DynamicLabel, DynasmApi, DynasmLabelApi, ExecutableBuffer, VecAssembler, dynasm};
@@ -56,6 +56,7 @@ enum Operand {
 struct Writer<'a> {
     ops: VecAssembler<X64Relocation>,
     homes: &'a [Home],
+    helps: &'a [Help],
     labels: Vec<DynamicLabel>,
     /// Calls `serve` with the request in `eax` and its operands in `rdx` and `rcx`, and keeps all other registers.
     serve: DynamicLabel,
@@ -68,7 +69,7 @@ pub fn assemble(code: &Code, homes: &[Home], input: Area) -> Option<ExecutableBu
     let mut ops = VecAssembler::new(0);
     let labels = (0..code.labels).map(|_| ops.new_dynamic_label()).collect();
     let serve = ops.new_dynamic_label();
-    let mut writer = Writer { ops, homes, labels, serve, detours: Vec::new() };
+    let mut writer = Writer { ops, homes, helps: &code.helps, labels, serve, detours: Vec::new() };
     writer.function(code, input);
     let bytes = writer.ops.finalize().ok()?;
     let mut buffer = MutableBuffer::new(bytes.len()).ok()?;
@@ -367,6 +368,20 @@ impl Writer<'_> {
                 self.keep(dst, RAX);
             }
             Instr::Emit(area, wanted) => self.emit(area, wanted),
+            Instr::Help(dst, help, ..) if matches!(self.helps[help as usize], Help::Begin) => {
+                asm!(self ; mov rax, [rbx + offset(PILE)] ; sub rax, [rbx + offset(PILE_START)] ; shr rax, 3);
+                self.keep(dst, RAX);
+            }
+            // Nothing reads the result of a push.
+            Instr::Help(_, help, member, _) if matches!(self.helps[help as usize], Help::Push) => {
+                let (fits, done) = (self.ops.new_dynamic_label(), self.ops.new_dynamic_label());
+                self.load(RDX, member);
+                asm!(self
+                    ; mov rax, [rbx + offset(PILE)] ; cmp rax, [rbx + offset(PILE_END)] ; jb =>fits
+                    ; mov eax, help as i32 ; call =>self.serve ; jmp =>done
+                    ; =>fits ; mov [rax], rdx ; add rax, 8 ; mov [rbx + offset(PILE)], rax ; =>done
+                );
+            }
             Instr::Help(dst, help, a, b) => {
                 self.load(RDX, a);
                 self.load(RCX, b);

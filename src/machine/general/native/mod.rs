@@ -34,6 +34,10 @@ mod words {
     pub const UNTIL: u32 = FUEL + 9;
     /// 0, or one more than the `Halt`.
     pub const STATUS: u32 = FUEL + 10;
+    /// The first word of the library's stack of members, the next one, and the end of its room.
+    pub const PILE_START: u32 = FUEL + 11;
+    pub const PILE: u32 = FUEL + 12;
+    pub const PILE_END: u32 = FUEL + 13;
 }
 
 // What the code may ask for, beside its helps.
@@ -76,7 +80,7 @@ impl Native {
         (header[REPORTS as usize], header[UNTIL as usize]) = (reports.spare_capacity_mut().as_mut_ptr() as i64, until);
         let memory = publish(library);
         // SAFETY: the buffer starts with a System V function of this type, which `assemble` wrote. It reads the batch,
-        // and writes only `memory`, as the module's comment argues, the output's spare room, and at most one report for
+        // and writes only `memory`, as the module's comment argues, the spare room of the output and the stack, and at most one report for
         // each state, moving `REPORTS` past it. It reaches the library only through `serve`, while no other reference
         // to it is in use.
         unsafe {
@@ -94,23 +98,28 @@ impl Native {
     }
 }
 
-/// Tells the code where its output goes, and gives the address of its memory.
+/// Tells the code where its output and its members go, and gives the address of its memory.
 #[inline]
 fn publish(library: &mut Library) -> *mut i64 {
     let start = library.output.as_ptr();
     let room = library.output.spare_capacity_mut().as_mut_ptr_range();
-    let header = &mut library.memory[..=STATUS as usize];
-    header[OUTPUT_START as usize] = start as i64;
+    let (pile_start, pile) = (library.stack.as_ptr(), library.stack.spare_capacity_mut().as_mut_ptr_range());
+    let header = &mut library.memory[..=PILE_END as usize];
+    (header[OUTPUT_START as usize], header[PILE_START as usize]) = (start as i64, pile_start as i64);
+    (header[PILE as usize], header[PILE_END as usize]) = (pile.start as i64, pile.end as i64);
     (header[OUTPUT as usize], header[OUTPUT_END as usize]) = (room.start as i64, room.end as i64);
     library.memory.as_mut_ptr()
 }
 
-/// Takes in the output written since [`publish`].
+/// Takes in the output and the members written since [`publish`].
 #[inline]
 fn collect(library: &mut Library) {
     let len = (library.memory[OUTPUT as usize] as usize - library.output.as_ptr() as usize) / 8;
     // SAFETY: the code moves `OUTPUT` only over words that it has written, and never past `OUTPUT_END`.
     unsafe { library.output.set_len(len) };
+    let len = (library.memory[PILE as usize] as usize - library.stack.as_ptr() as usize) / 8;
+    // SAFETY: likewise for `PILE` and `PILE_END`.
+    unsafe { library.stack.set_len(len) };
 }
 
 /// A result, and where memory is now.
