@@ -8,6 +8,7 @@ mod check;
 pub mod cli;
 mod compile;
 mod formats;
+#[cfg(any(test, fuzzing))]
 #[doc(hidden)]
 pub mod fuzzing;
 mod generate;

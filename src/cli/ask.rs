@@ -1,7 +1,7 @@
 //! Puts questions to the solvers as the flags say, and words what stops them.
 
-use super::autoplay::stop_failure;
 use super::flags::{Aim, Algo};
+use super::player::stop_failure;
 use super::{Exit, Failure, Level, Puzzle, Shared};
 use crate::chance::{self, Context, Exact, Objective};
 use crate::graph::Stopped;

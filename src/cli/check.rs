@@ -5,8 +5,8 @@ use super::watch::Watch;
 use super::{Exit, Failure, Puzzle, Shared, Status};
 use crate::reference::{Cause, Interpreter};
 use crate::search::Limit;
-use crate::source::{Problem, Severity, Sources, printable};
-use serde_json::{Value, json};
+use crate::source::{Severity, printable};
+use serde_json::json;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
@@ -45,7 +45,7 @@ fn check(file: &Path, flags: &Shared) -> Status {
             found.problems.append(&mut warnings);
         }
         if flags.json {
-            let problems: Vec<Value> = found.problems.iter().map(|problem| to_json(&found.sources, problem)).collect();
+            let problems = found.problems_to_json();
             let ok = found.exit == Exit::Done;
             output::json(
                 &json!({ "file": file.to_string_lossy(), "level": puzzle.level_name(index), "ok": ok, "problems": problems }),
@@ -82,13 +82,4 @@ fn check_level(puzzle: &Puzzle, index: usize, flags: &Shared) -> Result<Failure,
         _ => {}
     }
     Ok(Failure::at(&puzzle.sources, warnings).with_exit(Exit::Done))
-}
-
-fn to_json(sources: &Sources, problem: &Problem) -> Value {
-    let severity = if problem.severity == Severity::Error { "error" } else { "warning" };
-    let mut object = json!({ "severity": severity, "message": problem.message, "help": problem.help });
-    if let Some((name, line, column)) = problem.labels.first().and_then(|&(span, _)| output::locate(sources, span)) {
-        (object["file"], object["line"], object["column"]) = (name.into(), line.into(), column.into());
-    }
-    object
 }

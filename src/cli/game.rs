@@ -115,6 +115,6 @@ pub fn read_moves(model: &Model, text: &str) -> Result<Vec<String>, Failure> {
     }
     let labels = split_labels(text);
     let is_move = |name: &str| model.moves.iter().any(|routine| routine.name == name);
-    let is_lurd = is_move("walk") && !labels.iter().any(|label| label.split('(').next().is_some_and(is_move));
+    let is_lurd = lurd::suits(is_move) && !labels.iter().any(|label| label.split('(').next().is_some_and(is_move));
     Ok(is_lurd.then(|| lurd::read(text)).flatten().unwrap_or_else(|| labels.into_iter().map(String::from).collect()))
 }

@@ -95,6 +95,9 @@ pub fn run(args: &Args) -> Status {
     let shown = status.clone();
     let progress = ProgressLine::new(move || shown.lock().map(|status| status.clone()).unwrap_or_default());
     let ended = generator.run(model, &start, &budget, |generator| {
+        if !generator.found.is_empty() {
+            super::watchdog::disarm();
+        }
         if let Ok(mut status) = status.lock() {
             *status = summary(generator, metric);
         }

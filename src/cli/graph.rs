@@ -122,6 +122,9 @@ impl Args {
             Failure::new(format!("cannot tell a format from the name {}", self.output.display()))
                 .with_help("end it in .dot, .graphml, .json, .svg or .html, or give --to")
         })?;
+        if self.shared.json && self.output == Path::new("-") && kind != Kind::Json {
+            return Err(Failure::new("--json keeps standard output for JSON").with_help("give -o a file"));
+        }
         if kind == Kind::Html && self.fold {
             let failure = Failure::new("a page cannot be folded, as each of its nodes is a position to play from");
             return Err(failure.with_help("--fold goes with .svg, .dot, .graphml and .json"));

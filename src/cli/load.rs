@@ -50,6 +50,8 @@ impl Puzzle {
         let (name, bytes) = read_puzzle(file)?;
         let input = formats::read(&name, &bytes, flags.format)
             .map_err(|refused| Failure::at(&refused.sources, refused.problems))?;
+        // A problem that points into the text of an import must not seem to point into the user's file.
+        let name = if input.format == Format::Puz { name } else { format!("{name}, as `puzl import` prints it") };
         let source = Source { name: name.into(), text: input.text.as_str().into() };
         let document = Document::load(source, &mut read_used);
         let overrides = flags.overrides();

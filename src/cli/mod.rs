@@ -22,6 +22,7 @@ mod lsp;
 mod new;
 mod output;
 mod play;
+mod player;
 mod progress;
 mod solve;
 mod status;

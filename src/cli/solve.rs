@@ -11,7 +11,6 @@ use super::watch::Watch;
 use super::{Exit, Failure, Level, Puzzle, Shared, Status, ask};
 use crate::analysis::Solutions;
 use crate::chance::Objective;
-use crate::formats::{Format, lurd};
 use crate::graph::{Explored, Limits};
 use crate::model::{Label, Model, State};
 use crate::reference::{self, print_label};
@@ -144,7 +143,7 @@ fn solve_level(
     let seconds = began.elapsed().as_secs_f64();
     drop(progress);
 
-    let as_lurd = |moves: &Vec<String>| (puzzle.input.format == Format::Sokoban).then(|| lurd::write(moves)).flatten();
+    let as_lurd = |moves: &Vec<String>| puzzle.input.letters(moves);
     if args.shared.json {
         let mut object = json!({ "level": name, "status": report.status });
         if let (Value::Object(object), Value::Object(more)) = (&mut object, &mut report.json) {

@@ -92,6 +92,11 @@ impl Failure {
         }
     }
 
+    /// Each problem with its place, as `check` and `test` list them.
+    pub fn problems_to_json(&self) -> Vec<Value> {
+        self.problems.iter().map(|problem| problem_to_json(&self.sources, problem)).collect()
+    }
+
     /// Prints it on standard error.
     pub fn report(self) -> Exit {
         output::problems(&self.sources, &self.problems);
@@ -117,4 +122,13 @@ pub fn limit_key(limit: Limit) -> &'static str {
         Limit::Expansions => "states",
         Limit::Cancelled => "interrupted",
     }
+}
+
+fn problem_to_json(sources: &Sources, problem: &Problem) -> Value {
+    let severity = if problem.severity == source::Severity::Error { "error" } else { "warning" };
+    let mut object = json!({ "severity": severity, "message": problem.message, "help": problem.help });
+    if let Some((name, line, column)) = problem.labels.first().and_then(|&(span, _)| output::locate(sources, span)) {
+        (object["file"], object["line"], object["column"]) = (name.into(), line.into(), column.into());
+    }
+    object
 }

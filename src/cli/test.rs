@@ -86,7 +86,7 @@ fn test_file(args: &Args, file: &Path, verdicts: &mut Vec<Verdict>) -> Status {
         let Trial { verdict, claims, failures, .. } = trial;
         let (file, name) = (file.to_string_lossy(), puzzle.level_name(index));
         if args.shared.json {
-            let problems: Vec<&str> = failures.iter().map(Failure::message).collect();
+            let problems: Vec<_> = failures.iter().flat_map(Failure::problems_to_json).collect();
             output::json(&json!({ "file": file, "level": name, "status": verdict.word(), "expects": claims, "problems": problems }));
         } else {
             let line = format!("{:8}  {file}: {name}: {}", verdict.word(), claims.join(", "));
@@ -130,6 +130,10 @@ struct Trial<'a> {
 impl Trial<'_> {
     fn run(&mut self, index: usize, cache: &mut Cache) -> Result<(), Failure> {
         let settings = self.args.shared.settings();
+        if self.args.update {
+            // The answers of the earlier levels are still to be written.
+            super::watchdog::disarm();
+        }
         let level = self.puzzle.level(index)?;
         let model = &level.model;
         let _progress = ProgressLine::search(&model.name, &settings.budget);

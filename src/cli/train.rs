@@ -1,8 +1,9 @@
 //! `puzl train`
 
-use super::autoplay::{MOST_MOVES, objective, points, read_network, stop_failure};
+use super::autoplay::{MOST_MOVES, points};
 use super::flags::parse_duration;
 use super::output::{self, counted, grouped};
+use super::player::{objective, read_network, stop_failure};
 use super::progress::ProgressLine;
 use super::{Exit, Failure, Puzzle, Shared, Status};
 use crate::chance::{self, Context, Course, Network, Played, Tally, Unusable};
@@ -30,7 +31,7 @@ pub struct Args {
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
     games: Option<u64>,
     /// Go on from this player, which may be the output file
-    #[arg(long, value_name = "FILE", visible_alias = "resume")]
+    #[arg(long, value_name = "FILE")]
     from: Option<PathBuf>,
     /// Draw chance from this seed
     #[arg(long, value_name = "S", default_value_t = 0)]

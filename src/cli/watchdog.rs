@@ -13,8 +13,9 @@ use std::time::{Duration, Instant};
 pub const ROUND: Duration = Duration::from_millis(25);
 
 struct Post {
-    /// The budget of the work under way, and when it is overdue.
-    watched: Option<(Budget, Option<Instant>)>,
+    /// The budget of the work under way, and how long it may still run past the deadline. That is counted down in
+    /// rounds, so that a process which was suspended gets all of it.
+    watched: Option<(Budget, Duration)>,
     level: String,
     is_json: bool,
 }
@@ -29,7 +30,7 @@ pub fn arm(budget: &Budget, flags: &Shared) {
     // Time enough for a search to stop, give back its memory and report.
     let grace = Duration::from_secs(1) + flags.timeout.unwrap_or_default() / 20;
     let mut post = post();
-    post.watched = Some((budget.clone(), budget.deadline.and_then(|deadline| deadline.checked_add(grace))));
+    post.watched = Some((budget.clone(), grace));
     post.is_json = flags.json;
 }
 
@@ -45,18 +46,22 @@ pub fn disarm() {
 
 /// Ends the process if the work is far past its budget.
 pub fn patrol() {
-    let post = post();
-    let Some((budget, overdue)) = &post.watched else { return };
+    let mut post = post();
+    let Some((budget, grace)) = &mut post.watched else { return };
+    if budget.deadline.is_some_and(|deadline| Instant::now() > deadline) {
+        *grace = grace.saturating_sub(ROUND);
+    }
     let most = match budget.memory {
         Some(given) => given.saturating_add(given / 2).saturating_add(256 << 20),
         None => budget.memory_limit() / 5 * 6,
     };
     let limit = match resident_memory() {
         Some(bytes) if bytes > most => Limit::Memory,
-        _ if overdue.is_some_and(|overdue| Instant::now() > overdue) => Limit::Time,
+        _ if grace.is_zero() => Limit::Time,
         _ => return,
     };
-    let failure = Failure::limit(limit).with_help("the work could not be stopped cleanly, so the whole run has ended");
+    let failure = Failure::limit(limit)
+        .with_help(format!("the work on `{}` could not be stopped cleanly, so the whole run has ended", post.level));
     if post.is_json {
         let _ = writeln!(std::io::stdout(), "{}", failure.to_json(&post.level));
     }

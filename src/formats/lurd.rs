@@ -29,3 +29,8 @@ pub fn read(text: &str) -> Option<Vec<String>> {
         .map(|c| LETTERS.iter().find(|(letter, _)| *letter == c).map(|(_, label)| label.to_string()))
         .collect()
 }
+
+/// Whether letters could stand for the moves of a puzzle, given a test for their names.
+pub fn suits(is_move: impl Fn(&str) -> bool) -> bool {
+    is_move("walk")
+}

@@ -92,6 +92,11 @@ pub fn read(name: &str, bytes: &[u8], format: Option<Format>) -> Result<Input, R
 }
 
 impl Input {
+    /// Printed moves as the format's own letters, if it has any.
+    pub fn letters(&self, moves: &[String]) -> Option<String> {
+        (self.format == Format::Sokoban).then(|| lurd::write(moves)).flatten()
+    }
+
     /// What a user should be told of how the input was understood, given the values of `--set`.
     pub fn note(&self, set: &[(String, String)]) -> Option<String> {
         (self.format == Format::Tiles).then(|| tiles::note(set).to_owned())

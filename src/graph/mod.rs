@@ -1,11 +1,10 @@
-//! A level's states as a graph: exploring it, laying it out, and writing it for other programs and for a browser.
+//! A level's states as a graph: exploring it, and writing it for other programs and for a browser.
 
 mod advice;
 mod edges;
 mod explore;
 mod explored;
 pub mod export;
-pub mod layout;
 mod network;
 pub mod page;
 mod paths;

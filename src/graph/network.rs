@@ -13,7 +13,7 @@ pub type StateGraph = DiGraph<Node, Edge>;
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Node {
-    /// The position's picture, then anything that a picture cannot say. For a region, its state nearest the start.
+    /// The position's picture, then anything that a picture cannot say.
     pub board: Vec<String>,
     /// The least cost from the start.
     pub from_start: u64,
@@ -21,16 +21,16 @@ pub struct Node {
     pub to_goal: Option<u64>,
     /// Whether play can begin here.
     pub start: bool,
-    /// Whether the goal holds here, or anywhere in the region.
+    /// Whether the goal holds here.
     pub goal: bool,
     /// Whether it is certain that no goal can be reached.
     pub dead_end: bool,
     /// Whether some moves from here were cut off.
-    pub open: bool,
+    pub(crate) open: bool,
     /// Whether the marked optimal path passes here.
     pub on_path: bool,
-    /// How many states it stands for.
-    pub states: usize,
+    /// How many states it stands for. A region has the board of its state nearest the start, and is a goal if any is.
+    pub(crate) states: usize,
     pub(crate) id: NodeId,
 }
 
@@ -47,7 +47,7 @@ pub struct Edge {
     /// Whether the marked optimal path takes it.
     pub on_path: bool,
     /// How many moves it stands for. The other fields are those of one of them.
-    pub moves: usize,
+    pub(crate) moves: usize,
 }
 
 /// Which part of an explored level to show.

@@ -166,8 +166,9 @@ impl<'a> Run<'a> {
         }
         let value = self.made(expr, ops::binary(&self.model.board, op, &a, &b))?;
         if op == Binary::Reach {
-            // It has looked up each neighbour of each cell.
-            self.interpreter.charge(4 * value.members().len() as u64, expr.span)?;
+            // It has searched the set for each neighbour of each cell.
+            let searches = value.members().len() * (b.members().len() + 1).ilog2() as usize / 6;
+            self.interpreter.charge(searches as u64, expr.span)?;
         }
         Ok(value)
     }

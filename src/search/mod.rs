@@ -25,7 +25,7 @@ pub use outcome::{Census, Failure, Halt, Limit, Outcome, Path, Report};
 pub(crate) use pages::{Pages, prefetch};
 pub use settings::{Budget, Progress, Settings};
 pub(crate) use settings::{Cluster, Review, Work};
-pub use space::*;
+pub use space::{DEAD_END, Expander, Facts, Fault, Space, Successors};
 pub(crate) use words::same;
 
 use outcome::Tally;

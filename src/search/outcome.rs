@@ -56,6 +56,7 @@ pub struct Census {
 #[non_exhaustive]
 pub enum Halt {
     /// The [`Budget`](super::Budget) ran out.
+    #[non_exhaustive]
     Limit {
         /// Which part of it.
         limit: Limit,
@@ -65,6 +66,7 @@ pub enum Halt {
     /// The space gave a [`Fault`](super::Fault) at the last state of this path.
     Fault(Path),
     /// The space's bound is too high at the last state of `path`, so no optimum can be proved with it.
+    #[non_exhaustive]
     Overshoot {
         /// The way to the state.
         path: Path,
@@ -140,7 +142,7 @@ pub(crate) enum Cause {
 
 impl Failure {
     /// Whether the machine gave out, so that the same search may succeed later. If not, the request is at fault.
-    pub fn is_transient(&self) -> bool {
+    pub(crate) fn is_transient(&self) -> bool {
         matches!(self.0, Cause::DiskFull { .. } | Cause::PeerLost | Cause::Peer { transient: true, .. })
     }
 }

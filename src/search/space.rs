@@ -33,12 +33,14 @@ pub trait Expander {
         unreachable!("`Facts::has_bound` is set, so `bound` must be implemented")
     }
 
-    /// Appends each state's rank: a number under [`Facts::ranks`] that no other reachable state has.
+    /// Appends each state's rank: a number under `Facts::ranks` that no other reachable state has.
+    #[doc(hidden)]
     fn rank(&mut self, _batch: &[u64], _out: &mut Vec<u64>) {
         unreachable!("`Facts::ranks` is set, so `rank` must be implemented")
     }
 
     /// How many positions the states stand for in all, where one state stands for its mirror images too.
+    #[doc(hidden)]
     fn positions(&mut self, _batch: &[u64]) -> Option<u64> {
         None
     }
@@ -56,17 +58,14 @@ pub struct Facts {
     /// Every move can be undone by one move of the same cost.
     pub reversible: bool,
     /// All paths to a state have the same number of moves, so that no state is met in two layers or is its own successor.
-    pub layered: bool,
+    pub(crate) layered: bool,
     /// [`Expander::bound`] is implemented.
     pub has_bound: bool,
     /// A one-word state is less than 2 to this power.
-    pub bits: Option<u32>,
+    pub(crate) bits: Option<u32>,
     /// [`Expander::rank`] is implemented, with results under this number. In a layered space, ranks need only differ
     /// within a layer.
-    pub ranks: Option<u64>,
-    /// A state is one word and is its own rank, so [`Expander::rank`] is not called. Every number under `ranks` may be
-    /// expanded without a fault, reachable or not, and `reversible` speaks for all of them.
-    pub dense: bool,
+    pub(crate) ranks: Option<u64>,
 }
 
 impl Facts {
@@ -78,6 +77,7 @@ impl Facts {
 
 /// The successors of a batch.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Successors {
     /// The states, end to end.
     pub states: Vec<u64>,

@@ -5,8 +5,9 @@ use super::engine::Engine;
 use super::{Error, Solution, Step};
 use crate::machine::Machine;
 use crate::machine::rules::Grounded;
+use crate::model::ops::Trap;
 use crate::model::{Cost, Label, MetricId, Model, State, Value};
-use crate::reference::{self, Interpreter, RunError, print_label};
+use crate::reference::{self, Cause, Interpreter, Refusal, RunError, print_label};
 use crate::source::Problem;
 use rustc_hash::FxHashSet;
 
@@ -54,10 +55,11 @@ impl<'a> Replay<'a> {
         self.steps.reserve(rules.len());
         for rule in rules {
             let label = grounded.label(rule, self.state()).ok_or(Error::Disagreement("a move names no piece"))?;
-            let way = self
-                .interpreter
-                .run_label(self.state(), &label)
-                .map_err(|_| Error::Disagreement("a move is illegal"))?;
+            let way = self.interpreter.run_label(self.state(), &label).map_err(|refusal| match refusal {
+                // Only the reference has to limit what lies in nested collections.
+                Refusal::Error(error) if error.cause == Cause::Trap(Trap::HugeCollection) => self.error(error),
+                _ => Error::Disagreement("a move is illegal"),
+            })?;
             let state = way.outcomes.into_iter().next().expect("a way has an outcome").state;
             self.make(label, state)?;
         }

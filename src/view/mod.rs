@@ -2,6 +2,7 @@
 
 pub mod color;
 pub mod gesture;
+pub mod layout;
 pub mod markup;
 mod picture;
 pub mod scene;

@@ -89,3 +89,13 @@ fn new_makes_a_file_that_runs_and_replaces_none() {
     assert!(scratch.read("hanoi.puz").contains("Tower of Hanoi"));
     scratch.run(&["new"]).exits(0).says("Water jugs");
 }
+
+#[test]
+fn a_failed_claim_has_its_place_and_that_of_an_import_says_which_text_it_is_in() {
+    let scratch = Scratch::with("r", "2 oooooooooBooAAoBoooooooooooooooooooo 14");
+    let output = scratch.run(&["test", "r", "--json"]).exits(1);
+    let problem = &output.json()["problems"][0];
+    assert_eq!(problem["file"], "r, as `puzl import` prints it");
+    let text = scratch.run(&["import", "r"]).exits(0).stdout;
+    assert!(text.lines().nth(problem["line"].as_u64().unwrap() as usize - 1).unwrap().contains("expect"));
+}

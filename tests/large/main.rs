@@ -248,3 +248,21 @@ fn an_edit_ends_a_checkpoint_only_if_it_changes_the_puzzle() {
     scratch.write("a.puz", format!("// Counting\n{text}\nexpect moves = 749"));
     assert_eq!(scratch.run(&words(line)).exits(0).json()["cost"], 749);
 }
+
+#[test]
+fn a_search_that_had_to_widen_its_states_is_resumed() {
+    let text = "piece Mark ghost { k: 0..200 }\nmap 1 by 1\nvar n: 0..900
+        move count() { n += 1; if n < 30 { add(Mark { k: n }, (0, 0)) } }\ngoal n == 900";
+    let (scratch, line) = (Scratch::with("a.puz", text), "solve a.puz --json --work-dir work");
+    let mut child = start(&scratch, line);
+    let has_checkpoint = || {
+        let entries = fs::read_dir(scratch.path("work/level-1/retry-1")).into_iter().flatten().flatten();
+        entries.map(|entry| entry.path()).any(|path| path.extension().is_some_and(|it| it == "checkpoint"))
+    };
+    while !has_checkpoint() {
+        assert!(child.try_wait().unwrap().is_none(), "it ended with no retry");
+    }
+    child.kill().unwrap();
+    finish(child);
+    assert_eq!(scratch.run(&words(line)).exits(0).json()["cost"], 900);
+}

@@ -84,3 +84,10 @@ fn shared_lists_count_each_time() {
     let (_, problems) = Document::from_text("big.puz", &text).level(0, &Overrides::default());
     assert!(problems[0].message.contains(&crate::model::ops::MAX_MEMBERS.to_string()), "{problems:?}");
 }
+
+#[test]
+fn tables_over_a_large_board_are_within_the_steps() {
+    let text = "map 38 by 38\nconst zone = [len(reach(c, Cell)) for c in Cell]\nlayer h: 0..9
+        def at(all: [Cell] 0..9, c: Cell) = all[c]\nstart { for c in Cell { h[c] = at(h, c) + at(h, c) } }\ngoal zone[0] > 0";
+    assert_eq!(Document::from_text("a.puz", text).level(0, &Overrides::default()).1, []);
+}

@@ -1,7 +1,7 @@
 //! Advice for any level: by search towards the goal, or by value where there is chance or the aim is a score.
 
 use crate::chance::{self, Adviser, Context, Objective, Player};
-use crate::cli::autoplay::{PlayerArgs, objective, stop_failure};
+use crate::cli::player::{PlayerArgs, objective, stop_failure};
 use crate::cli::status::describe_limit;
 use crate::cli::{Failure, Level, Puzzle, Shared};
 use crate::graph::{Advice, Guide, Scope, Snag, Stopped, Worth};

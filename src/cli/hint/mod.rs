@@ -4,7 +4,7 @@ mod coach;
 
 pub use coach::{Coach, Coaching};
 
-use super::autoplay::PlayerArgs;
+use super::player::PlayerArgs;
 use super::progress::ProgressLine;
 use super::{Exit, Failure, Puzzle, Shared, Status, game, interrupt, output};
 use crate::graph::{Advice, Scope, Worth};

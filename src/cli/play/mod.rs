@@ -7,8 +7,8 @@ mod screen;
 mod session;
 mod terminal;
 
-use super::autoplay::PlayerArgs;
 use super::hint::Coaching;
+use super::player::PlayerArgs;
 use super::{Exit, Failure, Level, Puzzle, Shared, Status, output, watch};
 use crate::source::Severity;
 use crate::view::scene::Stage;

@@ -1,9 +1,9 @@
 //! A state graph as an SVG picture: boards if there are few, and otherwise the shape that they make.
 
 use super::{Summary, caption};
-use crate::graph::layout::{self, Links, Place};
 use crate::graph::{Explored, Node, StateGraph};
 use crate::view::color::Rgb;
+use crate::view::layout::{self, Links, Place};
 use crate::view::markup::escape;
 use crate::view::scene::{Point, Stage};
 use crate::view::svg::{Sheet, arrowhead, document, text, text_width};

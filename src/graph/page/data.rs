@@ -2,13 +2,13 @@
 //!
 //! `web/data.js` reads both.
 
-use crate::graph::layout::{self, Links, Place};
 use crate::graph::network::Part;
 use crate::graph::{EdgeId, Explored, NodeId, Run};
 use crate::model::{Label, Model, State, Value};
 use crate::reference::{print_label, print_value};
 use crate::source::printable;
 use crate::view::gesture::Gesture;
+use crate::view::layout::{self, Links, Place};
 use crate::view::scene::{self, Look, Point, Sprite};
 use crate::view::svg::Sheet;
 use rustc_hash::FxHashMap;

@@ -31,9 +31,9 @@ fn random_levels_obey_all_that_is_derived() {
     seen.require(&["matching dead end", "sliding bound", "hauling bound", "hauling dead end", "Bidir"]);
 }
 
-/// `BOUNDS_SEEDS` asks for a longer run.
+/// `PUZL_SEEDS` asks for a longer run.
 fn seeds(usual: u64) -> u64 {
-    std::env::var("BOUNDS_SEEDS").map_or(usual, |count| count.parse().expect("a number"))
+    std::env::var("PUZL_SEEDS").map_or(usual, |count| count.parse().expect("a number"))
 }
 
 /// How often each kind of claim was put to the test.

@@ -276,7 +276,7 @@ fn examples_and_corners_agree_with_the_reference() {
 #[test]
 fn every_form_of_code_agrees_with_the_reference() {
     let levels = testing::models(include_str!("forms.puz"));
-    let (count, states) = (levels.len(), setting("STATES", 6));
+    let (count, states) = (levels.len(), setting("PUZL_STATES", 6));
     assert_eq!(compare_all(levels.into_iter().map(|model| (model.name.clone(), model)), states as usize), count);
 }
 
@@ -287,12 +287,12 @@ fn setting(name: &str, default: u64) -> u64 {
 
 #[test]
 fn random_programs_agree_with_the_reference() {
-    let (first, count) = (setting("FIRST_SEED", 0), setting("SEEDS", 30));
+    let (first, count) = (setting("PUZL_FIRST_SEED", 0), setting("PUZL_SEEDS", 30));
     let levels = (first..first + count).chain([955]).map(|seed| {
         let text = testing::random_program(seed);
         (format!("seed {seed}:\n{text}"), testing::model(&text))
     });
-    assert!(compare_all(levels, setting("STATES", 8) as usize) as u64 * 10 > count * 9);
+    assert!(compare_all(levels, setting("PUZL_STATES", 8) as usize) as u64 * 10 > count * 9);
 }
 
 /// Every state that a space reaches, in the order met.

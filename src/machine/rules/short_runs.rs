@@ -105,7 +105,8 @@ impl Trail {
                 return false;
             }
             // Should the picks overflow and wrap round in this round, the test above ends it all before the next.
-            for at in std::mem::replace(&mut done, len)..len {
+            let round = std::mem::replace(&mut done, len)..len;
+            for at in round {
                 let (pick, own) = (picks[at % ROOM], parents + at);
                 let row = &table[usize::from(pick as u16)];
                 let result = states[(pick >> 32) as usize % ROOM] ^ row[0];

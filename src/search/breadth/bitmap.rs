@@ -2,9 +2,9 @@
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use super::queue::{PART, Queue};
+use super::queue::Queue;
 use super::sweep::Store;
-use crate::search::hand::{BATCH, Hand};
+use crate::search::hand::Hand;
 use crate::search::pages::{SharedWords, prefetch_near};
 use crate::search::words::{keep, mix};
 use crate::search::{Budget, Facts, Limit, Question, Settings};
@@ -20,10 +20,10 @@ pub struct Ranking {
 impl Ranking {
     pub fn of(facts: &Facts) -> Option<Ranking> {
         let by_bits = facts.bits.filter(|&bits| bits < 44).map(|bits| Ranking { ranks: 1 << bits, own: true });
-        let by_rank = facts.ranks.filter(|&ranks| ranks < 1 << 44).map(|ranks| Ranking { ranks, own: facts.dense });
+        let by_rank = facts.ranks.filter(|&ranks| ranks < 1 << 44).map(|ranks| Ranking { ranks, own: false });
         match (by_bits, by_rank) {
             // Working out a rank costs more than a bitmap that is twice the size, or that fits the cache anyway.
-            (Some(bits), Some(rank)) if !rank.own && bits.ranks <= (2 * rank.ranks).max(1 << 23) => Some(bits),
+            (Some(bits), Some(rank)) if bits.ranks <= (2 * rank.ranks).max(1 << 23) => Some(bits),
             _ => by_rank.or(by_bits),
         }
     }
@@ -54,14 +54,9 @@ pub struct Bitmap<'a> {
     ranking: Ranking,
     seen: SharedWords,
     queue: Queue,
-    /// How many ranks have not been seen.
-    unseen: u64,
     keeps_layers: bool,
     /// Ranks differ only within a layer, so each layer starts from a clear bitmap.
     clears: bool,
-    can_look_back: bool,
-    /// The unfinished layer is being found from the unseen states, and is marked only when it closes.
-    looking_back: bool,
 }
 
 /// A bitmap of more words than this does not stay in the cache.
@@ -80,25 +75,19 @@ impl<'a> Bitmap<'a> {
             ranking,
             seen,
             queue: Queue::new(facts),
-            unseen: ranking.ranks,
             keeps_layers: question != Question::Count,
             clears: facts.layered && !ranking.own,
-            can_look_back: question == Question::Count && facts.dense && facts.reversible,
-            looking_back: false,
         })
     }
 
-    /// Calls `change` with the word and bit of each state in the last finished layer.
-    fn change_layer(&mut self, hand: &mut Hand, change: impl Fn(&mut u64, u64)) {
+    /// Clears the words of the ranks of the last finished layer.
+    fn clear_layer(&mut self, hand: &mut Hand) {
         let (layer, mut states, mut ranks) = (self.queue.last(), Vec::new(), Vec::new());
         let seen = &mut self.seen.alone()[..];
         for part in 0..self.queue.parts(layer) {
             self.queue.read(layer, part, &mut states);
-            if !self.ranking.own {
-                hand.ranks(&states, &mut ranks);
-            }
-            let ranks = if self.ranking.own { &states } else { &ranks };
-            ranks.iter().for_each(|&rank| change(&mut seen[(rank / 64) as usize], 1 << (rank % 64)));
+            hand.ranks(&states, &mut ranks);
+            ranks.iter().for_each(|&rank| seen[(rank / 64) as usize] = 0);
         }
     }
 }
@@ -167,11 +156,8 @@ impl Store for Bitmap<'_> {
 
     fn close(&mut self, hand: &mut Hand, size: usize) {
         self.queue.close();
-        self.unseen = self.unseen.saturating_sub(size as u64);
-        if std::mem::take(&mut self.looking_back) {
-            self.change_layer(hand, |word, bit| *word |= bit);
-        } else if self.clears && size < self.seen.len() / 16 {
-            self.change_layer(hand, |word, _| *word = 0);
+        if self.clears && size < self.seen.len() / 16 {
+            self.clear_layer(hand);
         } else if self.clears {
             self.seen.alone().fill(0);
         }
@@ -196,36 +182,6 @@ impl Store for Bitmap<'_> {
         for part in 0..self.queue.parts(layer) {
             self.queue.read(layer, part, &mut listed);
             states.extend(listed.iter().filter(|&&state| maybe[slot(state)] && wanted.contains(&state)));
-        }
-    }
-
-    fn turn_back(&mut self) -> Option<usize> {
-        self.looking_back = self.can_look_back && self.unseen < self.queue.size(self.queue.last()) as u64;
-        self.looking_back.then(|| self.seen.len().div_ceil(PART / 16))
-    }
-
-    fn look_back(&self, hand: &mut Hand, part: usize, Work { ranks: unseen, .. }: &mut Work, fresh: &mut Vec<u64>) {
-        let seen = &self.seen[..];
-        unseen.clear();
-        for (at, word) in seen.iter().enumerate().skip(part * PART / 16).take(PART / 16) {
-            let mut clear = !word.load(Relaxed);
-            while clear != 0 {
-                unseen.push(at as u64 * 64 + u64::from(clear.trailing_zeros()));
-                clear &= clear - 1;
-            }
-        }
-        unseen.truncate(unseen.partition_point(|&state| state < self.ranking.ranks));
-        for batch in unseen.chunks(BATCH) {
-            hand.expand(batch).expect("the states of a dense space do not fault");
-            let mut first = 0;
-            for (&state, &end) in batch.iter().zip(&hand.out.ends) {
-                let near = &hand.out.states[std::mem::replace(&mut first, end as usize)..end as usize];
-                if near.iter().fold(0, |any, &rank| any | seen[(rank / 64) as usize].load(Relaxed) >> (rank % 64)) & 1
-                    == 1
-                {
-                    fresh.push(state);
-                }
-            }
         }
     }
 }

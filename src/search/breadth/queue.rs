@@ -41,7 +41,7 @@ macro_rules! either {
 
 impl Queue {
     pub fn new(facts: &Facts) -> Queue {
-        let narrow = facts.bits.is_some_and(|bits| bits <= 32) || facts.dense && facts.ranks <= Some(1 << 32);
+        let narrow = facts.bits.is_some_and(|bits| bits <= 32);
         let items = if narrow { Items::Narrow(Pages::default()) } else { Items::Wide(Pages::default()) };
         Queue { cells: RwLock::new(Cells { items, peak: 0 }), starts: vec![0], dropped: 0 }
     }

@@ -46,14 +46,6 @@ pub trait Store: Sync {
 
     /// Gets ready for many layers to be read. Nothing but reading may follow.
     fn freeze(&mut self, _threads: usize) {}
-
-    /// If the next layer is best found by asking the unseen states, in how many parts they come.
-    fn turn_back(&mut self) -> Option<usize> {
-        None
-    }
-
-    /// Appends the unseen states of one part that lie next to a seen one.
-    fn look_back(&self, _hand: &mut Hand, _part: usize, _scratch: &mut Self::Scratch, _fresh: &mut Vec<u64>) {}
 }
 
 pub struct Sweep<'a, 'c> {
@@ -123,7 +115,7 @@ impl<'a, 'c> Sweep<'a, 'c> {
                 return Ok(None);
             }
             self.settings.budget.check_expansions(self.tally.expanded + size as u64)?;
-            let shares = self.expand_layer(&mut store, size);
+            let shares = self.expand_layer(&store, size);
             if shares.iter().any(|share| matches!(share, Err(Break::Event))) {
                 return self.conclude(store, size).map(Some);
             }
@@ -163,10 +155,9 @@ impl<'a, 'c> Sweep<'a, 'c> {
         Ok(size)
     }
 
-    fn expand_layer(&mut self, store: &mut impl Store, size: usize) -> Vec<Result<Share, Break>> {
-        let backwards = store.turn_back();
-        let (store, layer, question, budget) = (&*store, self.layer, self.question, &self.settings.budget);
-        let parts = backwards.unwrap_or_else(|| store.parts(layer));
+    fn expand_layer(&mut self, store: &impl Store, size: usize) -> Vec<Result<Share, Break>> {
+        let (layer, question, budget) = (self.layer, self.question, &self.settings.budget);
+        let parts = store.parts(layer);
         let (began, threads) = (Instant::now(), self.crew.size(&self.pace, size).min(parts));
         let next = AtomicUsize::new(0);
         let work = |hand: &mut Hand| {
@@ -188,11 +179,6 @@ impl<'a, 'c> Sweep<'a, 'c> {
                 && part < parts
             {
                 budget.check()?;
-                if backwards.is_some() {
-                    store.look_back(hand, part, &mut scratch, &mut fresh);
-                    flush(hand, &mut fresh)?;
-                    continue;
-                }
                 store.read(layer, part, &mut parents);
                 for batch in parents.chunks(BATCH) {
                     hand.expand(batch).map_err(|_| Break::Event)?;

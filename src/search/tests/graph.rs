@@ -79,14 +79,14 @@ impl Graph {
             _ if graph.words > 1 => {}
             0 => graph.facts.bits = Some(nodes.ilog2() + 1 + 12 * u32::from(random.one_in(4))),
             1 => graph.facts.ranks = Some(graph.layer as u64),
-            2 => (graph.facts.ranks, graph.facts.dense) = (Some(nodes as u64), true),
+            2 => graph.facts.bits = Some(nodes.ilog2() + 1),
             _ => {}
         }
         graph
     }
 
     fn is_plain(&self) -> bool {
-        self.facts.dense || self.facts.bits.is_some()
+        self.facts.bits.is_some()
     }
 
     /// Node 0 has a hash of 0 and node 1 is all ones, since tables are tempted to reserve those.

@@ -26,10 +26,9 @@ fn hasty(graph: &Graph, settings: &Settings, question: Question) -> (Outcome, Ta
     }
 }
 
-/// Adds faults to a graph. A dense space promises to have none.
+/// Adds faults to a graph.
 fn spoil(graph: &mut Graph, seed: u64) {
     let (mut random, nodes) = (Random(seed), graph.edges.len());
-    graph.facts.dense = false;
     graph.faults = [0, 1].map(|_| (0..random.below(4)).map(|_| random.below(nodes)).collect());
 }
 

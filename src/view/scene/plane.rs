@@ -1,7 +1,7 @@
 //! Where the cells of a board lie in the plane.
 
-use crate::graph::layout::{self, Links};
 use crate::model::{Board, Geometry, Offset};
+use crate::view::layout::{self, Links};
 
 /// The distance between the middles of two neighbouring cells of a grid.
 pub const CELL: i32 = 60;
