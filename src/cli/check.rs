@@ -31,6 +31,7 @@ pub fn run(args: &Args) -> Status {
 fn check(file: &Path, flags: &Shared) -> Status {
     let puzzle = Puzzle::load(file, flags)?;
     // What is said of the whole file is listed with its first level.
+    super::watchdog::name(puzzle.level_name(0));
     let budget = flags.budget();
     let mut warnings = puzzle.document.warnings(&puzzle.overrides, &|| budget.check().is_err());
     match budget.check() {

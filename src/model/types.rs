@@ -159,7 +159,14 @@ impl Type {
     /// Whether the value is one of this type's, and if not, why. A piece's kind is not looked at.
     pub fn fit(&self, model: &Model, value: &Value) -> Fit {
         let test = |inside: bool| if inside { Fit::Inside } else { Fit::Outside };
-        let each = |ty: &Type| value.members().iter().map(|member| ty.fit(model, member)).fold(Fit::Inside, Fit::max);
+        let each = |ty: &Type| {
+            let doubtful = value.members().iter().filter(|member| match (ty, member) {
+                (Type::Bool, Value::Bool(_)) => false,
+                (Type::Range(lo, hi), Value::Int(n)) => n < lo || hi < n,
+                _ => true,
+            });
+            doubtful.map(|member| ty.fit(model, member)).fold(Fit::Inside, Fit::max)
+        };
         match (self, value) {
             (Type::Optional(_), Value::None) => Fit::Inside,
             (Type::Optional(inner), _) => inner.fit(model, value),

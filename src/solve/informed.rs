@@ -1,6 +1,6 @@
 //! Hands a level over to derived bounds or to ground rules, at once or from inside a plain search that keeps growing.
 
-use super::engine::{FIRST_STAGE, Job, LAST_STAGE, Purpose, REVIEW, fast_machine};
+use super::engine::{FIRST_STAGE, Job, Purpose, REVIEW, Stage, fast_machine};
 use super::{Algo, Cache, Options};
 use crate::heuristic::{self, Ending, Informed, Request};
 use crate::model::{Model, State};
@@ -13,8 +13,8 @@ use std::sync::{Arc, Mutex, MutexGuard};
 /// eighth of the work so far.
 const GROWTH: u64 = 16;
 
-/// A search on general code has by now taken longer than a second look for ground rules does.
-const SECOND_LOOK: u64 = 128 << 10;
+/// When a search on general code looks for ground rules again, and how hard: a look that fails adds a fifth at most.
+const LOOKS: [Stage; 2] = [Stage { grounding: 2 * FIRST_STAGE.grounding, expansions: Some(128 << 10) }, REVIEW];
 
 /// Searches on what can be derived from a task, after plain search has expanded `spent` states and proved a bound.
 pub fn consult(task: &Task, options: &Options, cache: &Cache, algo: Algo, spent: u64, proved: u64) -> Informed {
@@ -54,8 +54,8 @@ struct Case {
 
 enum Rules {
     Found(Arc<Task>),
-    /// They are looked for at the first review.
-    Sought(Box<(Model, State)>),
+    /// They are looked for at each of these stages.
+    Sought(Box<(Model, State)>, &'static [Stage]),
 }
 
 impl Reviewer {
@@ -66,7 +66,7 @@ impl Reviewer {
                 (Rules::Found(task), FIRST_STAGE.expansions?.max(GROWTH * spent))
             }
             Err(_) if job.may_find_rules() => {
-                (Rules::Sought(Box::new((job.model.clone(), job.start.clone()))), SECOND_LOOK)
+                (Rules::Sought(Box::new((job.model.clone(), job.start.clone())), &LOOKS), LOOKS[0].expansions?)
             }
             _ => return None,
         };
@@ -95,21 +95,20 @@ impl Case {
         if self.finding.is_some() || expanded <= self.due {
             return self.finding.is_none();
         }
-        if let Rules::Sought(level) = &self.rules {
-            let (is_second_look, &Options { metric, passes, algo, .. }) = (self.due == SECOND_LOOK, &self.options);
-            let stage = if is_second_look { LAST_STAGE } else { REVIEW };
-            if let Ok(task) = task::ground(&level.0, &level.1, metric, stage.grounding) {
-                let is_faster = is_second_look && fast_machine(&task, Purpose::Goal, passes).is_some();
-                (self.rules, self.finding) = (Rules::Found(Arc::new(task)), is_faster.then_some(Finding::Rules));
-            }
-            if is_second_look {
+        let &Options { metric, passes, algo, .. } = &self.options;
+        let task = match &mut self.rules {
+            Rules::Found(task) => task,
+            Rules::Sought(level, looks) => {
+                let look = looks.split_off_first().expect("none is due after the last");
+                self.due = looks.first().and_then(|next| next.expansions).unwrap_or(u64::MAX);
+                let Ok(task) = task::ground(&level.0, &level.1, metric, look.grounding) else {
+                    return self.review(expanded);
+                };
+                self.finding = fast_machine(&task, Purpose::Goal, passes).map(|_| Finding::Rules);
                 self.due = REVIEW.expansions.filter(|_| algo != Algo::Bfs).unwrap_or(u64::MAX);
+                self.rules = Rules::Found(Arc::new(task));
                 return self.review(expanded);
             }
-        }
-        let Rules::Found(task) = &self.rules else {
-            self.due = u64::MAX;
-            return true;
         };
         let proved = self.options.search.budget.progress.lower_bound();
         let informed = consult(task, &self.options, &self.cache, Algo::Auto, expanded, proved);

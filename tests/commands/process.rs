@@ -55,3 +55,11 @@ fn work_that_never_looks_at_its_budget_is_ended_all_the_same() {
     let output = scratch.run(&["explore", "x.puz", "--json", "--memory", "10M", "--timeout", "60s"]).exits(3);
     assert_eq!(output.json()["limit"], "memory");
 }
+
+#[test]
+fn comparing_lists_of_a_trillion_entries_does_not_outlast_the_timeout() {
+    let lists = "let a = [z for _i in 1..1000]; let b = [a for _i in 1..1000]; let c = [b for _i in 1..1000]";
+    let text =
+        format!("var z: 0..3\ngoal z == 3\nmove go() {{ {lists}; let d = [c for _i in 1..1000]; z = len({{d, d}}) }}");
+    Scratch::with("x.puz", text).run(&["solve", "x.puz", "--timeout", "100ms"]).exits(3).says("out of time");
+}
