@@ -154,7 +154,8 @@ impl<'a> Run<'a> {
     fn attempt(&mut self, stmt: &Stmt, block: &'a [Stmt]) -> Result<Option<Run<'a>>, Halt<'a>> {
         let before = self.clone();
         let ended = self.run_block(block);
-        self.interpreter.charge(self.copied_since(&before.state) / 16, stmt.span)?;
+        // The snapshot takes as long as several statements, however small the state.
+        self.interpreter.charge(8 + self.copied_since(&before.state) / 16, stmt.span)?;
         match ended {
             Ok(()) => Ok(Some(before)),
             Err(Halt::Fail(..)) => {

@@ -73,14 +73,23 @@ pub fn first_token(text: &str) -> Option<Pair<'_>> {
     Grammar::parse(Rule::first_token, text).ok()?.next()?.into_inner().next()
 }
 
-/// Where the first token after `count` of them begins, if there is one. It keeps none, so it needs no memory.
+/// Where a text passes `count` words, marks, comments and line ends, if it does. The grammar's own tokens would take
+/// half as long to count as to parse.
 pub fn token_after(text: &str, count: usize) -> Option<usize> {
-    let skip_spaces = |at: usize| text.len() - text[at..].trim_start_matches([' ', '\t', '\u{a0}']).len();
-    let mut at = (text.len() > count).then(|| skip_spaces(0))?;
+    let mut rest = Some(text).filter(|text| text.len() > count)?.trim_start_matches([' ', '\t']);
     for _ in 0..count {
-        at = skip_spaces(at + first_token(&text[at..])?.as_str().len());
+        let up_to = |found: Option<usize>| found.unwrap_or(rest.len());
+        let len = match rest.as_bytes() {
+            [b'"', b'"', b'"', ..] => up_to(rest[3..].find("\"\"\"").map(|at| at + 6)),
+            [b'"', ..] => up_to(rest[1..].find(['"', '\n', '\r']).map(|at| at + 2)),
+            [b'/', b'/', ..] => up_to(rest.find(['\n', '\r'])),
+            [b'\'', ..=0x7f, b'\'', ..] => 3,
+            [b'\r', b'\n', ..] => 2,
+            _ => up_to(rest.find(|c: char| !c.is_alphanumeric() && c != '_')).max(rest.chars().next()?.len_utf8()),
+        };
+        rest = rest[len..].trim_start_matches([' ', '\t']);
     }
-    (at < text.len()).then_some(at)
+    (!rest.is_empty()).then(|| text.len() - rest.len())
 }
 
 /// Whether `word` is one that can never be a name.

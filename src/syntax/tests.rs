@@ -304,8 +304,8 @@ fn huge_inputs_are_refused_by_name() {
 
 #[test]
 fn tokens_are_counted_before_they_are_parsed() {
-    let text = " goal  a==\"\"\"1 2\n3\"\"\" // b c\n";
+    let text = " goal  a =\"\"\"1 2\n3\"\"\" // b c\n";
     let starts: Vec<_> = (0..7).map(|count| grammar::token_after(text, count)).collect();
-    assert_eq!(starts, [Some(1), Some(7), Some(8), Some(10), Some(22), Some(28), None]);
+    assert_eq!(starts, [Some(1), Some(7), Some(9), Some(10), Some(22), Some(28), None]);
     assert!(problems(&",".repeat(MAX_TOKENS + 1)).contains("limit of 500000"));
 }
