@@ -33,6 +33,7 @@ done < <(tail -n +2 "$SHARED/cases/2048-exact.tsv")
 ((boards > 0))
 
 # A board that cannot fit is refused as too large, and not left to run out of time.
-refusal=$("$PUZL" solve 2048 --level 4x4 --timeout 30s 2>&1) && failed=1
+refusal=$("$PUZL" solve 2048 --level 4x4 --timeout 120s --json 2>&1) && failed=1
 grep -q autoplay <<<"$refusal"
+grep -q '"limit":"memory"' <<<"$refusal"
 exit "$failed"

@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # Every line of 2048-slides.tsv holds under `puzl apply`.
 set -euo pipefail
-command -v jq >/dev/null || { apt-get update -qq && apt-get install -y -qq jq; } >/dev/null
 
 row='gsub("\\."; "0") | [splits(" +") | select(. != "")] | join(" ")'
 checked=0

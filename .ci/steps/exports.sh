@@ -1,5 +1,4 @@
 # Gives the graph exports to the programs that they are for: Graphviz and networkx.
-command -v dot >/dev/null || { apt-get update -qq && apt-get install -y -qq --no-install-recommends graphviz; }
 venv=target/exports-venv
 [ -x $venv/bin/mypy ] || { python3 -m venv $venv && $venv/bin/pip install -q 'networkx>=3.4' types-networkx ruff mypy; }
 

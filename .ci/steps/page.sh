@@ -1,5 +1,4 @@
 # Lints and type-checks the explorer page's script, and drives the page in chromium.
-command -v chromium >/dev/null || { apt-get update -qq && apt-get install -y -qq --no-install-recommends chromium fonts-dejavu-core; }
 [ -d .ci/page/node_modules ] || npm ci --prefix .ci/page --no-audit --no-fund
 
 tools=.ci/page/node_modules/.bin

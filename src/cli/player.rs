@@ -3,7 +3,7 @@
 use super::{Exit, Failure, Puzzle, Shared, output};
 use crate::chance::{Context, Network, Objective, Player, Stop, Unusable};
 use crate::model::Model;
-use crate::search::Budget;
+use crate::search::{Budget, Limit};
 use crate::view;
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -79,7 +79,9 @@ pub fn objective(shared: &Shared, model: &Model, trained: Option<Objective>) -> 
 pub fn stop_failure(puzzle: &Puzzle, model: &Model, stop: Stop) -> Failure {
     match stop {
         Stop::Limit(limit) => Failure::limit(limit),
-        Stop::TooLarge { .. } => Failure::new(stop.to_string()).with_exit(Exit::Limit),
+        Stop::TooLarge { .. } => {
+            Failure { limit: Some(Limit::Memory), ..Failure::new(stop.to_string()).with_exit(Exit::Limit) }
+        }
         Stop::Error { error, start, path, steps } => match view::rows(model, &start).join("/") {
             rows if rows.is_empty() || !path.is_empty() => puzzle.run_failure(&error, &steps),
             rows => puzzle.run_failure(&error, &steps).with_help(format!("the position is --board \"{rows}\"")),
