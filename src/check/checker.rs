@@ -165,17 +165,15 @@ impl<'a> Checker<'a> {
         if size > limit { self.fail(span, Cause::Limit { what, limit: &limit }) } else { Ok(()) }
     }
 
-    /// Whether the level has been found to hold too many values, so that no more are worth making.
-    pub fn has_no_room(&self) -> bool {
-        self.values_left.is_none()
+    /// Fails without a new report once the level has been found to hold too many values.
+    pub fn need_room(&self) -> Checked<()> {
+        // Running out is reported once, unless that was in a check whose problems are forgotten.
+        if self.values_left.is_none() && !self.is_sound() { Err(Reported) } else { Ok(()) }
     }
 
     /// Takes room for values from what the level may hold.
     pub fn spend(&mut self, values: u64, span: Span) -> Checked<()> {
-        // Running out is reported once, unless that was in a check whose problems are forgotten.
-        if self.has_no_room() && !self.is_sound() {
-            return Err(Reported);
-        }
+        self.need_room()?;
         self.values_left = self.values_left.and_then(|left| left.checked_sub(values));
         match self.values_left {
             Some(_) => Ok(()),

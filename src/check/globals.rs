@@ -261,7 +261,8 @@ impl<'a> Checker<'a> {
         span: Span,
         run: impl FnOnce(&crate::model::Model, &mut u64) -> Result<T, reference::RunError>,
     ) -> Checked<T> {
-        if (self.steps_left == 0 || self.has_no_room()) && !self.is_sound() {
+        self.need_room()?;
+        if self.steps_left == 0 && !self.is_sound() {
             return Err(Reported);
         }
         let result = run(&self.model, &mut self.steps_left);

@@ -1,7 +1,7 @@
 //! Puts the first values and the map's symbols into the state.
 
 use super::cause::Cause;
-use super::checker::{Checked, Checker, Reported, Stage};
+use super::checker::{Checked, Checker, Stage};
 use super::legend::Meaning;
 use super::picture::Mark;
 use crate::model::{CellId, KindId, Offset, Piece, PieceId, Type, Value, VarId};
@@ -94,9 +94,7 @@ impl<'a> Checker<'a> {
             }
             return Ok(());
         }
-        if self.has_no_room() && !self.is_sound() {
-            return Err(Reported);
-        }
+        self.need_room()?;
         let mut fields: Vec<Value> = declared.fields.iter().map(|(_, ty)| ty.default(&self.model)).collect();
         for (field, value) in given {
             fields[*field] = value.clone();

@@ -136,11 +136,7 @@ impl Survey {
                 (_, Some((Space::Value, name, span))) => unused.push((span, name)),
                 _ => {}
             }
-            if let DeclKind::Move { params, .. } | DeclKind::Action { params, .. } | DeclKind::Def { params, .. } =
-                &decl.kind
-            {
-                unused.extend(params.iter().map(|param| (param.name.span, param.name.text.as_str())));
-            }
+            unused.extend(decl.kind.params().iter().map(|param| (param.name.span, param.name.text.as_str())));
             match &decl.kind {
                 DeclKind::Move { body, .. }
                 | DeclKind::Action { body, .. }

@@ -2,7 +2,7 @@
 
 use crate::check::{BUILT_INS, Document};
 use crate::source::{FileId, Sources};
-use crate::syntax::ast::{Decl, DeclKind, DefBody, Name, Param, Shape};
+use crate::syntax::ast::{Decl, DeclKind, DefBody, Name, Shape};
 use crate::syntax::{self, DECLARATION_WORDS, STATEMENT_WORDS};
 use gen_lsp_types::{CompletionItem, CompletionItemKind as Kind};
 use std::collections::HashSet;
@@ -45,7 +45,7 @@ pub fn items(document: &Document, cursor: usize) -> Vec<CompletionItem> {
         [.., last] if last.starts_with("//") || last.starts_with("\"\"\"") && !is_closed(last) => {}
         _ if line.contains(&"\"") || line.contains(&"'") => {}
         [.., owner, "."] => {
-            let params = present.map_or(&[][..], parameters);
+            let params = present.map_or(&[][..], |decl| decl.kind.params());
             let declared = params.iter().find(|param| param.name.text == *owner);
             offer.members(owner, declared.map(|param| document.sources.text(param.ty.span)), &visible)
         }
@@ -72,13 +72,6 @@ pub fn items(document: &Document, cursor: usize) -> Vec<CompletionItem> {
         }
     }
     offer.items
-}
-
-fn parameters(decl: &Decl) -> &[Param] {
-    match &decl.kind {
-        DeclKind::Move { params, .. } | DeclKind::Action { params, .. } | DeclKind::Def { params, .. } => params,
-        _ => &[],
-    }
 }
 
 fn is_closed(picture: &str) -> bool {
@@ -191,7 +184,7 @@ impl Offer<'_> {
             }
         }
         self.words(bound.into_iter().rev().filter(|name| name.starts_with(char::is_alphabetic)), Kind::Variable);
-        for param in parameters(decl) {
+        for param in decl.kind.params() {
             self.add(&param.name.text, Kind::Variable, Some(self.sources.text(param.name.span.to(param.ty.span))));
         }
     }

@@ -42,6 +42,17 @@ pub enum Sort {
     List(Arc<Sort>),
 }
 
+impl Sort {
+    /// Whether values of this sort are pieces or hold some.
+    pub fn holds_pieces(&self) -> bool {
+        match self {
+            Sort::Piece(_) => true,
+            Sort::Array(_, entry) | Sort::Set(entry) | Sort::List(entry) => entry.holds_pieces(),
+            _ => false,
+        }
+    }
+}
+
 /// How a value stands to a type. For a collection, the greatest of its members' counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Fit {

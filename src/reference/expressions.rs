@@ -8,6 +8,7 @@ use crate::model::{
 };
 
 type Result<T> = std::result::Result<T, Box<RunError>>;
+use std::sync::Arc;
 
 impl<'a> Run<'a> {
     pub fn eval(&mut self, expr: &'a Expr) -> Result<Value> {
@@ -139,8 +140,10 @@ impl<'a> Run<'a> {
     }
 
     fn collection(&self, expr: &Expr, members: Vec<Value>, is_set: bool) -> Result<Value> {
-        let list = self.made(expr, Ok(Value::list(members)))?;
-        Ok(if is_set { Value::set(list.members().iter().cloned()) } else { list })
+        Ok(match self.made(expr, Ok(Value::list(members)))? {
+            Value::List(all) if is_set => Value::set(Arc::unwrap_or_clone(all)),
+            list => list,
+        })
     }
 
     fn binary(&mut self, expr: &Expr, op: Binary, a: &'a Expr, b: &'a Expr) -> Result<Value> {

@@ -155,7 +155,7 @@ impl<'a> Run<'a> {
         match (ty, value) {
             (&Type::Piece(kind), &Value::Piece(id)) => self.state.piece(id).is_some_and(|piece| piece.is_of(kind)),
             (Type::Optional(inner), _) => self.has_kinds_of(inner, value),
-            (Type::Set(inner) | Type::List(inner, _) | Type::Array(_, inner), _) if holds_pieces(inner) => {
+            (Type::Set(inner) | Type::List(inner, _) | Type::Array(_, inner), _) if inner.sort().holds_pieces() => {
                 value.members().iter().all(|member| self.has_kinds_of(inner, member))
             }
             _ => true,
@@ -189,12 +189,5 @@ impl<'a> Run<'a> {
                 .take_while(|member| matches!(member, Value::None | Value::Piece(_) | Value::Set(_) | Value::List(_)))
                 .any(|member| self.holds_removed(member)),
         }
-    }
-}
-
-fn holds_pieces(ty: &Type) -> bool {
-    match ty {
-        Type::Optional(inner) | Type::Set(inner) | Type::List(inner, _) | Type::Array(_, inner) => holds_pieces(inner),
-        _ => matches!(ty, Type::Piece(_)),
     }
 }

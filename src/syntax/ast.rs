@@ -487,3 +487,13 @@ pub enum Quantifier {
     Min,
     Max,
 }
+
+impl DeclKind {
+    /// The parameters of a move, an action or a `def`.
+    pub fn params(&self) -> &[Param] {
+        match self {
+            DeclKind::Move { params, .. } | DeclKind::Action { params, .. } | DeclKind::Def { params, .. } => params,
+            _ => &[],
+        }
+    }
+}

@@ -1,7 +1,6 @@
 //! Runs one case of a move to its end, and writes down the rule that it makes.
 
 use super::cases::Knowledge;
-use super::expr::holds_pieces;
 use super::pieces::{Held, Stand};
 use super::symbol::Symbol;
 use super::world::World;
@@ -83,7 +82,7 @@ impl Grounder<'_> {
             args.push(match (&param.ty, domain) {
                 (Some(Type::Piece(kind)), _) => self.pick_piece(*kind)?,
                 (_, Some(values)) => values[self.pick(values.len())?].clone(),
-                (Some(ty), domain) if !holds_pieces(&param.sort) => {
+                (Some(ty), domain) if !param.sort.holds_pieces() => {
                     self.spend(ty.count(self.model) as usize)?;
                     let values = domain.insert(ty.values(self.model));
                     values[self.pick(values.len())?].clone()

@@ -191,7 +191,7 @@ impl Grounder<'_> {
             let (number, lo, hi) = (self.eval(left)?, self.value(lo)?, self.value(hi)?);
             return self.map(number, |number| Ok(Value::Bool(!lo.is_none() && lo <= *number && *number <= hi)));
         }
-        if matches!(op, Binary::Less | Binary::LessEqual | Binary::Min | Binary::Max) && holds_pieces(&left.sort) {
+        if matches!(op, Binary::Less | Binary::LessEqual | Binary::Min | Binary::Max) && left.sort.holds_pieces() {
             return Err(Declined::ManyPieces.into());
         }
         let (board, a, b) = (&self.model.board, self.eval(left)?, self.eval(right)?);
@@ -309,21 +309,12 @@ pub fn position(model: &Model, indices: Option<&Type>, index: &Value) -> Option<
     }
 }
 
-/// Whether values of this sort are pieces or hold some.
-pub fn holds_pieces(sort: &Sort) -> bool {
-    match sort {
-        Sort::Piece(_) => true,
-        Sort::Array(_, entry) | Sort::Set(entry) | Sort::List(entry) => holds_pieces(entry),
-        _ => false,
-    }
-}
-
 /// Pieces are ordered by where they stand and drop out when removed, which matters only where there are two.
 fn refuse_many_pieces(sort: &Sort, symbol: Symbol) -> Step<Symbol> {
     let is_simple =
         |value: &Value| value.members().len() <= 1 && value.members().iter().all(|it| it.members().is_empty());
     match &symbol {
-        _ if !holds_pieces(sort) => Ok(symbol),
+        _ if !sort.holds_pieces() => Ok(symbol),
         Symbol::Known(value) if is_simple(value) => Ok(symbol),
         _ => Err(Declined::ManyPieces.into()),
     }

@@ -1,6 +1,6 @@
 //! Loops, quantifiers and comprehensions in one case.
 
-use super::expr::{holds_pieces, list, truth};
+use super::expr::{list, truth};
 use super::symbol::Symbol;
 use super::{Declined, Grounder, Step};
 use crate::model::{Binary, Binder, Expr, ExprKind, Fold, Sort, Unary, Value, ops};
@@ -47,7 +47,7 @@ impl Grounder<'_> {
         let (start, op) = match fold {
             Fold::Set => return self.set(terms),
             Fold::List => return Ok(list(terms)),
-            _ if holds_pieces(&body.sort) => return Err(Declined::ManyPieces.into()),
+            _ if body.sort.holds_pieces() => return Err(Declined::ManyPieces.into()),
             Fold::Min => (Value::None, Binary::Min),
             Fold::Max => (Value::None, Binary::Max),
             _ => (Value::Int(0), Binary::Add),
