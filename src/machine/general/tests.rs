@@ -268,7 +268,7 @@ fn examples_and_corners_agree_with_the_reference() {
     let levels = testing::all_levels();
     let count = levels.len();
     assert_eq!(
-        compare_all(levels.into_iter().map(|(file, model)| (format!("{file}: {}", model.name), model)), 8),
+        compare_all(levels.into_iter().map(|(file, model)| (format!("{file}: {}", model.name), model)), 12),
         count
     );
 }
