@@ -31,11 +31,16 @@ mod host;
 mod ide;
 mod ir;
 #[doc(hidden)]
+mod level;
+#[doc(hidden)]
 mod machine;
 #[doc(hidden)]
 mod model;
 #[doc(hidden)]
 mod passes;
+#[doc(hidden)]
+mod plain;
+mod puz;
 #[doc(hidden)]
 mod reference;
 pub mod search;

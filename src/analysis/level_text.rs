@@ -2,11 +2,11 @@
 
 use crate::check::{Document, Overrides};
 use crate::model::{Board, Geometry, MapStyle, Model, Piece, State, Value};
+use crate::puz::Symbols;
 use crate::reference::{self, print_value};
 use crate::source::{Source, Span};
 use crate::syntax::ast::{Decl, DeclKind};
 use crate::syntax::quote;
-use crate::view::Symbols;
 use std::fmt::Write;
 use std::sync::Arc;
 
@@ -221,7 +221,7 @@ impl<'a> Template<'a> {
     }
 }
 
-/// Like [`reference::same_state`], across two models, which know a piece that is set apart by its symbol alone.
+/// Like [`plain::same_state`], across two models, which know a piece that is set apart by its symbol alone.
 fn same_position(a: &State, b: &State) -> bool {
     fn pieces(state: &State) -> Vec<impl Ord + use<>> {
         let likeness =

@@ -1,7 +1,8 @@
 //! Where each piece of a level could ever stand, which often shows why the level cannot be solved.
 
 use crate::model::{CellId, Model, PieceId, State};
-use crate::reference::{Interpreter, key};
+use crate::plain::key;
+use crate::reference::Interpreter;
 use crate::search::Budget;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;

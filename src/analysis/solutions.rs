@@ -10,12 +10,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Counts the optimal solutions from any state, and remembers what it has counted.
 pub struct Solutions<'g> {
-    graph: &'g Explored,
+    graph: &'g Explored<'g>,
     counts: FxHashMap<NodeId, BigUint>,
 }
 
 impl<'g> Solutions<'g> {
-    pub fn new(graph: &'g Explored) -> Self {
+    pub fn new(graph: &'g Explored<'g>) -> Self {
         Solutions { graph, counts: FxHashMap::default() }
     }
 

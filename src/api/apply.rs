@@ -3,8 +3,10 @@
 use super::error::locate;
 use super::{Diagnostic, Error, Level, Position, Session};
 use crate::analysis::changes;
+use crate::level::Line;
 use crate::model::State;
-use crate::reference::{Event, Line, Outcome, Trace, Transition};
+use crate::plain::{Outcome, Transition};
+use crate::reference::{Event, Trace};
 use serde::Serialize;
 use std::cell::RefCell;
 
@@ -83,10 +85,7 @@ impl Session {
         self.interpret(|rules| {
             let solved = !now.is_lost() && rules.is_goal(&now.state).map_err(|error| self.rules_error(&error))?;
             let mut legal = Vec::new();
-            let list = |transition: Transition| {
-                legal.push(now.print(&transition.label));
-                Ok(())
-            };
+            let list = &mut |transition: Transition| legal.push(now.print(&transition.label));
             let listed = if now.is_lost() { Ok(()) } else { rules.each_transition(&now.state, list) };
             Ok(Applied {
                 level,

@@ -5,7 +5,7 @@ use crate::analysis::{Survey, hardest};
 use crate::chance;
 use crate::graph::{Explored, Limits, Network, NodeId, Selection};
 use crate::host::Limit;
-use crate::reference::{endless_repeat_somewhere, print_piece};
+use crate::reference::print_piece;
 use crate::solve::{self, Purpose};
 use crate::view::words::counted;
 use serde::{Serialize, Serializer};
@@ -107,11 +107,11 @@ impl Level {
     pub fn count(&self) -> Result<Count, Error> {
         if self.has_chance() {
             self.refuse_disk()?;
-            let count = chance::count(&self.context()).map_err(|stop| self.chance_error(stop))?;
+            let count = chance::count(&self.context()).map_err(|error| self.failed(error))?;
             return Ok(self.counted((0..).zip(count.depths).collect(), None, Vec::new()));
         }
         let count = solve::count(self.model(), &self.options_for(Purpose::Count));
-        let solve::Count { depths, limit, warnings } = count.map_err(|error| self.solve_error(error))?;
+        let solve::Count { depths, limit, warnings } = count.map_err(|error| self.failed(error))?;
         Ok(self.counted(depths, limit, self.diagnostics(warnings)))
     }
 
@@ -119,7 +119,7 @@ impl Level {
     pub fn explore(&self) -> Result<Exploration, Error> {
         let (graph, model) = (self.whole_graph()?, self.model());
         let start = self.starts(self.budget())?.pop().map(|start| start.state).unwrap_or_default();
-        let Survey { depths, goal_states, dead_ends, solved } = Survey::of(&graph, &start, self.budget())?;
+        let Survey { depths, goal_states, dead_ends, solved } = Survey::of(model, &graph, &start, self.budget())?;
         let optimal_solutions = solved.as_ref().map(|it| it.solutions.to_string());
         let board = |node: NodeId| Position::at(self, graph.state(node));
         let bottleneck = |&node: &NodeId| Bottleneck { depth: graph.cost_from_start(node), board: board(node) };
@@ -134,7 +134,7 @@ impl Level {
             has_pieces: start.live_pieces().next().is_some(),
         });
         Ok(Exploration {
-            count: self.counted(depths, None, self.graph_warnings(&graph)),
+            count: self.counted(depths, None, self.diagnostics(graph.warnings())),
             goal_states,
             dead_ends,
             optimal_solutions: optimal_solutions.or((!model.has_chance).then(|| "0".into())),
@@ -168,7 +168,7 @@ impl Level {
         let unsolvable = || Error::new(format!("level `{name}` is unsolvable")).with_kind(ErrorKind::Refuted);
         let (node, cost) = hardest(&graph).ok_or_else(unsolvable)?;
         // Replaying the way there keeps the symbols of like pieces with their pieces.
-        let line = graph.replay(&graph.route_to(node)).map_err(|error| self.rules_error(&error, ""))?;
+        let line = graph.replay(&graph.route_to(node)).map_err(|error| self.failed(error))?;
         let board = Position::at(self, line.end().clone());
         let draft =
             self.checked.puzzle.template(self.checked.index).draft(self.model(), line.end()).ok_or_else(|| {
@@ -176,18 +176,14 @@ impl Level {
                     .with_help(board.board().join("\n"))
             })?;
         let text = draft.text(&format!("{name}, hardest"), &format!("{} = {cost}", self.metric_name()));
-        Ok((Hardest { cost, board }, text, self.graph_warnings(&graph)))
+        Ok((Hardest { cost, board }, text, self.diagnostics(graph.warnings())))
     }
 
-    fn whole_graph(&self) -> Result<Explored, Error> {
+    fn whole_graph(&self) -> Result<Explored<'_>, Error> {
         self.explored(Limits::default()).map_err(|error| match counted(self.budget().progress.states(), "state") {
             _ if error.limit().is_none() => error,
             met => error.with_help(format!("it had met {met}; `explore --count` needs far less time and memory")),
         })
-    }
-
-    pub(super) fn graph_warnings(&self, graph: &Explored) -> Vec<Diagnostic> {
-        self.diagnostics(graph.met_endless_repeat().then(endless_repeat_somewhere).into_iter().collect())
     }
 
     fn counted(&self, depths: Vec<(u64, u64)>, limit: Option<Limit>, warnings: Vec<Diagnostic>) -> Count {

@@ -4,7 +4,6 @@ use super::{Diagnostic, Error, ErrorKind, Level};
 use crate::graph::export::{self, Summary};
 use crate::graph::{Explored, Limits, Network, Selection, page};
 use crate::solve::Ending;
-use crate::view::goal_text;
 use serde::Serialize;
 use std::io::{self, Write};
 use std::time::Duration;
@@ -41,7 +40,7 @@ pub struct Export {
 pub struct Graph<'a> {
     level: &'a Level,
     export: Export,
-    explored: Explored,
+    explored: Explored<'a>,
     pub warnings: Vec<Diagnostic>,
 }
 
@@ -90,7 +89,7 @@ impl Level {
                 explored = self.explored(Limits { along, max_states, ..limits })?;
             }
         }
-        Ok(Graph { level: self, export, warnings: self.graph_warnings(&explored), explored })
+        Ok(Graph { level: self, export, warnings: self.diagnostics(explored.warnings()), explored })
     }
 }
 
@@ -111,9 +110,9 @@ impl Graph<'_> {
             });
         }
         let selection = Selection { optimal: *optimal, fold: *fold };
-        let summary = Summary::new(explored, selection).map_err(|error| level.rules_error(&error, ""))?;
+        let summary = Summary::new(explored, selection).map_err(|error| level.failed(error))?;
         let (bytes, (nodes, edges)) = if *format == GraphFormat::Html {
-            let goal = goal_text(level.model(), &level.checked.sources);
+            let goal = level.goal_text();
             let (text, nodes, edges) =
                 page::html(explored, &summary, &page::Options { optimal: *optimal, layers: *layers, goal });
             (sink(&|out| out.write_all(text.as_bytes()))?, (nodes, edges))

@@ -2,12 +2,12 @@
 
 use super::{Error, ErrorKind, Report, Status};
 use crate::host::{Budget, Limit};
+use crate::level::Line;
 use crate::model::{Model, State};
-use crate::reference::Line;
+use crate::puz::Symbols;
 use crate::source::printable;
-use crate::view::scene::Stage;
 use crate::view::terminal::{self, Colors};
-use crate::view::{Animation, Symbols, words::indented};
+use crate::view::{Animation, words::indented};
 use serde::ser::{Serialize, SerializeMap, Serializer};
 use std::cell::Cell;
 use std::io::{self, Write};
@@ -37,11 +37,11 @@ impl Film<'_> {
 
     /// Writes the start, and each move above the board that it leads to. Past a limit it writes the moves alone.
     pub fn write(&self, out: &mut dyn Write, colors: Colors) -> io::Result<()> {
-        let (stage, mut moves) = (Stage::new(self.model), (1..).zip(self.report.moves.iter().flat_map(Line::moves)));
+        let (stage, mut moves) = (self.report.level.stage(), (1..).zip(self.report.moves.iter().flat_map(Line::moves)));
         let title = |(number, label): (u64, &str)| format!("  {number}. {}\n", printable(label));
         for (at, state) in self.states().enumerate() {
             let title = (at > 0).then(|| moves.next()).flatten().map(title).unwrap_or_default();
-            write!(out, "\n{title}{}", indented(&terminal::draw(&stage, &state, colors).canvas.to_text(colors), 2))?;
+            write!(out, "\n{title}{}", indented(&terminal::text(&stage, &state, colors), 2))?;
         }
         moves.try_for_each(|label| out.write_all(title(label).as_bytes()))?;
         writeln!(out)
@@ -61,7 +61,7 @@ impl Film<'_> {
                 _ => ErrorKind::Refuted,
             })
         })?;
-        let mut animation = Animation::new(self.model, line.start());
+        let mut animation = Animation::new(self.report.level.stage(), line.start());
         for state in line.states(self.model) {
             animation.push(&state);
             self.budget.check().and(self.budget.check_memory(animation.bytes()))?;

@@ -4,7 +4,7 @@ use super::{Error, Level, Status};
 use crate::generate::{Found, Generator, Wish, has_inner_walls};
 use crate::model::{Model, PieceId, State};
 use crate::reference::print_value;
-use crate::view::{self, words::counted, words::grouped};
+use crate::view::words::{counted, grouped};
 use serde::Serialize;
 
 /// What came of a search for levels.
@@ -43,6 +43,7 @@ impl Level {
             seed: 0,
             tries: None,
             max_states: 1 << 20,
+            passes: self.options.passes,
         })
     }
 
@@ -66,7 +67,7 @@ impl Level {
         let names = (1..).map(|number| format!("Generated {}.{number}", wish.seed)).filter(is_free);
         let generated = |(Found { draft, cost }, level): (&Found, String)| {
             let (board, text) =
-                (view::rows(&draft.model, &draft.start), draft.text(&level, &format!("{metric} = {cost}")));
+                (crate::puz::rows(&draft.model, &draft.start), draft.text(&level, &format!("{metric} = {cost}")));
             Generated { level, metric: metric.into(), cost: *cost, board, text }
         };
         let status = match ended {

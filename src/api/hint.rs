@@ -1,9 +1,10 @@
 //! Advice for any level: by search towards the goal, or by value where there is chance or the aim is a score.
 
 use super::{Diagnostic, Error, Level, Position, Status};
-use crate::chance::{Amount, ChanceHints, Objective, Player};
-use crate::graph::{Advice, GoalHints, MoveValue, Scope, Snag};
+use crate::chance::{ChanceHints, Objective, Player};
+use crate::graph::{Advice, GoalHints, MoveValue, Scope};
 use crate::model::Label;
+use crate::plain::Amount;
 use crate::search::Settings;
 use crate::solve::Options;
 use serde::Serialize;
@@ -130,15 +131,13 @@ impl<'a> Hinter<'a> {
         if let Some(hints) = &mut self.goal_hints {
             // Every value is meant to be the least, so a weight has no place.
             let options = Options { search: search.clone(), weight: 1.0, ..(*level.options).clone() };
-            return hints.advise(&position.state, position.last.as_ref(), scope, &options).map_err(|snag| match snag {
-                Snag::Stopped(stopped) => level.graph_error(stopped),
-                Snag::Search(error) => level.solve_error(error),
-            });
+            let advice = hints.advise(&position.state, position.last.as_ref(), scope, &options);
+            return advice.map_err(|error| level.failed(error));
         }
         let make = || ChanceHints::new(&level.context(), self.objective, self.player.clone());
         let hints = self.chance_hints.take().map_or_else(make, Ok);
         let advice = hints.and_then(|hints| self.chance_hints.insert(hints).advise(&position.state));
-        let advice = advice.map_err(|stop| level.chance_error(stop))?;
+        let advice = advice.map_err(|error| level.failed(error))?;
         let moves = advice.moves.into_iter().map(|(label, value)| (label, MoveValue::Expected(value))).collect();
         Ok(Advice { moves, is_exact: advice.exact, is_solved: false, method: advice.method })
     }

@@ -2,15 +2,17 @@
 
 use super::{Diagnostic, Dice, Error, ErrorKind, Position, Puzzle};
 use crate::chance::{self, Context, Objective};
-use crate::graph::{Explored, Limits, Stopped};
+use crate::graph::{Explored, Limits};
 use crate::host::{Budget, Limit};
-use crate::model::{MetricId, Model};
+use crate::level::{self, Level as _, way_there};
+use crate::model::{Body, MetricId, Model};
 use crate::passes::Pass;
-use crate::reference::{Cause, Interpreter, Outcome, RunError};
+use crate::plain::Outcome;
+use crate::reference::{Cause, Interpreter, RunError};
 use crate::search::Settings;
 use crate::solve::{self, Algorithm, Description, Options, Purpose};
 use crate::source::{Problem, Sources};
-use crate::view::{self, Symbols, words::suggest};
+use crate::view::words::suggest;
 use serde::{Serialize, Serializer};
 use std::fmt;
 use std::sync::Arc;
@@ -56,7 +58,7 @@ impl Level {
 
     /// The names of its metrics, the default first. A game of chance has none.
     pub fn metrics(&self) -> Vec<&str> {
-        self.model().metrics.iter().map(|metric| metric.name.as_str()).collect()
+        self.model().about().metrics
     }
 
     /// The same level, counted in another metric.
@@ -128,7 +130,7 @@ impl Level {
     }
 
     pub(super) fn starts(&self, budget: &Budget) -> Result<Vec<Outcome>, Error> {
-        self.interpret(budget, |rules| rules.starts()).map_err(|error| self.rules_error(&error, ""))
+        self.model().starts(budget).map_err(|error| self.failed(error))
     }
 
     /// Runs the reference interpreter until the budget runs out.
@@ -141,9 +143,9 @@ impl Level {
         Context { model: self.model(), passes: *passes, budget: &search.budget, threads: search.threads }
     }
 
-    pub(super) fn explored(&self, limits: Limits) -> Result<Explored, Error> {
+    pub(super) fn explored(&self, limits: Limits) -> Result<Explored<'_>, Error> {
         let limits = Limits { passes: self.options.passes, ..limits };
-        Explored::new(self.model(), self.metric(), &limits, self.budget()).map_err(|stopped| self.graph_error(stopped))
+        Explored::new(self.model(), self.metric(), &limits, self.budget()).map_err(|error| self.failed(error))
     }
 
     /// The options for a search, with its own folder if it is on disk.
@@ -154,7 +156,7 @@ impl Level {
         if options.search.work.is_some() {
             let Checked { puzzle, index, .. } = &*self.checked;
             let subject = |level: &Level| solve::Subject {
-                model: level.model().clone(),
+                level: Box::new(level.model().clone()),
                 metric: level.options.metric,
                 texts: puzzle.canonical_sources(level.checked.index),
             };
@@ -178,46 +180,25 @@ impl Level {
         match (&error.cause, self.error(ErrorKind::Rules, error.problem())) {
             (Cause::Stopped, _) => self.budget().check().err().unwrap_or(Limit::Time).into(),
             (_, error) if moves.is_empty() => error,
-            (_, error) => error.with_help(solve::way_there(moves)),
+            (_, error) => error.with_help(way_there(moves)),
         }
     }
 
-    pub(super) fn solve_error(&self, error: solve::Error) -> Error {
-        let kind = match error {
-            solve::Error::Limit(limit) => return limit.into(),
-            _ if error.is_transient() => ErrorKind::Limit,
-            solve::Error::Unsuited(_) => ErrorKind::Input,
+    pub(super) fn failed(&self, error: level::Error) -> Error {
+        let kind = match &error {
+            level::Error::Limit(limit) => return (*limit).into(),
+            level::Error::TooLarge { .. } => return Error::from(error.problem()).of_limit(Limit::Memory),
+            level::Error::Search(failure) if failure.is_transient() => ErrorKind::Limit,
+            level::Error::Unsuited(_) => ErrorKind::Input,
             _ => ErrorKind::Rules,
         };
         self.error(kind, error.problem())
     }
 
-    pub(super) fn graph_error(&self, stopped: Stopped) -> Error {
-        match stopped {
-            Stopped::Limit(limit) => limit.into(),
-            Stopped::Error { error, moves } => self.rules_error(&error, &moves),
-            Stopped::CostOverflow => {
-                Error::new("the cost of a path does not fit in 64 bits").with_kind(ErrorKind::Rules)
-            }
-        }
-    }
-
-    pub(super) fn chance_error(&self, stop: chance::Stop) -> Error {
-        let model = self.model();
-        match stop {
-            chance::Stop::Limit(limit) => limit.into(),
-            chance::Stop::TooLarge { .. } => Error::new(stop.to_string()).of_limit(Limit::Memory),
-            chance::Stop::Error { error, line } => {
-                let error = self.rules_error(&error, &line.moves_and(model, error.label.as_ref()));
-                let picture = Symbols::new(model).picture(line.start()).rows.join("/");
-                match view::rows(model, line.start()).join("/") {
-                    rows if rows.is_empty() || !line.is_empty() => error,
-                    rows if rows == picture => error.with_help(format!("the position is --board \"{rows}\"")),
-                    rows => error.with_help(format!("the position is {rows}")),
-                }
-            }
-            other => Error::new(other.to_string()).with_kind(ErrorKind::Rules),
-        }
+    /// The goal as the author wrote it, which is the one account of it that there is.
+    pub(super) fn goal_text(&self) -> Option<String> {
+        let Body::Expr(goal) = &self.model().goal.as_ref()?.body else { return None };
+        Some(format!("goal {}", self.checked.sources.text(goal.span)))
     }
 }
 
@@ -268,8 +249,12 @@ impl Level {
 
     /// The layout, the code and the passes that a long search would use.
     pub fn describe(&self) -> Result<Description, Error> {
-        self.starts(self.budget())?;
-        solve::describe(self.model(), &self.options).map_err(|error| self.solve_error(error))
+        let described = if self.has_chance() {
+            chance::describe(&self.context())
+        } else {
+            solve::describe(self.model(), &self.options)
+        };
+        described.map_err(|error| self.failed(error))
     }
 }
 

@@ -28,8 +28,8 @@ mod session;
 #[doc(hidden)]
 pub(crate) mod test;
 
-pub use crate::chance::Amount;
 pub use crate::graph::{Edge, Node, StateGraph};
+pub use crate::plain::Amount;
 pub use crate::solve::Algorithm;
 pub use error::{Diagnostic, Error, ErrorKind};
 pub use explore::{Bottleneck, Count, Exploration, Hardest, Solvable};

@@ -3,6 +3,7 @@
 use super::{Error, Level, Position};
 use crate::chance::{self, Frame, Network, Objective, Played, Player, Series, Tally, TrainingConfig, Unusable};
 use crate::host::Limit;
+use crate::level;
 use serde::Serialize;
 
 /// All that `puzl autoplay` says of a series of games.
@@ -39,7 +40,7 @@ impl Level {
     /// A player that has learned nothing yet.
     pub fn new_network(&self) -> Result<Network, Error> {
         Network::new(&self.context(), self.objective(None)?).map_err(|unusable| match unusable {
-            Unusable::Stop(stop) => self.chance_error(stop),
+            Unusable::Stop(stop) => self.failed(stop),
             other => Error::new(other.to_string()),
         })
     }
@@ -47,7 +48,7 @@ impl Level {
     /// Reads the file of a trained player.
     pub fn read_network(&self, name: &str, bytes: &[u8], to_train: bool) -> Result<Network, Error> {
         Network::from_bytes(&self.context(), bytes, to_train).map_err(|unusable| match unusable {
-            Unusable::Stop(chance::Stop::Limit(limit)) => limit.into(),
+            Unusable::Stop(level::Error::Limit(limit)) => limit.into(),
             other => Error::new(format!("cannot use {name} as a player: {other}")),
         })
     }
@@ -59,7 +60,7 @@ impl Level {
         config: TrainingConfig,
         on_game: &(dyn Fn(&Played) + Sync),
     ) -> Result<Option<Limit>, Error> {
-        chance::train(&self.context(), network, config, on_game).map_err(|stop| self.chance_error(stop))
+        chance::train(&self.context(), network, config, on_game).map_err(|error| self.failed(error))
     }
 
     /// Plays games of at most so many moves. If the budget runs out, the scores are of those that were finished.
@@ -77,7 +78,7 @@ impl Level {
             }
         });
         let tally = chance::autoplay(&self.context(), player, series, watch.as_mut().map(|watch| watch as _));
-        let tally = tally.map_err(|stop| self.chance_error(stop))?;
+        let tally = tally.map_err(|error| self.failed(error))?;
         let Tally { games, best: best_score, moves, cut: cut_short, .. } = tally;
         let (mean_score, goal_rate) = (tally.mean_score(), tally.goal_rate());
         let score_interval = tally.margin().map(|margin| [mean_score - margin, mean_score + margin]);

@@ -3,8 +3,11 @@
 use super::{Error, ErrorKind, Level};
 use crate::chance::Random;
 use crate::model::{Label, State};
-use crate::reference::{self, Interpreter, Outcome, Refusal, RunError, Transition};
-use crate::view::{self, scene::Stage, svg::Sheet, terminal::Colors};
+use crate::plain;
+use crate::plain::{Outcome, Transition};
+use crate::reference::{self, Interpreter, Refusal, RunError};
+use crate::view::svg::Sheet;
+use crate::view::terminal::{self, Colors};
 use serde::{Serialize, Serializer};
 use std::fmt;
 use std::hash::{Hash, Hasher};
@@ -83,18 +86,18 @@ impl Position {
     /// The rows of its picture in the level's own symbols, and then a line for whatever those cannot say, such as
     /// `fuel = 3`. Different states have different boards.
     pub fn board(&self) -> Vec<String> {
-        view::rows(self.level.model(), &self.state)
+        crate::puz::rows(self.level.model(), &self.state)
     }
 
     /// Its picture, as a whole SVG file.
     pub fn to_svg(&self) -> String {
-        Sheet::new(Stage::new(self.level.model())).picture(&self.state)
+        Sheet::new(self.level.stage()).picture(&self.state)
     }
 
     /// Its picture for a terminal, as lines that each end in a newline.
     #[doc(hidden)]
     pub fn draw(&self, colors: Colors) -> String {
-        view::text(self.level.model(), &self.state, colors)
+        terminal::text(&self.level.stage(), &self.state, colors)
     }
 
     /// What the moves so far cost in the level's metric. In a game of chance, how many there were.
@@ -235,7 +238,7 @@ impl Move {
 
 impl PartialEq for Position {
     fn eq(&self, other: &Position) -> bool {
-        Arc::ptr_eq(&self.level.checked, &other.level.checked) && reference::same_state(&self.state, &other.state)
+        Arc::ptr_eq(&self.level.checked, &other.level.checked) && plain::same_state(&self.state, &other.state)
     }
 }
 
@@ -243,7 +246,7 @@ impl Eq for Position {}
 
 impl Hash for Position {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
-        reference::key(&self.state).hash(hasher);
+        plain::key(&self.state).hash(hasher);
     }
 }
 

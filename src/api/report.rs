@@ -2,10 +2,11 @@
 
 use super::{Diagnostic, Error, Level};
 use crate::analysis::Solutions;
-use crate::chance::{self, Amount, Exact, Objective};
+use crate::chance::{self, Exact, Objective};
 use crate::graph::Limits;
 use crate::host::Limit;
-use crate::reference::Line;
+use crate::level::Line;
+use crate::plain::Amount;
 use crate::solve::{self, Ending, Purpose};
 use serde::Serialize;
 use std::ops::Not;
@@ -231,7 +232,7 @@ impl Level {
                 for edges in solutions.routes(start).take(most) {
                     route.edges = edges;
                     self.budget().check()?;
-                    lines.push(graph.replay(&route).map_err(|error| self.rules_error(&error, ""))?);
+                    lines.push(graph.replay(&route).map_err(|error| self.failed(error))?);
                 }
                 Finding::Cost {
                     metric,
@@ -250,12 +251,12 @@ impl Level {
 
     pub(super) fn optimum(&self) -> Result<solve::Answer, Error> {
         let (options, cache) = (self.options_for(Purpose::Goal), &self.checked.puzzle.file.cache);
-        solve::optimum(self.model(), &options, cache).map_err(|error| self.solve_error(error))
+        solve::optimum(self.model(), &options, cache).map_err(|error| self.failed(error))
     }
 
     pub(super) fn best(&self, objective: Objective) -> Result<Exact, Error> {
         self.refuse_disk()?;
-        chance::value(&self.context(), objective).map_err(|stop| self.chance_error(stop))
+        chance::value(&self.context(), objective).map_err(|error| self.failed(error))
     }
 
     pub(super) fn refuse_disk(&self) -> Result<(), Error> {

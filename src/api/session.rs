@@ -3,8 +3,10 @@
 use super::{Dice, Error, Level, Position};
 use crate::formats::lurd;
 use crate::host::Budget;
+use crate::level::Line;
 use crate::model::Label;
-use crate::reference::{Interpreter, Line, Refusal, RunError, Trace, Transition, split_labels};
+use crate::plain::Transition;
+use crate::reference::{Interpreter, Refusal, RunError, Trace, split_labels};
 use serde::Deserialize;
 use std::borrow::Cow;
 

@@ -2,8 +2,9 @@
 
 use super::{Diagnostic, Error, ErrorKind, Level, Puzzle};
 use crate::analysis::{Measured, with_expects};
-use crate::chance::{Amount, Objective};
+use crate::chance::Objective;
 use crate::model::{Claim, Decimal, MetricId, Model};
+use crate::plain::Amount;
 use crate::solve::{Ending, Solution};
 use crate::source::Problem;
 use serde::{Serialize, Serializer};

@@ -3,10 +3,10 @@
 use super::engine::{Engine, Rules, with_engine};
 use super::exact::Oracle;
 use super::player::{Judge, Method};
-use super::{Amount, Context, Objective, Player, Random, Stop};
+use super::{Amount, Context, Error, Level, MISMATCH, Objective, Player, Random};
 use crate::machine::tabulated::Fault;
 use crate::model::{Label, State};
-use crate::reference::{Transition, key};
+use crate::plain::{Transition, key};
 use std::sync::Arc;
 
 /// What a player makes of a position.
@@ -24,13 +24,13 @@ pub struct ChanceHints<'a> {
     context: Context<'a>,
     objective: Objective,
     player: Player,
-    rules: Rules,
+    rules: Rules<'a>,
     oracle: Option<Arc<Oracle>>,
 }
 
 impl<'a> ChanceHints<'a> {
     /// A learned player goes by what it was trained for, whatever the objective.
-    pub fn new(context: &Context<'a>, objective: Objective, player: Player) -> Result<ChanceHints<'a>, Stop> {
+    pub fn new(context: &Context<'a>, objective: Objective, player: Player) -> Result<ChanceHints<'a>, Error> {
         Ok(ChanceHints {
             context: *context,
             objective,
@@ -41,10 +41,11 @@ impl<'a> ChanceHints<'a> {
     }
 
     /// The same position always gets the same advice.
-    pub fn advise(&mut self, state: &State) -> Result<Advice, Stop> {
+    pub fn advise(&mut self, state: &State) -> Result<Advice, Error> {
         let ChanceHints { context, objective, player, rules, oracle } = self;
-        let transitions = context.refer(state, |reference| reference.transitions(state))?;
-        with_engine!(rules, mut engine => {
+        let mut transitions = Vec::new();
+        context.model.moves(state, Some(context.budget), &mut |transition| transitions.push(transition))?;
+        with_engine!(rules, context, mut engine => {
             let advice = advise(context, *objective, player, oracle, &mut engine, (state, &transitions));
             // The engine may now change, and with it the keys.
             oracle.take_if(|_| advice.is_err());
@@ -60,9 +61,9 @@ fn advise<E: Engine>(
     oracle: &mut Option<Arc<Oracle>>,
     engine: &mut E,
     (state, transitions): (&State, &[Transition]),
-) -> Result<Advice, Stop> {
+) -> Result<Advice, Error> {
     let here = [engine.encode(state)];
-    let explain = |engine: &E| context.explain(engine, &here);
+    let explain = |engine: &E| context.explain(engine, &here[0]);
     let mut choices = Vec::new();
     engine.choices(&here[0], &mut choices).map_err(|Fault| explain(engine))?;
     let outcomes = transitions.iter().flat_map(|transition| &transition.outcomes).filter(|outcome| !outcome.lost);
@@ -83,7 +84,7 @@ fn advise<E: Engine>(
         let found = if decoded == *state {
             unnamed.iter().position(|transition| transition.label == label)
         } else {
-            let twin = crate::reference::run_label(context.model, &decoded, &label).map_err(|_| Stop::Mismatch)?;
+            let twin = context.model.make(&decoded, &label)?;
             let ends = |transition: &Transition| {
                 let mut ends: Vec<_> = transition
                     .outcomes
@@ -96,7 +97,7 @@ fn advise<E: Engine>(
             let wanted = ends(&twin);
             unnamed.iter().position(|transition| transition.label.id == label.id && ends(transition) == wanted)
         };
-        moves.push((unnamed.remove(found.ok_or(Stop::Mismatch)?).label.clone(), value));
+        moves.push((unnamed.remove(found.ok_or(MISMATCH)?).label.clone(), value));
     }
     let method = match &judge.method {
         Method::Exact(known) => {

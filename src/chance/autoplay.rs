@@ -2,10 +2,10 @@
 
 use super::engine::{Engine, Rules, Starts, with_engine};
 use super::player::{Judge, Method};
-use super::{Context, Ending, Objective, Player, Random, Stop};
+use super::{Context, Ending, Error, Objective, Player, Random};
 use crate::machine::tabulated::{Fault, Playout, Until};
 use crate::model::{Label, State};
-use crate::reference::Outcome;
+use crate::plain::Outcome;
 use crate::search::Limit;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -118,9 +118,9 @@ pub fn autoplay(
     player: &Player,
     series: Series,
     mut watch: Option<&mut dyn FnMut(Frame)>,
-) -> Result<Tally, Stop> {
+) -> Result<Tally, Error> {
     let mut rules = Rules::for_player(context, player)?;
-    with_engine!(rules, engine => play_series(context, player, series, engine, &rules.starts, &mut watch))
+    with_engine!(rules, context, engine => play_series(context, player, series, engine, &rules.starts, &mut watch))
 }
 
 fn play_series<E: Engine>(
@@ -130,7 +130,7 @@ fn play_series<E: Engine>(
     mut engine: E,
     starts: &[Outcome],
     watch: &mut Option<&mut dyn FnMut(Frame)>,
-) -> Result<Tally, Stop> {
+) -> Result<Tally, Error> {
     let roots: Vec<E::State> = starts.iter().map(|start| engine.encode(&start.state)).collect();
     let method = Method::new(context, series.objective, player, &mut engine, &roots)?;
     let starts = Starts::new(&engine, starts);
@@ -151,7 +151,7 @@ fn play_series<E: Engine>(
             context.budget.progress.add_states(table.tally.games - before);
             match played {
                 Ok(()) => {}
-                Err(Stop::Limit(limit)) => return Ok(Tally { halt: Some(limit), ..table.tally }),
+                Err(Error::Limit(limit)) => return Ok(Tally { halt: Some(limit), ..table.tally }),
                 Err(stop) => {
                     next.fetch_max(series.games, Relaxed);
                     return Err((first, stop));
@@ -184,15 +184,15 @@ impl<E: Engine> Table<'_, E> {
         Until { goal: self.series.objective == Objective::Goal, moves: moves.min(self.series.most_moves) }
     }
 
-    fn record(&mut self, game: &Playout<E::State>) -> Result<(), Stop> {
+    fn record(&mut self, game: &Playout<E::State>) -> Result<(), Error> {
         if game.ending == Some(Ending::Fault) {
-            return Err(self.context.explain(&self.engine, std::slice::from_ref(&game.state)));
+            return Err(self.context.explain(&self.engine, &game.state));
         }
         self.tally.add(&Played::of(game));
         Ok(())
     }
 
-    fn at_random(&mut self, numbers: Range<u64>) -> Result<(), Stop> {
+    fn at_random(&mut self, numbers: Range<u64>) -> Result<(), Error> {
         let mut games: Vec<_> = numbers.map(|game| self.starts.game(Random::stream(self.series.seed, game))).collect();
         for stretch in 1.. {
             self.context.budget.check()?;
@@ -210,7 +210,7 @@ impl<E: Engine> Table<'_, E> {
         Ok(())
     }
 
-    fn play(&mut self, number: u64, watch: &mut Option<&mut dyn FnMut(Frame)>) -> Result<(), Stop> {
+    fn play(&mut self, number: u64, watch: &mut Option<&mut dyn FnMut(Frame)>) -> Result<(), Error> {
         let mut game = self.starts.game(Random::stream(self.series.seed, number));
         // The player has its own random stream, so that its rollouts do not change the game's draws.
         let mut whim = Random::stream(!self.series.seed, number);

@@ -1,11 +1,11 @@
 //! What solvers and players need of a game, whichever machine runs it.
 
-use super::general::General;
-use super::{Context, Player, Random, Stop};
+use super::{Context, Error, Level, Player, Random};
 use crate::machine::tabulated::{Cells, Choice, Fault, Outcome, Playout, Tabulated, Until};
 use crate::model::{Label, State};
 use crate::passes::{Pass, Passes};
-use crate::reference;
+use crate::plain;
+use crate::solve::Compiler;
 use std::hash::Hash;
 use std::sync::Arc;
 
@@ -50,59 +50,40 @@ pub trait Engine: Clone + Send {
 }
 
 /// A level's starts, and the fastest engine that can run it.
-pub struct Rules {
-    pub starts: Vec<reference::Outcome>,
-    pub machine: Machine,
+pub struct Rules<'a> {
+    pub starts: Vec<plain::Outcome>,
+    pub tables: Option<Arc<Tabulated>>,
+    pub compiler: Compiler<'a>,
 }
 
-/// One of the engines.
-pub enum Machine {
-    Tables(Arc<Tabulated>),
-    General(General),
-}
-
-/// Gives `$engine` an engine of its own for some [`Rules`], and runs `$body`, which returns a `Result<_, Stop>`. It runs
-/// again if general code turns out to need wider states.
+/// Gives `$engine` an engine of its own for some [`Rules`], and runs `$body`, which returns a `Result<_, Error>`.
 macro_rules! with_engine {
-    ($rules:expr, $engine:pat => $body:expr) => {
-        loop {
-            match &$rules.machine {
-                $crate::chance::engine::Machine::Tables(tables) => {
-                    let $engine = tables.clone();
-                    break $body;
-                }
-                $crate::chance::engine::Machine::General(general) => {
-                    let $engine = general.clone();
-                    let result = $body;
-                    match general.widened().filter(|_| result.is_err()) {
-                        Some(wider) => $rules.machine = $crate::chance::engine::Machine::General(wider),
-                        None => break result,
-                    }
-                }
-            }
+    ($rules:expr, $context:expr, $engine:pat => $body:expr) => {
+        match $rules.tables.clone() {
+            Some($engine) => $body,
+            None => $rules.compiler.run(|code| {
+                let $engine = $crate::chance::general::General::new(code, $context.budget.clone());
+                $body
+            }),
         }
     };
 }
 pub(super) use with_engine;
 
-impl Rules {
-    pub fn new(context: &Context) -> Result<Rules, Stop> {
-        let starts = context.refer(&context.model.laid_out, |reference| reference.starts())?;
-        let tables = context.passes.allows(Pass::Tabulate).then(|| Tabulated::new(context.model, &starts[0].state));
-        let machine = match tables {
-            Some(Ok(tables)) => Machine::Tables(Arc::new(tables)),
-            _ => Machine::General(General::new(context)),
-        };
-        Ok(Rules { starts, machine })
+impl<'a> Rules<'a> {
+    pub fn new(&Context { model, passes, budget, .. }: &Context<'a>) -> Result<Self, Error> {
+        let starts = model.starts(budget)?;
+        let tables = passes.run(Pass::Tabulate, || Tabulated::new(model, &starts[0].state)).ok().map(Arc::new);
+        Ok(Rules { starts, tables, compiler: Compiler::new(model, None, passes) })
     }
 
     /// A network values afterstates if the level can be tabulated, so for it that pass is always on.
-    pub fn for_network(context: &Context) -> Result<Rules, Stop> {
+    pub fn for_network(context: &Context<'a>) -> Result<Self, Error> {
         let passes = if context.passes.allows(Pass::Tabulate) { context.passes } else { Passes::default() };
         Rules::new(&Context { passes, ..*context })
     }
 
-    pub fn for_player(context: &Context, player: &Player) -> Result<Rules, Stop> {
+    pub fn for_player(context: &Context<'a>, player: &Player) -> Result<Self, Error> {
         if matches!(player, Player::Learned { .. }) { Rules::for_network(context) } else { Rules::new(context) }
     }
 }
@@ -116,8 +97,8 @@ pub struct Starts<S> {
 }
 
 impl<S: Clone> Starts<S> {
-    pub fn new<E: Engine<State = S>>(engine: &E, starts: &[reference::Outcome]) -> Self {
-        let add = |sum: &mut f64, start: &reference::Outcome| {
+    pub fn new<E: Engine<State = S>>(engine: &E, starts: &[plain::Outcome]) -> Self {
+        let add = |sum: &mut f64, start: &plain::Outcome| {
             *sum += start.probability;
             Some(*sum)
         };

@@ -1,10 +1,9 @@
 //! General code as an engine. It runs any level, but knows no afterstates.
 
+use super::Random;
 use super::engine::Engine;
-use super::{Context, Random};
-use crate::compile::{self, Program};
-use crate::machine::general::{self, Game, Moves, Scratch};
 use crate::machine::tabulated::{Choice, Ending, Fault, Outcome, Playout, Until};
+use crate::machine::{End, GeneralCode, Lister, Moves};
 use crate::model::{Label, State};
 use crate::search::Budget;
 use smallvec::SmallVec;
@@ -12,40 +11,35 @@ use std::sync::Arc;
 
 type Words = SmallVec<[u64; 2]>;
 
-/// A game with one thread's scratch memory.
+/// General code with one thread's scratch memory.
 pub struct General {
-    game: Game,
+    code: Arc<dyn GeneralCode>,
     budget: Budget,
-    scratch: Box<Scratch>,
-    moves: Box<Moves>,
+    lister: Box<dyn Lister>,
+    moves: Moves,
 }
 
 impl General {
-    pub fn new(context: &Context) -> General {
-        General::of(compile::compile(context.model, context.passes), context.budget.clone())
+    pub fn new(code: Arc<dyn GeneralCode>, budget: Budget) -> General {
+        General { lister: code.lister(Some(&budget)), moves: Moves::default(), code, budget }
     }
 
-    fn of(program: Arc<Program>, budget: Budget) -> General {
-        General::with(Game::new(program, None), budget)
+    fn list(&mut self, state: &[u64], seed: Option<u64>) -> Result<(), Fault> {
+        self.lister.list(state, seed, &mut self.moves).map_err(|_| Fault)
     }
 
-    fn with(game: Game, budget: Budget) -> General {
-        General { scratch: Box::new(game.scratch(Some(&budget))), moves: Box::default(), game, budget }
-    }
-
-    /// The same game with more room in its states, if it has run out.
-    pub fn widened(&self) -> Option<General> {
-        self.game.program().widened().map(|program| General::of(program, self.budget.clone()))
+    fn outcome(&self, end: usize) -> Outcome<Words> {
+        let End { probability, score, lost } = self.moves.ends[end];
+        Outcome { state: self.moves.state(end).into(), probability, score, lost }
     }
 
     fn step(&mut self, game: &mut Playout<Words>) -> Result<(), Fault> {
-        let below = &mut |count| game.random.below(count);
-        self.game.sample(&game.state, below, &mut self.scratch, &mut self.moves).map_err(|_| Fault)?;
-        if self.moves.is_empty() {
+        self.list(&game.state, Some(game.random.below(u64::MAX)))?;
+        if self.moves.ways.is_empty() {
             game.ending = Some(Ending::NoMove);
         } else {
-            let made = self.moves.get(game.random.below(self.moves.len() as u64) as usize);
-            game.advance(0, owned(made.outcomes().next().ok_or(Fault)?));
+            let way = &self.moves.ways[game.random.below(self.moves.ways.len() as u64) as usize];
+            game.advance(0, self.outcome(way.ends.start));
         }
         Ok(())
     }
@@ -53,13 +47,8 @@ impl General {
 
 impl Clone for General {
     fn clone(&self) -> General {
-        General::with(self.game.clone(), self.budget.clone())
+        General::new(self.code.clone(), self.budget.clone())
     }
-}
-
-fn owned(outcome: general::Outcome) -> Outcome<Words> {
-    let general::Outcome { state, probability, score, lost } = outcome;
-    Outcome { state: state.into(), probability, score, lost }
 }
 
 impl Engine for General {
@@ -67,11 +56,11 @@ impl Engine for General {
     type After = SmallVec<[Outcome<Words>; 1]>;
 
     fn encode(&self, state: &State) -> Words {
-        self.game.program().encode(state).into()
+        self.code.encode(state).into()
     }
 
     fn decode(&self, state: &Words) -> State {
-        self.game.program().decode(state)
+        self.code.decode(state)
     }
 
     fn words<'s>(&self, state: &'s Words) -> &'s [u64] {
@@ -83,18 +72,14 @@ impl Engine for General {
     }
 
     fn is_goal(&mut self, state: &Words) -> Result<bool, Fault> {
-        self.game.is_goal(state, &mut self.scratch).map_err(|_| Fault)
+        self.lister.is_goal(state).map_err(|_| Fault)
     }
 
     fn choices(&mut self, state: &Words, out: &mut Vec<Choice<Self::After>>) -> Result<(), Fault> {
         out.clear();
-        self.game.moves(state, &mut self.scratch, &mut self.moves).map_err(|_| Fault)?;
-        let choice = |(index, made): (u32, general::Move)| Choice {
-            index,
-            after: made.outcomes().map(owned).collect(),
-            score: 0,
-        };
-        out.extend((0..).zip(self.moves.iter()).map(choice));
+        self.list(state, None)?;
+        let afters = self.moves.ways.iter().map(|way| way.ends.clone().map(|end| self.outcome(end)).collect());
+        out.extend((0..).zip(afters).map(|(index, after)| Choice { index, after, score: 0 }));
         Ok(())
     }
 
@@ -109,8 +94,8 @@ impl Engine for General {
     }
 
     fn label(&mut self, state: &Words, index: u32) -> Result<Label, Fault> {
-        self.game.moves(state, &mut self.scratch, &mut self.moves).map_err(|_| Fault)?;
-        Ok(self.game.label(self.moves.get(index as usize)))
+        self.list(state, None)?;
+        Ok(self.lister.label(index as usize))
     }
 
     fn play_out(&mut self, games: &mut [Playout<Words>], until: Until) {
@@ -126,6 +111,6 @@ impl Engine for General {
     }
 
     fn move_cost(&self) -> u64 {
-        500 + 1000 * self.game.words() as u64
+        500 + 1000 * self.code.words() as u64
     }
 }

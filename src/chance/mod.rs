@@ -1,31 +1,32 @@
 //! Games of chance and best scores: exact values, search and learned players.
 
 mod advice;
-mod amount;
 mod autoplay;
 mod engine;
 mod exact;
+mod faults;
 mod general;
 mod learned;
 mod player;
 mod rollouts;
-mod stop;
 
 pub use crate::machine::tabulated::{Ending, Random};
 pub use advice::ChanceHints;
-pub use amount::Amount;
 pub use autoplay::{Frame, Played, Series, Tally, autoplay};
 pub use exact::{Exact, count, value};
 pub use learned::{Network, TrainingConfig, Unusable, train};
 pub use player::Player;
-pub use stop::Stop;
 
 use crate::host::threads;
+use crate::level::{Error, Level};
 use crate::machine::tabulated::Tabulated;
 use crate::model::{Model, Node, Routine, Stmt, StmtKind};
 use crate::passes::{Pass, Passes, Verdict};
-use crate::reference;
+use crate::plain::Amount;
 use crate::search::Budget;
+use crate::solve::{Compiler, Description};
+
+const MISMATCH: Error = Error::Disagreement("their moves or their values differ");
 
 /// What the player is after. Each has its own best way to play.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -82,9 +83,11 @@ impl Context<'_> {
     }
 }
 
-/// What became of the passes that serve games of chance.
-pub fn verdicts(model: &Model, passes: Passes) -> Vec<Verdict> {
-    let tables = tabulate(model, passes);
+/// The layout, the code and the passes of a game of chance.
+pub fn describe(&Context { model, passes, budget, .. }: &Context) -> Result<Description, Error> {
+    let starts = model.starts(budget)?;
+    let tables = Tabulated::new(model, &starts[0].state).map_err(|declined| declined.to_string());
+    let tables = if passes.allows(Pass::Tabulate) { tables } else { Err("it is switched off".into()) };
     let given = |pass: Pass, find: &dyn Fn(&Tabulated) -> Result<String, String>| {
         let result = match &tables {
             _ if !passes.allows(pass) => Err("it is switched off".into()),
@@ -108,22 +111,13 @@ pub fn verdicts(model: &Model, passes: Passes) -> Vec<Verdict> {
         let name = &model.vars[tables.slots()[weights.slots.start].var.index()].name;
         Ok(format!("moves keep a weighted sum of `{name}`, and chance raises it"))
     };
-    vec![
-        given(Pass::Tabulate, &|tables| Ok(tables.summary())),
+    let code = Compiler::new(model, None, passes).code();
+    let mut verdicts = code.verdicts();
+    verdicts.extend([
+        given(Pass::Tabulate, &|it| Ok(it.summary())),
         given(Pass::Symmetry, &symmetry),
         given(Pass::Layers, &layers),
-    ]
-}
-
-/// Which table each move looks up on which cells, if the level is tabulated.
-pub fn tables(model: &Model, passes: Passes) -> Option<String> {
-    tabulate(model, passes).ok().map(|tables| tables.to_string())
-}
-
-fn tabulate(model: &Model, passes: Passes) -> Result<Tabulated, String> {
-    if !passes.allows(Pass::Tabulate) {
-        return Err("it is switched off".into());
-    }
-    let starts = reference::starts(model).map_err(|error| error.cause.to_string())?;
-    Tabulated::new(model, &starts[0].state).map_err(|declined| declined.to_string())
+    ]);
+    let ir = code.ir() + &tables.map(|tables| tables.to_string()).unwrap_or_default();
+    Ok(Description { layout: code.layout(), ir, verdicts })
 }

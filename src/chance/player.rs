@@ -3,7 +3,7 @@
 use super::engine::Engine;
 use super::exact::{Keep, Oracle};
 use super::learned::Lookahead;
-use super::{Amount, Context, Network, Objective, Random, Stop, rollouts};
+use super::{Amount, Context, Error, Network, Objective, Random, rollouts};
 use crate::machine::tabulated::{Choice, Fault};
 use crate::search::{Budget, Limit};
 use std::sync::Arc;
@@ -50,7 +50,7 @@ impl Method {
         player: &Player,
         engine: &mut E,
         roots: &[E::State],
-    ) -> Result<Method, Stop> {
+    ) -> Result<Method, Error> {
         let exact = |oracle| Method::Exact(Arc::new(oracle));
         match player {
             Player::Random => Ok(Method::Random),
@@ -63,7 +63,7 @@ impl Method {
                 let solved = Oracle::by_layers(&layers, objective, engine, roots, Keep::All).transpose();
                 match solved.unwrap_or_else(|| Oracle::by_graph(&graph, objective, engine, roots)) {
                     Ok(oracle) => Ok(exact(oracle)),
-                    Err(stop @ (Stop::Limit(Limit::Time | Limit::Cancelled) | Stop::Mismatch)) => Err(stop),
+                    Err(stop @ (Error::Limit(Limit::Time | Limit::Cancelled) | Error::Disagreement(_))) => Err(stop),
                     // An error somewhere in the space is raised only if play gets there.
                     Err(_) => Ok(Method::Rollouts),
                 }

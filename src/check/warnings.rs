@@ -4,6 +4,7 @@ use super::cause::Cause;
 use super::scope::{Space, declared_name};
 use super::{Document, Overrides, Use};
 use crate::model::{Body, Claim, ExprKind, MetricId, Model, Node, Stmt, StmtKind};
+use crate::plain;
 use crate::reference::{self, Interpreter};
 use crate::source::{Problem, Severity, Span};
 use crate::syntax::ast::{self, DeclKind, SymbolKind};
@@ -175,12 +176,12 @@ fn search(interpreter: &Interpreter, unseen: &mut [bool]) -> Result<(), referenc
         return Ok(());
     }
     let mut open: VecDeque<_> = interpreter.starts()?.into_iter().map(|start| start.state).collect();
-    let mut seen: FxHashSet<_> = open.iter().map(reference::key).collect();
+    let mut seen: FxHashSet<_> = open.iter().map(plain::key).collect();
     while let Some(state) = open.pop_front().filter(|_| unseen.contains(&true)) {
         for transition in interpreter.transitions(&state)? {
             unseen[transition.label.id.index()] = false;
             let states = transition.outcomes.into_iter().filter(|outcome| !outcome.lost).map(|outcome| outcome.state);
-            open.extend(states.filter(|next| seen.insert(reference::key(next))));
+            open.extend(states.filter(|next| seen.insert(plain::key(next))));
         }
     }
     Ok(())

@@ -22,19 +22,18 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 pub type Code = ir::Code<RuntimeCall>;
 
 /// Compiles a level. If its `start` is in error, so is every run of the program; the reference has the message.
-pub fn compile(model: &Model, passes: Passes) -> Arc<Program> {
-    Arc::new(Program::new(Arc::new(model.clone()), passes, 0))
+/// Each of the `widenings` makes guessed capacities four times as large.
+pub fn compile(model: &Model, passes: Passes, widenings: u32) -> Arc<Program> {
+    Arc::new(Program::new(model.clone(), passes, 2 * widenings))
 }
 
 /// A compiled level, shared by all threads.
 pub struct Program {
-    model: Arc<Model>,
+    model: Model,
     passes: Passes,
     layout: Layout,
     analysis: EffectAnalysis,
     start_fails: bool,
-    /// How many times the guessed capacities have been doubled.
-    widening: u32,
     too_narrow: AtomicBool,
     endless: AtomicBool,
 }
@@ -53,7 +52,7 @@ pub enum Entry {
 }
 
 impl Program {
-    fn new(model: Arc<Model>, passes: Passes, widening: u32) -> Program {
+    fn new(model: Model, passes: Passes, widening: u32) -> Program {
         let analysis = EffectAnalysis::new(&model);
         // What a random `start` does is part of the state. Any other has run by the time that static data is taken.
         let random_start = model.start.as_ref().filter(|&start| analysis.routines([start]).draws);
@@ -67,7 +66,7 @@ impl Program {
         let rules = analysis.routines(model.moves.iter().chain(&model.after).chain(random_start));
         let layout = Layout::new(&model, base.unwrap_or_else(|| model.laid_out.clone()), &rules, widening);
         let (too_narrow, endless) = Default::default();
-        Program { model, passes, layout, analysis, start_fails, widening, too_narrow, endless }
+        Program { model, passes, layout, analysis, start_fails, too_narrow, endless }
     }
 
     pub fn model(&self) -> &Model {
@@ -93,7 +92,7 @@ impl Program {
         self.layout.extent
     }
 
-    /// Packs a reachable state. If it needs a [wider](Program::widened) program, the words mean nothing, and every run
+    /// Packs a reachable state. If it needs a wider program, the words mean nothing, and every run
     /// from then on halts.
     pub fn encode(&self, state: &State) -> Vec<u64> {
         let encoded = self.layout.encode(&self.model, state);
@@ -199,21 +198,7 @@ impl Program {
         false
     }
 
-    /// A program with more room, if a guessed capacity has run out. Its states are not this one's.
-    pub fn widened(&self) -> Option<Arc<Program>> {
-        self.is_too_narrow().then(|| self.wider())
-    }
-
-    /// The program that [`widened`](Program::widened) would give.
-    pub fn wider(&self) -> Arc<Program> {
-        Arc::new(Program::new(self.model.clone(), self.passes, self.widening + 2))
-    }
-
-    /// How many times [`wider`](Program::wider) has been applied to make it.
-    pub fn widenings(&self) -> u32 {
-        self.widening / 2
-    }
-
+    /// Whether a guessed capacity has run out.
     pub fn is_too_narrow(&self) -> bool {
         self.too_narrow.load(Relaxed)
     }

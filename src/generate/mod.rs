@@ -7,9 +7,12 @@ mod arrange;
 
 use crate::analysis::{Draft, Solutions, Template};
 use crate::chance::Random;
-use crate::graph::{Explored, Limits, NodeId, Stopped};
+use crate::graph::{Explored, Limits, NodeId};
+use crate::level::Error;
 use crate::model::{MetricId, Model, Offset, Piece, PieceId, State};
-use crate::reference::{Interpreter, key};
+use crate::passes::Passes;
+use crate::plain::key;
+use crate::reference::Interpreter;
 use crate::search::{Budget, Limit};
 use arrange::Arranger;
 use rustc_hash::{FxBuildHasher, FxHashSet};
@@ -42,6 +45,7 @@ pub struct Wish {
     pub tries: Option<u64>,
     /// An arrangement that reaches more states is passed over.
     pub max_states: usize,
+    pub passes: Passes,
 }
 
 /// A level that was found.
@@ -158,10 +162,10 @@ impl<'a> Generator<'a> {
             self.known.clear();
         }
         self.known.insert(fingerprint(model, &model.laid_out));
-        let limits = Limits { max_states: Some(self.wish.max_states), ..Limits::default() };
+        let limits = Limits { max_states: Some(self.wish.max_states), passes: self.wish.passes, ..Limits::default() };
         let graph = match Explored::new(model, Some(self.wish.metric), &limits, budget) {
             Ok(graph) => graph,
-            Err(Stopped::Limit(limit)) if limit != Limit::Memory => return Err(limit),
+            Err(Error::Limit(limit)) if limit != Limit::Memory => return Err(limit),
             // A level that is lost at its start, or whose rules raise an error, is no level.
             Err(_) => return Ok(None),
         };
@@ -189,17 +193,23 @@ impl<'a> Generator<'a> {
             }
         }
         choices.sort_by_key(|&(cost, _)| std::cmp::Reverse(cost));
-        self.keep_best(&graph, &choices, budget)?;
+        self.keep_best(model, &graph, &choices, budget)?;
         Ok(choices.first().map(|&(cost, node)| (graph.state(node), cost)))
     }
 
-    fn keep_best(&mut self, graph: &Explored, choices: &[(u64, NodeId)], budget: &Budget) -> Result<(), Limit> {
+    fn keep_best(
+        &mut self,
+        model: &Model,
+        graph: &Explored,
+        choices: &[(u64, NodeId)],
+        budget: &Budget,
+    ) -> Result<(), Limit> {
         let least = self.found.get(self.wish.count - 1).map_or(*self.wish.cost.start(), |last| last.cost + 1);
         let mut solutions = Solutions::new(graph);
         for &(cost, node) in choices.iter().take_while(|&&(cost, _)| cost >= least) {
             if !self.wish.unique || solutions.count(node, budget)? == 1u8.into() {
                 let is_new = |draft: &Draft| self.found.iter().all(|found| found.draft.lines != draft.lines);
-                if let Some(draft) = self.template.draft(graph.model(), &graph.state(node)).filter(is_new) {
+                if let Some(draft) = self.template.draft(model, &graph.state(node)).filter(is_new) {
                     self.found.insert(self.found.partition_point(|other| other.cost >= cost), Found { draft, cost });
                     self.found.truncate(self.wish.count);
                 }

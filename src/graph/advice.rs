@@ -2,10 +2,9 @@
 //!
 //! A small level is explored once, and then every position is a lookup. In a large one each move is a search.
 
-use super::{Explored, Limits, Stopped};
-use crate::chance::Amount;
-use crate::model::{Cost, Label, MetricId, Model, State};
-use crate::reference::{self, Interpreter, RunError, Transition};
+use super::{Explored, Limits};
+use crate::level::{Error, Level};
+use crate::plain::{Amount, Key, Label, MetricId, State, Transition, key};
 use crate::search::{Budget, Limit};
 use crate::solve::{self, Ending, Solution};
 use crate::source::Problem;
@@ -72,26 +71,14 @@ pub enum Scope {
     Every,
 }
 
-/// Why there is no advice.
-pub enum Snag {
-    Stopped(Stopped),
-    Search(solve::Error),
-}
-
-impl<T: Into<Stopped>> From<T> for Snag {
-    fn from(stopped: T) -> Snag {
-        Snag::Stopped(stopped.into())
-    }
-}
-
 /// Gives advice on one level without chance.
 pub struct GoalHints<'a> {
-    model: &'a Model,
+    level: &'a dyn Level,
     metric: MetricId,
     /// For exploring the level, which outlasts any one question.
     whole: &'a Budget,
     /// Once it has been tried: the level, if it is small.
-    explored: Option<Option<Explored>>,
+    explored: Option<Option<Explored<'a>>>,
     cache: solve::Cache,
     /// The latest solution. Keeping to it stops hints from going round in circles of free moves.
     plan: Option<Box<Solution>>,
@@ -110,9 +97,9 @@ struct Rest {
 }
 
 impl<'a> GoalHints<'a> {
-    pub fn new(model: &'a Model, metric: MetricId, whole: &'a Budget) -> Self {
+    pub fn new(level: &'a dyn Level, metric: MetricId, whole: &'a Budget) -> Self {
         GoalHints {
-            model,
+            level,
             metric,
             whole,
             explored: None,
@@ -129,20 +116,18 @@ impl<'a> GoalHints<'a> {
         last: Option<&Label>,
         scope: Scope,
         options: &solve::Options,
-    ) -> Result<Advice, Snag> {
+    ) -> Result<Advice, Error> {
         let limits =
             Limits { max_states: Some(SMALL.0), max_edges: Some(SMALL.1), passes: options.passes, ..Limits::default() };
         // An error elsewhere in the level is no reason to give up: a search from here may never meet it.
-        let explore = || Explored::new(self.model, Some(self.metric), &limits, self.whole).ok();
+        let explore = || Explored::new(self.level, Some(self.metric), &limits, self.whole).ok();
         self.explored.get_or_insert_with(|| explore().filter(|explored| explored.cut().is_none()));
 
-        let stop = || options.search.budget.check().is_err();
-        let rules = Interpreter::new(self.model).stop_when(&stop);
-        let is_solved = rules.is_goal(state)?;
-        let (mut moves, method) = match self.look_up(&rules, state, last)? {
+        let is_solved = self.level.is_goal(state, Some(&options.search.budget))?;
+        let (mut moves, method) = match self.look_up(state, last)? {
             Some(moves) => (moves, "the whole space"),
             None if is_solved => (Vec::new(), "no search"),
-            None => (self.search(&rules, state, last, scope, options)?, "a search after each move"),
+            None => (self.search(state, last, scope, options)?, "a search after each move"),
         };
         moves.sort_by_key(|(_, value)| value.bounds());
         let is_exact = moves.iter().all(|(_, value)| matches!(value, MoveValue::Cost(_) | MoveValue::Unsolvable));
@@ -150,18 +135,13 @@ impl<'a> GoalHints<'a> {
     }
 
     /// The moves, with those that finish in the fewest single moves first.
-    fn look_up(
-        &self,
-        rules: &Interpreter,
-        state: &State,
-        last: Option<&Label>,
-    ) -> Result<Option<Vec<(Label, MoveValue)>>, RunError> {
+    fn look_up(&self, state: &State, last: Option<&Label>) -> Result<Option<Vec<(Label, MoveValue)>>, Error> {
         let Some(Some(explored)) = &self.explored else { return Ok(None) };
         let Some(node) = explored.find(state) else { return Ok(None) };
         let mut edges: Vec<_> = explored.edges(node).zip(explored.labels_in(state, node)).collect();
         edges.sort_by_key(|&(edge, _)| explored.distance_by(None, edge).map(|distance| distance.steps));
         let assess = |(edge, label): (_, Label)| {
-            let price = rules.cost(self.metric, state, &label, last)?;
+            let price = self.level.price(self.metric, state, &label, last)?;
             let total = explored.to_goal_by(None, edge).map(|fresh| fresh - explored.cost(edge) + price);
             Ok((label, total.map_or(MoveValue::Unsolvable, MoveValue::Cost)))
         };
@@ -170,16 +150,15 @@ impl<'a> GoalHints<'a> {
 
     fn search(
         &mut self,
-        rules: &Interpreter,
         state: &State,
         last: Option<&Label>,
         scope: Scope,
         options: &solve::Options,
-    ) -> Result<Vec<(Label, MoveValue)>, Snag> {
+    ) -> Result<Vec<(Label, MoveValue)>, Error> {
         // Each move, what it costs now, and what it would cost with no run under way.
         let mut transitions = Vec::new();
-        for transition in rules.transitions(state)? {
-            let cost = |last| rules.cost(self.metric, state, &transition.label, last);
+        for transition in self.transitions(state, Some(&options.search.budget))? {
+            let cost = |last| self.level.price(self.metric, state, &transition.label, last);
             transitions.push((cost(last)?, cost(None)?, transition));
         }
         let all = |value: &dyn Fn(u64, u64) -> MoveValue| {
@@ -188,20 +167,20 @@ impl<'a> GoalHints<'a> {
                 .map(|(price, fresh, transition)| (transition.label.clone(), value(*price, *fresh)))
                 .collect()
         };
-        if self.rest_of_plan(rules, state)?.is_none() {
+        if self.rest_of_plan(state)?.is_none() {
             let answer = self.optimum(state, options)?;
             self.warnings = answer.warnings;
             match answer.ending {
                 Ending::Solved(solution) => self.plan = Some(solution),
                 Ending::Unsolvable(_) => return Ok(all(&|_, _| MoveValue::Unsolvable)),
-                Ending::Stopped { limit: Limit::Cancelled, .. } => return Err(Stopped::Limit(Limit::Cancelled).into()),
+                Ending::Stopped { limit: Limit::Cancelled, .. } => return Err(Limit::Cancelled.into()),
                 Ending::Stopped { lower_bound, .. } => {
                     return Ok(all(&|price, fresh| MoveValue::AtLeast(price + lower_bound.saturating_sub(fresh))));
                 }
             }
         }
         // What is left of an optimal solution is optimal for the run that is under way in it.
-        let plan = self.rest_of_plan(rules, state)?.expect("a solution from a position that is no goal has a move");
+        let plan = self.rest_of_plan(state)?.expect("a solution from a position that is no goal has a move");
         let (is_following, (first, first_cost)) = (plan.previous.as_ref() == last, plan.next);
 
         // Moves that continue a run are the likeliest to beat the plan, so they are searched first.
@@ -226,11 +205,11 @@ impl<'a> GoalHints<'a> {
         Ok(moves)
     }
 
-    fn rest_of_plan(&self, rules: &Interpreter, state: &State) -> Result<Option<Rest>, RunError> {
+    fn rest_of_plan(&self, state: &State) -> Result<Option<Rest>, Error> {
         let Some(plan) = &self.plan else { return Ok(None) };
         let (mut paid, mut previous) = (0, None);
-        for (passed, label) in plan.line.states(self.model).zip(plan.line.labels()) {
-            let price = rules.cost(self.metric, &passed, label, previous)?;
+        for (passed, label) in plan.line.states(self.level).zip(plan.line.labels()) {
+            let price = self.level.price(self.metric, &passed, label, previous)?;
             if passed == *state {
                 let (cost, lower_bound) = (plan.cost - paid, plan.lower_bound.saturating_sub(paid));
                 return Ok(Some(Rest { previous: previous.cloned(), next: (label.clone(), price), cost, lower_bound }));
@@ -240,8 +219,9 @@ impl<'a> GoalHints<'a> {
         Ok(None)
     }
 
-    fn is_run(&self, label: &Label) -> bool {
-        matches!(self.model.metrics[self.metric.index()].costs[label.id.index()], Cost::OncePer(_))
+    fn transitions(&self, state: &State, budget: Option<&Budget>) -> Result<Vec<Transition>, Error> {
+        let mut all = Vec::new();
+        self.level.moves(state, budget, &mut |transition| all.push(transition)).map(|()| all)
     }
 
     /// The cost still to pay after a move, which is at least `floor`: the least over all that its run can go on to.
@@ -250,12 +230,13 @@ impl<'a> GoalHints<'a> {
         transition: &Transition,
         floor: u64,
         options: &solve::Options,
-        known: &mut FxHashMap<reference::Key, MoveValue>,
-    ) -> Result<MoveValue, Snag> {
+        known: &mut FxHashMap<Key, MoveValue>,
+    ) -> Result<MoveValue, Error> {
+        let is_run = self.level.run(self.metric, &transition.label).is_some();
         let mut queue = VecDeque::from([transition.outcomes[0].state.clone()]);
         let (mut seen, mut least) = (FxHashSet::from_iter(queue.clone()), MoveValue::Unsolvable);
         while let Some(state) = queue.pop_front().filter(|_| least != MoveValue::Cost(floor)) {
-            let value = match known.get(&reference::key(&state)) {
+            let value = match known.get(&key(&state)) {
                 Some(&value) => value,
                 None => match self.optimum(&state, options)?.ending {
                     Ending::Solved(solution) => MoveValue::between(solution.cost, solution.lower_bound),
@@ -263,11 +244,11 @@ impl<'a> GoalHints<'a> {
                     Ending::Stopped { .. } => return Ok(MoveValue::AtLeast(floor)),
                 },
             };
-            known.insert(reference::key(&state), value);
+            known.insert(key(&state), value);
             match (value, least) {
                 (MoveValue::Unsolvable, _) => continue,
                 (MoveValue::Unproved(cost, lower_bound), _) => {
-                    let saved = u64::from(self.is_run(&transition.label));
+                    let saved = u64::from(is_run);
                     return Ok(MoveValue::between(
                         cost.min(least.bounds().0),
                         floor.max(lower_bound.saturating_sub(saved)),
@@ -278,11 +259,8 @@ impl<'a> GoalHints<'a> {
                 (_, MoveValue::Unsolvable) => least = value,
                 _ => {}
             }
-            for next in
-                if self.is_run(&transition.label) { reference::transitions(self.model, &state)? } else { Vec::new() }
-            {
-                let goes_on = next.label.id == transition.label.id
-                    && reference::cost(self.model, self.metric, &state, &next.label, Some(&transition.label))? == 0;
+            for next in if is_run { self.transitions(&state, None)? } else { Vec::new() } {
+                let goes_on = self.level.continues(self.metric, Some(&transition.label), &next.label);
                 if goes_on && seen.insert(next.outcomes[0].state.clone()) {
                     queue.push_back(next.outcomes[0].state.clone());
                 }
@@ -291,9 +269,8 @@ impl<'a> GoalHints<'a> {
         Ok(least)
     }
 
-    fn optimum(&mut self, state: &State, options: &solve::Options) -> Result<solve::Answer, Snag> {
-        let from_here = Model { laid_out: state.clone(), start: None, ..self.model.clone() };
-        solve::optimum(&from_here, options, &self.cache).map_err(Snag::Search)
+    fn optimum(&mut self, state: &State, options: &solve::Options) -> Result<solve::Answer, Error> {
+        solve::optimum(&*self.level.starting_at(state), options, &self.cache)
     }
 }
 

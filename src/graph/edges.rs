@@ -1,6 +1,8 @@
 //! The edges of a graph, in a few bytes each, and the sweeps along and against them.
 
-use super::sweep::{Arc, Distance, LazyGraph, Overflow, Run, Swept, sweep};
+use super::sweep::{Arc, Distance, LazyGraph, Swept, sweep};
+use crate::level::Error;
+use crate::machine::Run;
 use std::ops::Range;
 
 /// Edges, grouped by source. A column that would say the same for every edge is left empty.
@@ -17,6 +19,18 @@ pub struct Edges {
 impl Edges {
     pub fn of(&self, node: usize) -> Range<usize> {
         node.checked_sub(1).map_or(0, |before| self.ends[before] as usize)..self.ends[node] as usize
+    }
+
+    pub fn push(&mut self, Arc { to, cost, run }: Arc) {
+        fn note<T: Copy + PartialEq>(column: &mut Vec<T>, edge: usize, entry: T, usual: T) {
+            if entry != usual || !column.is_empty() {
+                column.resize(edge, usual);
+                column.push(entry);
+            }
+        }
+        note(&mut self.costs, self.targets.len(), cost, 1);
+        note(&mut self.runs, self.targets.len(), run, None);
+        self.targets.push(to);
     }
 
     pub fn arc(&self, edge: usize) -> Arc {
@@ -63,7 +77,7 @@ impl Edges {
     }
 
     /// The distances from the nearest source, with an entry for every node.
-    pub fn distances(&self, sources: impl Iterator<Item = u32>) -> Result<Swept, Overflow> {
+    pub fn distances(&self, sources: impl Iterator<Item = u32>) -> Result<Swept, Error> {
         let mut swept = sweep(&mut &*self, sources)?;
         swept.nodes.resize(self.ends.len(), Distance::NEVER);
         swept.arcs.resize(self.runs.len(), Distance::NEVER);
@@ -101,12 +115,6 @@ impl Edges {
 }
 
 impl LazyGraph for &Edges {
-    type Error = Overflow;
-
-    fn settle(&mut self, _: u32, _: Distance) -> Result<bool, Overflow> {
-        Ok(true)
-    }
-
     fn arcs(&self, node: u32) -> Range<usize> {
         self.of(node as usize)
     }

@@ -1,14 +1,16 @@
 //! The states of a level and the single moves between them, with each state's distance from the start and the goal.
 
+use super::builder::{Builder, Made, OUTSIDE};
 use super::edges::Edges;
-use super::explore::{Builder, OUTSIDE, Reader, Trouble};
-use super::sweep::{Distance, Overflow, Run, sweep};
-use crate::compile::{Program, compile};
-use crate::machine::general::{Game, Halt};
-use crate::model::{Label, MetricId, Model, State, ids};
+use super::explorer::{Explorer, OutEdges};
+use super::sweep::{Distance, sweep};
+use crate::level::{Error, Level, Replay};
+use crate::machine::{GeneralCode, Run};
 use crate::passes::Passes;
-use crate::reference::{self, RunError};
-use crate::search::{Budget, Limit, StateIndex};
+use crate::plain::{Label, MetricId, Outcome, State, ids};
+use crate::search::{Budget, StateIndex};
+use crate::solve::Compiler;
+use crate::source::Problem;
 use std::fmt;
 use std::sync::Arc;
 
@@ -20,8 +22,9 @@ ids! {
 }
 
 /// A level's reachable states, or those within some [`Limits`]. Lost games are left out.
-pub struct Explored {
-    game: Game,
+pub struct Explored<'l> {
+    pub level: &'l dyn Level,
+    code: Arc<dyn GeneralCode>,
     metric: Option<MetricId>,
     index: StateIndex,
     /// Each node's state in the index.
@@ -30,6 +33,8 @@ pub struct Explored {
     nodes: Vec<u32>,
     pub(super) edges: Edges,
     starts: Vec<(NodeId, f64)>,
+    /// The position that each start is first met as, with its pieces as drawn.
+    pub(super) drawn: Vec<State>,
     goals: Vec<bool>,
     /// Whether a node has moves that lead outside the limits.
     open: Vec<bool>,
@@ -76,94 +81,61 @@ impl fmt::Display for Cut {
     }
 }
 
-/// Why a level could not be explored.
-#[derive(Clone, Debug)]
-pub enum Stopped {
-    Limit(Limit),
-    /// The rules cannot be run after these moves, as printed.
-    Error {
-        error: Box<RunError>,
-        moves: String,
-    },
-    /// A path costs more than 64 bits hold.
-    CostOverflow,
-}
-
-impl From<Overflow> for Stopped {
-    fn from(_: Overflow) -> Stopped {
-        Stopped::CostOverflow
-    }
-}
-
-impl From<RunError> for Stopped {
-    fn from(error: RunError) -> Stopped {
-        Stopped::Error { error: Box::new(error), moves: String::new() }
-    }
-}
-
-impl Explored {
+impl<'l> Explored<'l> {
     /// Explores a level. With no metric, as in a game of chance, every move costs 1.
-    pub fn new(model: &Model, metric: Option<MetricId>, limits: &Limits, budget: &Budget) -> Result<Explored, Stopped> {
-        let starts = reference::Interpreter::new(model).stop_when(&|| budget.check().is_err()).starts();
-        budget.check().map_err(Stopped::Limit)?;
-        let (starts, mut program) = (starts?, compile(model, limits.passes));
-        loop {
-            match Explored::attempt(&program, &starts, metric, limits, budget)? {
-                Some(explored) => return Ok(explored),
-                None => program = program.widened().expect("a program that is too narrow can be widened"),
-            }
-        }
-    }
-
-    /// Gives `None` if the program's states turn out to be too narrow.
-    fn attempt(
-        program: &Arc<Program>,
-        starts: &[reference::Outcome],
+    pub fn new(
+        level: &'l dyn Level,
         metric: Option<MetricId>,
         limits: &Limits,
         budget: &Budget,
-    ) -> Result<Option<Explored>, Stopped> {
-        let game = Game::new(program.clone(), metric);
-        let mut builder = Builder::new(&game, metric.map(|id| &program.model().metrics[id.index()]), limits, budget);
-        let mut chances: Vec<f64> = Vec::new();
-        for start in starts.iter().filter(|start| !start.lost) {
-            let (id, _) = builder.index.insert(&program.encode(&start.state)).map_err(Stopped::Limit)?;
-            chances.resize(builder.index.len(), 0.0);
-            chances[id as usize] += start.probability;
-        }
-        for state in &limits.along {
-            builder.index.insert(&program.encode(state)).map_err(Stopped::Limit)?;
-        }
-        if program.widened().is_some() {
-            return Ok(None);
-        }
-        let sources = 0..builder.index.len() as u32;
-        let swept = match sweep(&mut builder, sources) {
-            Ok(swept) => Some(swept),
-            Err(Trouble::Halt(Halt::Error)) => None,
-            Err(Trouble::Halt(Halt::TooNarrow)) => return Ok(None),
-            Err(Trouble::Halt(Halt::Stopped(limit)) | Trouble::Limit(limit)) => return Err(Stopped::Limit(limit)),
-            Err(Trouble::Overflow) => return Err(Stopped::CostOverflow),
-        };
+    ) -> Result<Self, Error> {
+        let starts = level.starts(budget)?;
+        Compiler::new(level, metric, limits.passes)
+            .run(|code| Explored::on(level, code, &starts, metric, limits, budget))
+    }
 
-        let Builder { index, states, mut nodes, mut edges, goals, cut, .. } = builder;
+    fn on(
+        level: &'l dyn Level,
+        code: Arc<dyn GeneralCode>,
+        starts: &[Outcome],
+        metric: Option<MetricId>,
+        limits: &Limits,
+        budget: &Budget,
+    ) -> Result<Self, Error> {
+        let (mut explorer, mut drawn, mut chances) = (Explorer::new(code.words()), Vec::new(), Vec::new());
+        for start in starts.iter().filter(|start| !start.lost) {
+            let id = explorer.insert(&code.encode(&start.state), None)? as usize;
+            drawn.resize_with(explorer.index.len(), || start.state.clone());
+            chances.resize(explorer.index.len(), 0.0);
+            chances[id] += start.probability;
+        }
+        limits.along.iter().try_fold(None, |last, state| explorer.insert(&code.encode(state), last).map(Some))?;
+        let explain = |path: &[Vec<u64>]| {
+            let start = drawn.iter().find(|start| code.encode(start) == path[0]).filter(|_| !code.is_too_narrow());
+            let Some(start) = start else { return Error::Disagreement("a state has no room") };
+            let mut replay = Replay::new(level, metric, start.clone());
+            replay.follow(&path[1..], &|state| code.encode(state)).err().unwrap_or_else(|| replay.fault())
+        };
+        let (lister, has_chance) = (code.lister(Some(budget)), level.about().has_chance);
+        let sources = 0..explorer.index.len() as u32;
+        let made = Made::default();
+        let mut builder = Builder { lister, limits, budget, has_chance, explain: &explain, explorer, made };
+        let swept = sweep(&mut builder, sources)?;
+
+        let (index, Made { states, mut nodes, mut edges, goals, cut }) = (builder.explorer.index, builder.made);
         nodes.resize(index.len(), OUTSIDE);
-        edges.ends.resize(states.len(), edges.targets.len() as u32);
         let node = |state: u32| Some(nodes[state as usize]).filter(|&node| node != OUTSIDE);
         let open = edges.renumber(node);
         let starts: Vec<_> =
             (0..).zip(chances).filter_map(|(state, odds)| Some((NodeId(node(state)?), odds))).collect();
-        let from_start = match &swept {
-            Some(swept) if limits.along.is_empty() => states.iter().map(|&id| swept.nodes[id as usize].cost).collect(),
-            _ => edges
-                .distances(starts.iter().map(|(node, _)| node.0))?
-                .nodes
-                .iter()
-                .map(|distance| distance.cost)
-                .collect(),
+        let from_start = match limits.along.is_empty() {
+            true => states.iter().map(|&id| swept.nodes[id as usize].cost).collect(),
+            false => edges.distances(starts.iter().map(|(node, _)| node.0))?.nodes.iter().map(|it| it.cost).collect(),
         };
         let mut explored = Explored {
-            game,
+            level,
+            code,
+            drawn,
             metric,
             index,
             states,
@@ -178,15 +150,12 @@ impl Explored {
             by_edge: Vec::new(),
             cut,
         };
-        if swept.is_none() {
-            return Err(explored.diagnose(NodeId(explored.len() as u32 - 1)));
-        }
         drop(swept);
         explored.measure_backwards()?;
-        Ok(Some(explored))
+        Ok(explored)
     }
 
-    fn measure_backwards(&mut self) -> Result<(), Overflow> {
+    fn measure_backwards(&mut self) -> Result<(), Error> {
         let (back, places) = self.edges.reversed();
         let swept = back.distances(self.nodes().filter(|&node| self.is_goal(node)).map(|node| node.0))?;
         self.by_edge = places.iter().map(|&place| swept.arcs[place as usize]).collect();
@@ -198,17 +167,12 @@ impl Explored {
         Ok(())
     }
 
-    pub fn model(&self) -> &Model {
-        self.game.program().model()
-    }
-
     pub fn metric(&self) -> Option<MetricId> {
         self.metric
     }
 
-    /// Whether some `repeat` was found never to end.
-    pub fn met_endless_repeat(&self) -> bool {
-        self.game.program().met_endless_repeat()
+    pub fn warnings(&self) -> Vec<Problem> {
+        self.code.warnings()
     }
 
     /// How many states there are.
@@ -244,12 +208,12 @@ impl Explored {
 
     /// A position that a node stands for. Interchangeable pieces may have swapped symbols.
     pub fn state(&self, node: NodeId) -> State {
-        self.game.program().decode(self.words(node))
+        self.code.decode(self.words(node))
     }
 
     /// The node of a reachable position, unless it was cut off.
     pub fn find(&self, state: &State) -> Option<NodeId> {
-        let id = self.index.find(&self.game.program().encode(state))?;
+        let id = self.index.find(&self.code.encode(state))?;
         Some(NodeId(self.nodes[id as usize])).filter(|node| node.0 != OUTSIDE)
     }
 
@@ -307,15 +271,13 @@ impl Explored {
 
     /// [`labels`](Self::labels) for many nodes, which keeps its scratch memory between them.
     pub fn labeller(&self) -> impl FnMut(NodeId) -> Vec<Label> {
-        let mut reader = Reader::new(&self.game, None);
+        let (mut lister, mut out) = (self.code.lister(None), OutEdges::default());
         move |node| {
             let mut labels = Vec::new();
-            if self.edges(node).len() > 0 && reader.read(&self.game, self.words(node)).is_ok() {
-                self.index.find_batch(&reader.words, &mut reader.ids);
-                reader.edges(|position, target, _| {
-                    if self.nodes[target as usize] != OUTSIDE {
-                        labels.push(self.game.label(reader.moves.get(position)));
-                    }
+            if self.edges(node).len() > 0 && lister.list(self.words(node), None, &mut out.moves).is_ok() {
+                out.find(&self.index);
+                out.merged(|position, _, target, _| {
+                    labels.extend((self.nodes[target as usize] != OUTSIDE).then(|| lister.label(position)));
                 });
             }
             labels

@@ -1,9 +1,10 @@
 //! A level's states as a graph: exploring it, and writing it for other programs and for a browser.
 
 mod advice;
+mod builder;
 mod edges;
-mod explore;
 mod explored;
+mod explorer;
 pub mod export;
 mod network;
 pub mod page;
@@ -12,7 +13,7 @@ mod sweep;
 #[cfg(test)]
 mod tests;
 
-pub use advice::{Advice, GoalHints, MoveValue, Scope, Snag};
-pub use explored::{Cut, EdgeId, Explored, Limits, NodeId, Stopped};
+pub use advice::{Advice, GoalHints, MoveValue, Scope};
+pub use explored::{Cut, EdgeId, Explored, Limits, NodeId};
+pub use explorer::Explorer;
 pub use network::{Edge, Network, Node, Selection, StateGraph};
-pub use sweep::Run;

@@ -1,8 +1,6 @@
 //! The nodes and edges that the exports show, one at a time or as a petgraph graph.
 
 use super::{EdgeId, Explored, NodeId};
-use crate::reference::print_label;
-use crate::view::Symbols;
 use petgraph::graph::{DiGraph, NodeIndex};
 use rustc_hash::FxHashMap;
 
@@ -61,7 +59,7 @@ pub struct Selection {
 
 /// The nodes and edges that a selection keeps, before any folding.
 pub struct Part<'e> {
-    explored: &'e Explored,
+    explored: &'e Explored<'e>,
     pub nodes: Vec<NodeId>,
     /// Each kept node's position in `nodes`.
     pub positions: Vec<u32>,
@@ -69,7 +67,7 @@ pub struct Part<'e> {
 }
 
 impl<'e> Part<'e> {
-    pub fn new(explored: &'e Explored, selection: Selection) -> Self {
+    pub fn new(explored: &'e Explored<'e>, selection: Selection) -> Self {
         let keeps = selection.optimal.then(|| explored.optimal_edges());
         let mut is_kept = vec![keeps.is_none(); explored.len()];
         if let Some(keeps) = &keeps {
@@ -127,7 +125,7 @@ pub struct Network<'e> {
 }
 
 impl<'e> Network<'e> {
-    pub fn new(explored: &'e Explored, selection: Selection) -> Self {
+    pub fn new(explored: &'e Explored<'e>, selection: Selection) -> Self {
         let part = Part::new(explored, selection);
         let regions = if selection.fold { part.regions() } else { (0..part.nodes.len() as u32).collect() };
         let (mut path_nodes, mut path_edges) = (vec![false; explored.len()], vec![false; explored.edge_count()]);
@@ -191,8 +189,8 @@ impl<'e> Network<'e> {
     }
 
     pub fn nodes(&self) -> impl Iterator<Item = Node> {
-        let (explored, symbols) = (self.part.explored, Symbols::new(self.part.explored.model()));
-        self.nodes.iter().map(move |node| Node { board: symbols.rows(&explored.state(node.id)), ..node.clone() })
+        let (explored, scene) = (self.part.explored, self.part.explored.level.stage().scene);
+        self.nodes.iter().map(move |node| Node { board: scene.rows(&explored.state(node.id)), ..node.clone() })
     }
 
     /// Each edge, after the positions of its ends among the nodes.
@@ -209,7 +207,7 @@ impl<'e> Network<'e> {
             explored.edges(id).zip(labels_of(id)).filter_map(move |(edge, label)| {
                 let (moves, (source, target)) = (moves(id, edge)?, self.ends(id, edge));
                 let weight = Edge {
-                    label: print_label(explored.model(), &state, &label),
+                    label: explored.level.print(&state, &label),
                     cost: explored.cost(edge),
                     probability: explored.probability(edge),
                     on_path: self.path_edges[edge.index()],

@@ -1,9 +1,9 @@
 //! Best moves and optimal paths in an explored graph, and their replay on the reference interpreter.
 
 use super::sweep::Distance;
-use super::{EdgeId, Explored, NodeId, Stopped};
-use crate::model::{Label, PieceId, State, Value};
-use crate::reference::{self, Line, RunError};
+use super::{EdgeId, Explored, NodeId};
+use crate::level::{Error, Line, Replay};
+use crate::plain::{Label, PieceId, State, Value, twins};
 
 /// A start, and the edges that lead on from it.
 #[derive(Clone, Debug)]
@@ -12,7 +12,7 @@ pub struct Route {
     pub edges: Vec<EdgeId>,
 }
 
-impl Explored {
+impl Explored<'_> {
     /// The least cost from a start to a goal.
     pub fn optimum(&self) -> Option<u64> {
         self.starts().iter().filter_map(|&(start, _)| self.to_goal(start)).min()
@@ -90,67 +90,26 @@ impl Explored {
         route
     }
 
-    /// Makes a route's moves on the reference interpreter, which shows them to be legal and names the pieces as drawn.
-    pub fn replay(&self, route: &Route) -> Result<Line, RunError> {
-        const AGREE: &str = "compiled code and the reference interpreter agree";
-        let at = |node, outcomes: &[reference::Outcome]| {
-            let outcome = outcomes.iter().find(|outcome| !outcome.lost && self.find(&outcome.state) == Some(node));
-            outcome.expect(AGREE).state.clone()
-        };
-        let mut node = route.start;
-        let mut line = Line::new(at(node, &reference::starts(self.model())?));
+    /// Makes a route's moves on the level's own rules, which shows them to be legal and names the pieces as drawn.
+    pub fn replay(&self, route: &Route) -> Result<Line, Error> {
+        let (mut replay, mut node) =
+            (Replay::new(self.level, None, self.drawn[route.start.index()].clone()), route.start);
         for &edge in &route.edges {
-            let state = line.end();
-            let label = self.label_in(state, node, edge);
-            let transition = match reference::run_label(self.model(), state, &label) {
-                Err(reference::Refusal::Error(error)) => return Err(error),
-                transition => transition.expect(AGREE),
-            };
+            let position = edge.index() - self.edges.of(node.index()).start;
+            let label = self.labels_in(replay.line.end(), node).swap_remove(position);
             node = self.target(edge);
-            line.push(self.model(), label, at(node, &transition.outcomes));
+            replay.play(label, |outcome| !outcome.lost && self.find(&outcome.state) == Some(node))?;
         }
-        Ok(line)
-    }
-
-    fn label_in(&self, state: &State, node: NodeId, edge: EdgeId) -> Label {
-        self.labels_in(state, node).swap_remove(edge.index() - self.edges.of(node.index()).start)
+        Ok(replay.line)
     }
 
     /// The move of each of a node's edges, with the pieces of any position that the node stands for.
     pub fn labels_in(&self, state: &State, node: NodeId) -> Vec<Label> {
-        let own = self.state(node);
-        let mut twins = vec![PieceId(0); own.pieces.len()];
-        for (&theirs, ours) in
-            own.pieces_in_order(self.model(), None).iter().zip(state.pieces_in_order(self.model(), None))
-        {
-            twins[theirs.index()] = ours;
-        }
-        let mut labels = self.labels(node);
+        let (twins, mut labels) = (twins(&self.state(node), state), self.labels(node));
         for value in labels.iter_mut().flat_map(|label| label.args.iter_mut().chain(&mut label.choices)) {
             *value = renamed(value, &twins);
         }
         labels
-    }
-
-    /// The error that the rules raise at a node, in the reference interpreter's words.
-    pub(super) fn diagnose(&self, node: NodeId) -> Stopped {
-        let model = self.model();
-        let line = match self.replay(&self.route_to(node)) {
-            Ok(line) => line,
-            Err(error) => return error.into(),
-        };
-        let state = line.end();
-        let run_all = || {
-            reference::is_goal(model, state)?;
-            for transition in reference::transitions(model, state)? {
-                self.metric()
-                    .map(|metric| reference::cost(model, metric, state, &transition.label, None))
-                    .transpose()?;
-            }
-            Ok(())
-        };
-        let error: RunError = run_all().expect_err("the reference interpreter raises the errors of compiled code");
-        Stopped::Error { moves: line.moves_and(model, error.label.as_ref()), error: Box::new(error) }
     }
 }
 

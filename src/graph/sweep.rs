@@ -3,6 +3,8 @@
 //! The cost of a move depends on whether it continues the run of the move before. So the arcs that belong to runs get
 //! distances of their own, as the nodes do.
 
+use crate::level::Error;
+use crate::machine::Run;
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
 use std::ops::Range;
@@ -28,13 +30,6 @@ impl Distance {
     }
 }
 
-/// The keys of a move that belongs to a run. A move continues the one before if its `before` is that one's `after`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Run {
-    pub before: u32,
-    pub after: u32,
-}
-
 /// A move, in the direction of the sweep.
 pub struct Arc {
     pub to: u32,
@@ -44,18 +39,15 @@ pub struct Arc {
 
 /// A graph to sweep, which may be built as the sweep goes.
 pub trait LazyGraph {
-    type Error: From<Overflow>;
-
     /// Called once for each node, nearest first, before its arcs are asked for. False ends the sweep.
-    fn settle(&mut self, node: u32, distance: Distance) -> Result<bool, Self::Error>;
+    fn settle(&mut self, _node: u32, _distance: Distance) -> Result<bool, Error> {
+        Ok(true)
+    }
 
     fn arcs(&self, node: u32) -> Range<usize>;
 
     fn arc(&self, arc: usize) -> Arc;
 }
-
-/// A path costs more than 64 bits hold.
-pub struct Overflow;
 
 /// The distances that a sweep found. Entries past the end of either list are [`Distance::NEVER`].
 #[derive(Default)]
@@ -102,7 +94,7 @@ impl Queue {
 }
 
 /// The distance of everything from the nearest source.
-pub fn sweep<T: LazyGraph>(graph: &mut T, sources: impl Iterator<Item = u32>) -> Result<Swept, T::Error> {
+pub fn sweep<T: LazyGraph>(graph: &mut T, sources: impl Iterator<Item = u32>) -> Result<Swept, Error> {
     let (mut swept, mut queue, mut settled) = (Swept::default(), Queue::default(), Vec::new());
     sources.for_each(|source| queue.offer(&mut swept.nodes, Item::Node(source), Distance::ZERO));
     while let Some((distance, item)) = queue.pop() {
@@ -129,7 +121,7 @@ pub fn sweep<T: LazyGraph>(graph: &mut T, sources: impl Iterator<Item = u32>) ->
             let arc = graph.arc(index);
             let goes_on = run.zip(arc.run).is_some_and(|(last, next)| last.after == next.before);
             if goes_on || is_new {
-                let distance = distance.then(if goes_on { 0 } else { arc.cost }).ok_or(Overflow)?;
+                let distance = distance.then(if goes_on { 0 } else { arc.cost }).ok_or_else(overflow)?;
                 match arc.run {
                     Some(_) => queue.offer(&mut swept.arcs, Item::Arc(index as u32), distance),
                     None => queue.offer(&mut swept.nodes, Item::Node(arc.to), distance),
@@ -138,4 +130,8 @@ pub fn sweep<T: LazyGraph>(graph: &mut T, sources: impl Iterator<Item = u32>) ->
         }
     }
     Ok(swept)
+}
+
+fn overflow() -> Error {
+    Error::in_rules("the cost of a path does not fit in 64 bits")
 }

@@ -1,25 +1,29 @@
-use super::{Cut, Explored, Limits, Network, Selection, Stopped};
+use super::{Cut, Explored, Limits, Network, Selection};
+use crate::level::Error;
 use crate::model::{Claim, Label, MetricId, Model, State};
+use crate::plain;
 use crate::reference;
 use crate::search::Budget;
 use crate::testing::{all_levels, example, model, random_program};
 
-fn explore(model: &Model, metric: u32, limits: &Limits) -> Explored {
+fn explore<'m>(model: &'m Model, metric: u32, limits: &Limits) -> Explored<'m> {
     Explored::new(model, (!model.has_chance).then_some(MetricId(metric)), limits, &Budget::default()).unwrap()
 }
 
-fn whole(model: &Model, metric: u32) -> Explored {
+fn whole(model: &Model, metric: u32) -> Explored<'_> {
     explore(model, metric, &Limits::default())
 }
 
 /// The cost of the marked path, counted by the reference interpreter.
-fn replayed_cost(explored: &Explored) -> Option<u64> {
-    let (model, line) = (explored.model(), explored.replay(&explored.solution()?).unwrap());
-    assert!(reference::is_goal(model, line.end()).unwrap());
+fn replayed_cost(model: &Model, explored: &Explored) -> Option<u64> {
+    let line = explored.replay(&explored.solution()?).unwrap();
+    assert!(reference::Interpreter::new(model).is_goal(line.end()).unwrap());
     let metric = explored.metric()?;
     let previous = [None].into_iter().chain(line.labels().map(Some));
     let steps = line.states(model).zip(line.labels()).zip(previous);
-    steps.map(|((state, label), previous)| reference::cost(model, metric, &state, label, previous).ok()).sum()
+    steps
+        .map(|((state, label), previous)| reference::Interpreter::new(model).cost(metric, &state, label, previous).ok())
+        .sum()
 }
 
 #[test]
@@ -46,7 +50,7 @@ fn counts_and_optima_are_those_that_the_levels_expect() {
                 .filter(|&node| explored.is_goal(node))
                 .map(|node| explored.cost_from_start(node))
                 .min();
-            assert_eq!([forwards, explored.optimum(), replayed_cost(&explored)], [optimum; 3], "{place}");
+            assert_eq!([forwards, explored.optimum(), replayed_cost(&model, &explored)], [optimum; 3], "{place}");
             checked += 1;
         }
     }
@@ -56,11 +60,13 @@ fn counts_and_optima_are_those_that_the_levels_expect() {
 /// The least costs by plain Dijkstra on the reference interpreter, over pairs of a position and the move that led to it.
 fn least_costs(model: &Model, metric: u32, from: &State) -> Vec<(State, u64)> {
     let successors = |(state, last): &(State, Option<Label>)| {
-        let step = |mut transition: reference::Transition| {
-            let cost = reference::cost(model, MetricId(metric), state, &transition.label, last.as_ref()).unwrap();
+        let step = |mut transition: plain::Transition| {
+            let cost = reference::Interpreter::new(model)
+                .cost(MetricId(metric), state, &transition.label, last.as_ref())
+                .unwrap();
             ((transition.outcomes.remove(0).state, Some(transition.label)), cost)
         };
-        reference::transitions(model, state).unwrap().into_iter().map(step).collect::<Vec<_>>()
+        reference::Interpreter::new(model).transitions(state).unwrap().into_iter().map(step).collect::<Vec<_>>()
     };
     let start = (from.clone(), None);
     pathfinding::prelude::dijkstra_reach(&start, successors).map(|item| (item.node.0, item.total_cost)).collect()
@@ -77,7 +83,7 @@ fn agrees_with_dijkstra(model: &Model, metric: u32) {
     assert!(from_start.is_sorted());
     for node in explored.nodes().step_by(explored.len().div_ceil(5)) {
         let reached = least_costs(model, metric, &explored.state(node));
-        let goals = reached.iter().filter(|(state, _)| reference::is_goal(model, state).unwrap());
+        let goals = reached.iter().filter(|(state, _)| reference::Interpreter::new(model).is_goal(state).unwrap());
         assert_eq!(explored.to_goal(node), goals.map(|(_, cost)| *cost).min());
     }
 }
@@ -134,7 +140,7 @@ fn a_graph_can_be_cut_round_a_solution() {
     let all = whole(&model, 0);
     let along = all.replay(&all.solution().unwrap()).unwrap().states(&model).collect();
     let part = explore(&model, 0, &Limits { max_states: Some(300), along, ..Limits::default() });
-    assert_eq!((part.len(), part.optimum(), replayed_cost(&part)), (300, Some(51), Some(51)));
+    assert_eq!((part.len(), part.optimum(), replayed_cost(&model, &part)), (300, Some(51), Some(51)));
     assert!(part.nodes().all(|node| part.cost_from_start(node) < 60));
 }
 
@@ -164,7 +170,8 @@ fn folding_counts_the_states_of_each_reversible_region() {
 
 #[test]
 fn the_outcomes_of_each_move_of_chance_add_up_to_one() {
-    let explored = whole(&example("2048", 3), 0);
+    let model = example("2048", 3);
+    let explored = whole(&model, 0);
     assert!((explored.starts().iter().map(|(_, odds)| odds).sum::<f64>() - 1.0).abs() < 1e-9);
     for node in explored.nodes() {
         let edges: Vec<_> = explored.labels(node).into_iter().zip(explored.edges(node)).collect();
@@ -180,7 +187,7 @@ fn the_outcomes_of_each_move_of_chance_add_up_to_one() {
 fn an_error_in_the_rules_comes_with_the_moves_that_lead_to_it() {
     let model = model("var x: 0..2\nmove up() { x += 1 }");
     match Explored::new(&model, Some(MetricId(0)), &Limits::default(), &Budget::default()) {
-        Err(Stopped::Error { moves, .. }) => assert_eq!(moves, "up() up() up()"),
+        Err(Error::Rules { problem, .. }) => assert!(problem.help.unwrap().contains("here: up() up() up()\n")),
         _ => panic!("x leaves its type"),
     }
 }

@@ -3,7 +3,6 @@
 //! Each rests on a property that is checked on the task's rules. Which of them to use, and when, is for the planner.
 
 mod assignment;
-pub mod bidirectional;
 pub mod box_pushing;
 mod generator;
 pub mod goal;
@@ -11,7 +10,7 @@ mod invariant;
 pub mod matching;
 pub mod normal;
 pub mod patterns;
-mod reversal;
+pub mod reversal;
 pub mod sliding_tile;
 #[cfg(test)]
 mod tests;

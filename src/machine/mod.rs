@@ -2,12 +2,18 @@
 
 pub mod cpu;
 pub mod general;
+mod moves;
 pub mod rules;
 pub mod tabulated;
 
-use crate::model::State;
-use crate::search::Space;
+pub use moves::{End, Moves, Run, Way};
+
+use crate::passes::Verdict;
+use crate::plain::{Label, State};
+use crate::search::{Break, Budget, Space};
+use crate::source::Problem;
 use serde::{Deserialize, Serialize};
+use std::sync::Arc;
 
 /// Some bits of a state: the first, how many, how they are encoded, and the numbers that say what they hold.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -29,4 +35,36 @@ pub trait Machine: Space {
 
     /// The code, for `puzl compile`.
     fn ir(&self) -> String;
+}
+
+/// The machine that every level has. Only one that was made for a metric may be searched as a [`Space`].
+pub trait GeneralCode: Machine + Send {
+    /// A plain state that packs to these words. Like pieces may have swapped identities.
+    fn decode(&self, words: &[u64]) -> State;
+
+    /// One thread's way to list single moves. Given a budget, the work on a state that takes long ends with that.
+    fn lister(&self, budget: Option<&Budget>) -> Box<dyn Lister>;
+
+    /// The same, with a promise from the caller that every move can be undone at the same cost.
+    fn reversible(&self) -> Arc<dyn GeneralCode>;
+
+    /// Whether a state has outgrown a guessed capacity. Every run then faults, and the work must begin again on wider code.
+    fn is_too_narrow(&self) -> bool;
+
+    /// What became of its passes.
+    fn verdicts(&self) -> Vec<Verdict>;
+
+    /// What running it has shown about the rules.
+    fn warnings(&self) -> Vec<Problem>;
+}
+
+/// Lists the single moves of packed states.
+pub trait Lister: Send {
+    fn is_goal(&mut self, state: &[u64]) -> Result<bool, Break>;
+
+    /// Replaces `out` with the legal moves, in a fixed order. Given a seed, each has one outcome, drawn by its odds.
+    fn list(&mut self, state: &[u64], seed: Option<u64>, out: &mut Moves) -> Result<(), Break>;
+
+    /// The name of a move of the last list, for the [decoded](GeneralCode::decode) state.
+    fn label(&self, index: usize) -> Label;
 }

@@ -1,65 +1,23 @@
 //! One level of a puzzle: typed, resolved, with constants folded and sugar removed. Knows nothing of syntax.
 
-mod automorphisms;
-mod board;
 mod code;
-mod label;
 pub mod ops;
-mod state;
+mod pieces;
 mod types;
-mod value;
 mod visit;
 
-pub use automorphisms::{Automorphism, extend_group};
-pub use board::*;
+pub use crate::plain::*;
 pub use code::*;
-pub use label::*;
-pub use state::*;
 pub use types::*;
-pub use value::*;
 pub use visit::Node;
 
 use crate::source::Span;
 
-/// Declares `u32` newtypes that index the lists of a larger structure.
-macro_rules! ids {
-    ($($(#[$doc:meta])* $name:ident),* $(,)?) => {$(
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        pub struct $name(pub u32);
-
-        impl $name {
-            /// The position in the list that this indexes.
-            #[inline]
-            pub fn index(self) -> usize {
-                self.0 as usize
-            }
-        }
-    )*};
-}
-pub(crate) use ids;
-
 ids! {
-    /// Indexes [`Board::cells`]: reading order, or a graph's declared order. Walls have none.
-    CellId,
-    /// Indexes the board's directions, clockwise from the first that the language lists.
-    DirId,
-    /// Indexes [`Model::enums`].
-    EnumId,
-    /// Indexes [`Model::kinds`].
-    KindId,
-    /// Indexes [`Model::vars`] and [`State::vars`].
-    VarId,
     /// Indexes [`Model::functions`].
     FunctionId,
-    /// Indexes [`Model::moves`].
-    MoveId,
-    /// Indexes [`Model::metrics`].
-    MetricId,
     /// Indexes the [`Routine::locals`] of the enclosing routine.
     LocalId,
-    /// Indexes [`State::pieces`]: a physical piece, wherever it moves.
-    PieceId,
 }
 
 /// Everything about one level.

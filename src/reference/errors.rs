@@ -118,20 +118,11 @@ impl Failure {
 }
 
 /// The warning for a `repeat` that comes back to an earlier state.
-pub fn endless_repeat(span: Span) -> Problem {
+pub(super) fn endless_repeat(span: Option<Span>) -> Problem {
     Problem {
         severity: Severity::Warning,
-        message: "this `repeat` can go round for ever".into(),
-        labels: vec![(span, "it comes back to an earlier state".into())],
+        message: format!("{} `repeat` can go round for ever", if span.is_some() { "this" } else { "a" }),
+        labels: span.into_iter().map(|span| (span, "it comes back to an earlier state".into())).collect(),
         help: Some("a move that would never end counts as illegal".into()),
-    }
-}
-
-/// The same warning from compiled code, which knows that it met such a `repeat`, but not which.
-pub fn endless_repeat_somewhere() -> Problem {
-    Problem {
-        message: "a `repeat` can go round for ever".into(),
-        labels: Vec::new(),
-        ..endless_repeat(Span::default())
     }
 }

@@ -1,10 +1,10 @@
 //! Works out expressions.
 
 use super::run::{Run, Values};
-use super::{Cause, RunError, same_state};
+use super::{Cause, RunError};
 use crate::model::ops::{self, Trap};
 use crate::model::{
-    Binary, Binder, CellTest, Expr, ExprKind, Fold, Property, Routine, Sort, Type, Unary, Value, Wanted,
+    Binary, Binder, CellTest, Expr, ExprKind, Fold, Property, Routine, Sort, Type, Unary, Value, Wanted, same_state,
 };
 
 type Result<T> = std::result::Result<T, Box<RunError>>;

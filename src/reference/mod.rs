@@ -3,8 +3,6 @@
 mod errors;
 mod explain;
 mod expressions;
-mod key;
-mod line;
 mod parse;
 mod pieces;
 mod print;
@@ -15,18 +13,17 @@ mod tests;
 mod transitions;
 
 pub use errors::*;
-pub use key::*;
-pub use line::Line;
 pub use parse::*;
 pub use print::*;
 
-use crate::model::{Cost, Expr, Label, MetricId, Model, Routine, State, Stmt, Value};
+use crate::model::{Cost, Expr, Label, MetricId, Model, Outcome, Routine, State, Stmt, Value, key};
 use crate::source::{Problem, Span};
 use run::Run;
-use smallvec::SmallVec;
+use rustc_hash::FxHashSet;
 use std::cell::{Cell, RefCell};
+use std::collections::VecDeque;
 
-/// Runs one level. The free functions of this module are its methods with no hooks set.
+/// Runs one level.
 pub struct Interpreter<'a> {
     model: &'a Model,
     /// Counts statements, expressions and the members of collections made.
@@ -35,27 +32,6 @@ pub struct Interpreter<'a> {
     stop: Option<&'a dyn Fn() -> bool>,
     trace: Option<&'a dyn Fn(Trace)>,
     endless: RefCell<Vec<Span>>,
-}
-
-/// One legal way to make a move, and what may come of it.
-#[derive(Clone, Debug)]
-pub struct Transition {
-    pub label: Label,
-    /// Exactly one, unless a `random` ran. No two are equal in state, score and `lost`.
-    pub outcomes: SmallVec<[Outcome; 1]>,
-    /// The state and the score so far at the first `random`, if one ran.
-    pub afterstate: Option<(State, u64)>,
-}
-
-/// Where a move or the start ends.
-#[derive(Clone, Debug)]
-pub struct Outcome {
-    pub state: State,
-    pub probability: f64,
-    /// What the whole move scored.
-    pub score: u64,
-    /// Whether `lose` holds here, after a `random`.
-    pub lost: bool,
 }
 
 /// One step of a move, up to its first `random`. Statements inside defs are not reported.
@@ -111,7 +87,7 @@ impl<'a> Interpreter<'a> {
 
     /// One warning for each `repeat` that has been found never to end.
     pub fn endless_repeats(&self) -> Vec<Problem> {
-        self.endless.borrow().iter().map(|&span| endless_repeat(span)).collect()
+        self.endless.borrow().iter().map(|&span| endless_repeat(Some(span))).collect()
     }
 
     pub fn is_goal(&self, state: &State) -> Result<bool, RunError> {
@@ -171,6 +147,18 @@ impl<'a> Interpreter<'a> {
     }
 }
 
+/// The warning for a `repeat` that compiled code has found not to end, at its place if a short search meets it again.
+pub fn find_endless_repeat(model: &Model) -> Problem {
+    let (rules, mut seen) = (Interpreter::new(model).max_work(20_000_000), FxHashSet::default());
+    let mut open = VecDeque::from_iter(rules.starts().into_iter().flatten());
+    while let Some(Outcome { state, .. }) = open.pop_front().filter(|_| rules.endless.borrow().is_empty()) {
+        if seen.len() < 2000 && seen.insert(key(&state)) {
+            open.extend(rules.transitions(&state).into_iter().flatten().flat_map(|transition| transition.outcomes));
+        }
+    }
+    endless_repeat(rules.endless.take().first().copied())
+}
+
 /// Works out an expression in `model.laid_out`, counting `work` down. The model may be half built.
 pub fn eval(model: &Model, expr: &Expr, work: &mut u64) -> Result<Value, RunError> {
     let interpreter = Interpreter::new(model).max_work(*work);
@@ -182,30 +170,4 @@ pub fn eval(model: &Model, expr: &Expr, work: &mut u64) -> Result<Value, RunErro
 /// See [`Interpreter::starts`].
 pub fn starts(model: &Model) -> Result<Vec<Outcome>, RunError> {
     Interpreter::new(model).starts()
-}
-
-/// See [`Interpreter::transitions`].
-pub fn transitions(model: &Model, state: &State) -> Result<Vec<Transition>, RunError> {
-    Interpreter::new(model).transitions(state)
-}
-
-/// See [`Interpreter::run_label`].
-pub fn run_label(model: &Model, state: &State, label: &Label) -> Result<Transition, Refusal> {
-    Interpreter::new(model).run_label(state, label)
-}
-
-/// See [`Interpreter::is_goal`].
-pub fn is_goal(model: &Model, state: &State) -> Result<bool, RunError> {
-    Interpreter::new(model).is_goal(state)
-}
-
-/// See [`Interpreter::cost`].
-pub fn cost(
-    model: &Model,
-    metric: MetricId,
-    before: &State,
-    label: &Label,
-    previous: Option<&Label>,
-) -> Result<u64, RunError> {
-    Interpreter::new(model).cost(metric, before, label, previous)
 }

@@ -1,11 +1,13 @@
 //! Runs statements, up to the next point where the player or chance has a say.
 
-use super::key::{Likeness, likeness};
 use super::pieces::Landings;
 use super::run::{Halt, Reason, Run, Scope};
-use super::{Cause, Event, RunError, Trace, same_state};
+use super::{Cause, Event, RunError, Trace};
 use crate::model::ops::Trap;
-use crate::model::{Binder, Body, Expr, LocalId, PieceId, Place, Root, Routine, Stmt, StmtKind, Type, Value, VarId};
+use crate::model::{
+    Binder, Body, Expr, Likeness, LocalId, PieceId, Place, Root, Routine, Stmt, StmtKind, Type, Value, VarId, likeness,
+    same_state,
+};
 use smallvec::{SmallVec, smallvec};
 use std::sync::Arc;
 

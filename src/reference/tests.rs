@@ -3,6 +3,7 @@
 use super::*;
 use crate::check::{Document, Overrides};
 use crate::model::Claim;
+use crate::plain::{Key, Transition, same_state};
 use crate::testing;
 use rustc_hash::FxHashMap;
 use std::collections::{BTreeSet, HashSet};
@@ -22,7 +23,7 @@ impl Space {
         starts(model)?.iter().for_each(|start| space.add(start));
         let mut next = 0;
         while next < space.states.len().min(limit) {
-            let transitions = transitions(model, &space.states[next].0)?;
+            let transitions = Interpreter::new(model).transitions(&space.states[next].0)?;
             transitions.iter().flat_map(|transition| &transition.outcomes).for_each(|outcome| space.add(outcome));
             space.states[next].1 = transitions;
             next += 1;
@@ -50,7 +51,7 @@ impl Space {
             .iter()
             .map(|(_, transitions)| transitions.iter().map(|transition| edges(&transition.outcomes)).collect())
             .collect();
-        let won = |(state, _): &(State, _)| f64::from(for_goal && is_goal(model, state).unwrap());
+        let won = |(state, _): &(State, _)| f64::from(for_goal && Interpreter::new(model).is_goal(state).unwrap());
         let mut values: Vec<f64> = self.states.iter().map(won).collect();
         for _ in 0..100 {
             for (i, moves) in moves.iter().enumerate().rev() {
@@ -67,7 +68,7 @@ fn optimum(model: &Model, metric: MetricId) -> Option<u64> {
     let (mut open, mut closed) = (BTreeSet::from([(0, 0)]), HashSet::new());
     while let Some((paid, node)) = open.pop_first() {
         let (state, last) = nodes[node].clone();
-        if is_goal(model, &state).unwrap() {
+        if Interpreter::new(model).is_goal(&state).unwrap() {
             return Some(paid);
         }
         let in_run = |label: &&Label| matches!(model.metrics[metric.index()].costs[label.id.index()], Cost::OncePer(_));
@@ -76,9 +77,9 @@ fn optimum(model: &Model, metric: MetricId) -> Option<u64> {
         let run =
             last.as_ref().filter(in_run).map(|label| (label.id, label.args.iter().map(place).collect::<Vec<_>>()));
         if closed.insert((key(&state), run)) {
-            for mut transition in transitions(model, &state).unwrap() {
+            for mut transition in Interpreter::new(model).transitions(&state).unwrap() {
                 open.insert((
-                    paid + cost(model, metric, &state, &transition.label, last.as_ref()).unwrap(),
+                    paid + Interpreter::new(model).cost(metric, &state, &transition.label, last.as_ref()).unwrap(),
                     nodes.len(),
                 ));
                 nodes.push((transition.outcomes.remove(0).state, Some(transition.label)));
@@ -106,7 +107,9 @@ fn small_levels_have_their_expected_answers() {
             let holds = match expect.claim {
                 Claim::States(count) => space.states.len() as u64 == count,
                 Claim::Optimum(metric, cost) => optimum(&model, metric) == Some(cost),
-                Claim::Unsolvable => space.states.iter().all(|(state, _)| !is_goal(&model, state).unwrap()),
+                Claim::Unsolvable => {
+                    space.states.iter().all(|(state, _)| !Interpreter::new(&model).is_goal(state).unwrap())
+                }
                 Claim::Chance(known) | Claim::Score(known) => {
                     let best = space.best(&model, matches!(expect.claim, Claim::Chance(_)));
                     (best - known.value).abs() <= 0.5 * 0.1f64.powi(known.places as i32)
@@ -132,7 +135,7 @@ fn labels_read_back(model: &Model) -> usize {
         for (transition, text) in transitions.iter().zip(&texts) {
             assert_eq!(parse_label(model, state, text).as_ref(), Ok(&transition.label), "{}: {text}", model.name);
             assert_eq!(
-                results(&run_label(model, state, &transition.label).unwrap()),
+                results(&Interpreter::new(model).run_label(state, &transition.label).unwrap()),
                 results(transition),
                 "{}: {text}",
                 model.name
@@ -156,7 +159,8 @@ fn first_labels(text: &str) -> Vec<String> {
     let model = testing::model(text);
     let state = starts(&model).unwrap().remove(0).state;
     assert!(labels_read_back(&model) > 0);
-    transitions(&model, &state)
+    Interpreter::new(&model)
+        .transitions(&state)
         .unwrap()
         .iter()
         .map(|transition| print_label(&model, &state, &transition.label))
@@ -214,7 +218,7 @@ fn an_endless_repeat_fails_with_one_warning_after_a_lead_in() {
 #[test]
 fn a_local_of_the_round_does_not_keep_a_repeat_going() {
     let model = testing::model("var n: 0..9; move go() { repeat { var k: 0..9 = n; score 1; n = min(k + 1, 2) } }");
-    assert_eq!(transitions(&model, &model.laid_out).unwrap()[0].outcomes[0].score, 3);
+    assert_eq!(Interpreter::new(&model).transitions(&model.laid_out).unwrap()[0].outcomes[0].score, 3);
 }
 
 #[test]

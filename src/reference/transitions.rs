@@ -2,8 +2,8 @@
 
 use super::run::{Halt, Reason, Run};
 use super::statements::{Frame, Frames};
-use super::{Cause, Event, Failure, Interpreter, Outcome, Refusal, RunError, Transition, key, same_state};
-use crate::model::{Binder, Expr, Label, MoveId, State, Stmt, StmtKind, Value};
+use super::{Cause, Event, Failure, Interpreter, Refusal, RunError};
+use crate::model::{Binder, Expr, Label, MoveId, Outcome, State, Stmt, StmtKind, Transition, Value, key, same_state};
 use crate::source::Span;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -74,19 +74,12 @@ impl Interpreter<'_> {
     /// Every legal way to move: by move, then by arguments, then by choices, each in order.
     pub fn transitions(&self, state: &State) -> Result<Vec<Transition>, RunError> {
         let mut transitions = Vec::new();
-        self.each_transition(state, |transition| {
-            transitions.push(transition);
-            Ok(())
-        })?;
+        self.each_transition(state, &mut |transition| transitions.push(transition))?;
         Ok(transitions)
     }
 
     /// Like [`transitions`](Interpreter::transitions), but holds only those of one move and its arguments at a time.
-    pub fn each_transition(
-        &self,
-        state: &State,
-        mut take: impl FnMut(Transition) -> Result<(), RunError>,
-    ) -> Result<(), RunError> {
+    pub fn each_transition(&self, state: &State, take: &mut dyn FnMut(Transition)) -> Result<(), RunError> {
         let (mut transitions, mut taken) = (Vec::new(), 0);
         for (id, routine) in self.model.moves.iter().enumerate() {
             let types =
@@ -107,7 +100,7 @@ impl Interpreter<'_> {
                 if taken > MAX_WAYS {
                     return Err(RunError::new(routine.span, Cause::TooManyWays(MAX_WAYS)));
                 }
-                transitions.drain(..).try_for_each(&mut take)?;
+                transitions.drain(..).for_each(&mut *take);
             }
         }
         Ok(())

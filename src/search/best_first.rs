@@ -5,13 +5,12 @@
 
 use std::collections::BTreeMap;
 
-use super::blind::Gate;
 use super::context::WorkerContext;
 use super::costs::Costs;
 use super::outcome::{Cause, Stop, Tally, doubling_bytes};
 use super::words::Width;
 use super::workers::{StepTimer, Workers};
-use super::{Break, DEAD_END, Halt, Limit, Outcome, Path, Question, Settings, Space, StateIndex};
+use super::{Break, DEAD_END, Gate, Halt, Limit, Outcome, Path, Question, Search, Settings, Space, StateIndex};
 use crate::host::Pages;
 use crate::host::threads::Stopwatch;
 
@@ -150,6 +149,15 @@ impl Job {
     }
 }
 
+impl Search for BestFirst<'_> {
+    fn through(&mut self, gate: &mut Gate) -> (Outcome, Tally) {
+        let ended = self.advance(gate);
+        let mut tally = Tally { stored: self.nodes.index.len() as u64, ..gate.take(&mut self.tally) };
+        tally.depths.pop_if(|&mut (cost, _)| ended.is_err() && cost >= self.proved);
+        (ended.unwrap_or_else(|stop| Outcome::Halted(stop.halt(self.proved))), tally)
+    }
+}
+
 impl<'a> BestFirst<'a> {
     /// A search in order of cost plus `weight` times the bound, or of cost alone if there is no weight.
     pub fn new(space: &'a dyn Space, settings: &'a Settings, question: Question, weight: Option<f64>) -> Self {
@@ -170,13 +178,6 @@ impl<'a> BestFirst<'a> {
             overflowed: false,
             tally: Tally::default(),
         }
-    }
-
-    pub(super) fn run(&mut self, gate: &mut Gate) -> (Outcome, Tally) {
-        let ended = self.advance(gate);
-        let mut tally = Tally { stored: self.nodes.index.len() as u64, ..gate.take(&mut self.tally) };
-        tally.depths.pop_if(|&mut (cost, _)| ended.is_err() && cost >= self.proved);
-        (ended.unwrap_or_else(|stop| Outcome::Halted(stop.halt(self.proved))), tally)
     }
 
     fn advance(&mut self, gate: &mut Gate) -> Result<Outcome, Stop> {

@@ -1,37 +1,18 @@
-//! IDA* on any [`Space`]. It remembers states while there is room for them, and goes on without when there is not.
+//! IDA* (Korf, 1985) on any [`Space`]. It remembers states while there is room for them, and goes on without when there
+//! is not.
 
-use super::{Break, Budget, DEAD_END, Expander, Halt, Limit, Outcome, Path, Report, Space, StateIndex, Successors};
-
-/// A path that costs at most `weight` times the least, given that none costs less than `proved`.
-pub fn ida_star(space: &dyn Space, budget: &Budget, weight: f64, proved: u64) -> Report {
-    let facts = space.facts();
-    let mut expander = space.expander();
-    expander.watch(Some(budget));
-    let mut search = Search {
-        expander,
-        has_bound: facts.has_bound,
-        words: space.words(),
-        budget,
-        weight: (weight.clamp(1.0, 1e6) * UNIT as f64) as u128,
-        known: StateIndex::new(space.words()),
-        visits: Vec::new(),
-        has_room: true,
-        stack: Vec::new(),
-        depth: 0,
-        expanded: 0,
-        proved,
-    };
-    let outcome = search.run(&space.start()).unwrap_or_else(Outcome::Halted);
-    Report { outcome, expanded: search.expanded, stored: search.known.len() as u64 }
-}
+use super::outcome::Tally;
+use super::{
+    Break, Budget, DEAD_END, Expander, Gate, Halt, Limit, Outcome, Path, Search, Space, StateIndex, Successors,
+};
 
 /// Weights are in fixed point, with this for 1.
 const UNIT: u128 = 1 << 10;
 
-struct Search<'a> {
+pub struct IdaStar<'a> {
     expander: Box<dyn Expander + 'a>,
     has_bound: bool,
-    words: usize,
+    start: Vec<u64>,
     budget: &'a Budget,
     weight: u128,
     known: StateIndex,
@@ -43,6 +24,13 @@ struct Search<'a> {
     depth: usize,
     expanded: u64,
     proved: u64,
+    round: u64,
+    /// The greatest priority that this round allows, and the least beyond it so far.
+    threshold: u128,
+    next: Option<u128>,
+    /// The state to enter next, and its cost and id once it has been picked.
+    state: Vec<u64>,
+    picked: Option<(u64, Option<u32>)>,
 }
 
 #[derive(Default)]
@@ -55,21 +43,54 @@ struct Frame {
     tried: usize,
 }
 
-impl Search<'_> {
-    fn run(&mut self, start: &[u64]) -> Result<Outcome, Halt> {
-        let mut bounds = Vec::new();
-        if self.has_bound
-            && let Err(broken) = self.expander.try_bound(start, &mut bounds)
-        {
-            return Err(self.halt(broken.map(|_| Path { states: vec![start.to_vec()], cost: 0 })));
+impl Search for IdaStar<'_> {
+    fn through(&mut self, gate: &mut Gate) -> (Outcome, Tally) {
+        let outcome = self.advance(gate).unwrap_or_else(Outcome::Halted);
+        (outcome, Tally { expanded: self.expanded, stored: self.known.len() as u64, depths: Vec::new() })
+    }
+}
+
+impl<'a> IdaStar<'a> {
+    /// A search for a path that costs at most `weight` times the least, given that none costs less than `proved`.
+    pub fn new(space: &'a dyn Space, budget: &'a Budget, weight: f64, proved: u64) -> Self {
+        let mut expander = space.expander();
+        expander.watch(Some(budget));
+        IdaStar {
+            expander,
+            has_bound: space.facts().has_bound,
+            start: space.start(),
+            budget,
+            weight: (weight.clamp(1.0, 1e6) * UNIT as f64) as u128,
+            known: StateIndex::new(space.words()),
+            visits: Vec::new(),
+            has_room: true,
+            stack: Vec::new(),
+            depth: 0,
+            expanded: 0,
+            proved,
+            round: 0,
+            threshold: 0,
+            next: None,
+            state: space.start(),
+            picked: None,
         }
-        let mut threshold = self.priority(0, bounds.pop().unwrap_or(0)).map(|first| first.max(self.proved.into()));
-        let mut round = 0;
-        while let Some(limit) = threshold {
-            // A state on a best path was turned away, and its priority is at most the weight times that path's cost.
-            self.proved = self.proved.max((limit * UNIT).div_ceil(self.weight).try_into().unwrap_or(u64::MAX));
-            (threshold, round) = (None, round + 1);
-            if self.round(start, round, limit, &mut threshold)? {
+    }
+
+    fn advance(&mut self, gate: &mut Gate) -> Result<Outcome, Halt> {
+        if self.round == 0 {
+            let mut bounds = Vec::new();
+            if self.has_bound
+                && let Err(broken) = self.expander.try_bound(&self.start, &mut bounds)
+            {
+                return Err(self.halt(broken.map(|_| Path { states: vec![self.start.clone()], cost: 0 })));
+            }
+            self.next = self.priority(0, bounds.pop().unwrap_or(0)).map(|first| first.max(self.proved.into()));
+        }
+        while let Some((cost, id)) = self.picked.or_else(|| self.pick()) {
+            self.picked = Some((cost, id));
+            self.poll(gate).map_err(|limit| self.halt(limit.into()))?;
+            self.picked = None;
+            if self.enter(cost, id)? {
                 return Ok(Outcome::Solved(self.path()));
             }
         }
@@ -80,46 +101,44 @@ impl Search<'_> {
         (bound != DEAD_END).then(|| u128::from(cost) + u128::from(bound) * self.weight / UNIT)
     }
 
-    /// Whether there is a goal within the limit. `next` gets the least priority beyond it.
-    fn round(&mut self, start: &[u64], round: u64, limit: u128, next: &mut Option<u128>) -> Result<bool, Halt> {
-        let mut state = start.to_vec();
-        if self.enter(&state, 0, round, None)? {
-            return Ok(true);
-        }
+    /// Sets `state` to the next one within the threshold, or else to the start of the next round, if there is one.
+    fn pick(&mut self) -> Option<(u64, Option<u32>)> {
         while let Some(frame) = self.depth.checked_sub(1).map(|top| &mut self.stack[top]) {
             let at = frame.tried;
-            let Some(successor) = frame.successors.states.chunks(self.words).nth(at) else {
+            let Some(successor) = frame.successors.states.chunks(self.start.len()).nth(at) else {
                 self.depth -= 1;
                 continue;
             };
             frame.tried += 1;
-            state.copy_from_slice(successor);
+            self.state.copy_from_slice(successor);
             let cost = frame.cost.saturating_add(frame.successors.costs.get(at).copied().unwrap_or(1));
             let bound = frame.bounds.get(at).copied().unwrap_or(0);
             let Some(priority) = self.priority(cost, bound) else { continue };
-            let id = self.known.find(&state);
+            let id = self.known.find(&self.state);
             let is_repeat = match id.map(|id| self.visits[id as usize]) {
-                Some((least, last)) => cost > least || (cost, round) == (least, last),
-                None => !self.has_room && self.stack[..self.depth].iter().any(|frame| frame.state == state),
+                Some((least, last)) => cost > least || (cost, self.round) == (least, last),
+                None => !self.has_room && self.stack[..self.depth].iter().any(|frame| frame.state == self.state),
             };
             if is_repeat {
                 continue;
-            } else if priority > limit {
-                *next = Some(next.map_or(priority, |least| least.min(priority)));
-            } else if self.enter(&state, cost, round, id)? {
-                return Ok(true);
+            } else if priority <= self.threshold {
+                return Some((cost, id));
             }
+            self.next = Some(self.next.map_or(priority, |least| least.min(priority)));
         }
-        Ok(false)
+        (self.threshold, self.round) = (self.next.take()?, self.round + 1);
+        // A state on a best path was turned away, and its priority is at most the weight times that path's cost.
+        self.proved = self.proved.max((self.threshold * UNIT).div_ceil(self.weight).try_into().unwrap_or(u64::MAX));
+        self.state.copy_from_slice(&self.start);
+        Some((0, None))
     }
 
-    /// Adds a state to the path, and says whether it is a goal.
-    fn enter(&mut self, state: &[u64], cost: u64, round: u64, id: Option<u32>) -> Result<bool, Halt> {
-        self.poll().map_err(|limit| self.halt(limit.into()))?;
-        self.remember(state, id, (cost, round));
+    /// Adds `state` to the path, and says whether it is a goal.
+    fn enter(&mut self, cost: u64, id: Option<u32>) -> Result<bool, Halt> {
+        self.remember(id, (cost, self.round));
         self.depth += 1;
         self.stack.resize_with(self.stack.len().max(self.depth), Frame::default);
-        let frame = &mut self.stack[self.depth - 1];
+        let (frame, state) = (&mut self.stack[self.depth - 1], &self.state);
         (frame.cost, frame.tried) = (cost, 0);
         state.clone_into(&mut frame.state);
         frame.successors.states.clear();
@@ -139,7 +158,7 @@ impl Search<'_> {
         {
             return Err(self.halt(broken.map(|index| {
                 let (mut path, successors) = (self.path(), &self.stack[self.depth - 1].successors);
-                path.states.push(successors.states[index * self.words..][..self.words].to_vec());
+                path.states.push(successors.states[index * self.start.len()..][..self.start.len()].to_vec());
                 Path { cost: cost.saturating_add(successors.costs.get(index).copied().unwrap_or(1)), ..path }
             })));
         }
@@ -150,30 +169,31 @@ impl Search<'_> {
         broken.state().map_or_else(|limit| Halt::Limit { limit, lower_bound: self.proved }, Halt::Fault)
     }
 
-    fn remember(&mut self, state: &[u64], id: Option<u32>, visit: (u64, u64)) {
+    fn remember(&mut self, id: Option<u32>, visit: (u64, u64)) {
         // Both lists may double before the next look.
         let bytes = 2 * (self.known.bytes() + size_of_val(&self.visits[..]) as u64);
         self.has_room = self.has_room && self.budget.check_memory(2 * bytes).is_ok();
-        match id.or_else(|| self.has_room.then(|| self.known.insert(state).ok()).flatten().map(|(id, _)| id)) {
+        match id.or_else(|| self.has_room.then(|| self.known.insert(&self.state).ok()).flatten().map(|(id, _)| id)) {
             Some(id) if (id as usize) < self.visits.len() => self.visits[id as usize] = visit,
             Some(_) => self.visits.push(visit),
             None => self.has_room = false,
         }
     }
 
-    fn poll(&self) -> Result<(), Limit> {
+    fn poll(&self, gate: &mut Gate) -> Result<(), Limit> {
         if self.expanded.is_multiple_of(64) {
             self.budget.progress.set(self.expanded, self.proved);
             self.budget.check()?;
         }
-        self.budget.check_expansions(self.expanded + 1)
+        gate.pass(self.budget, self.expanded, 1, self.proved)
     }
 
     /// The cost is that of the cheapest edges, which a weighted search need not have taken.
     fn path(&self) -> Path {
         let frames = &self.stack[..self.depth];
         let cheapest = |pair: &[Frame]| {
-            let edges = pair[0].successors.states.chunks(self.words).enumerate().filter(|(_, it)| *it == pair[1].state);
+            let edges =
+                pair[0].successors.states.chunks(self.start.len()).enumerate().filter(|(_, it)| *it == pair[1].state);
             edges.map(|(at, _)| pair[0].successors.costs.get(at).copied().unwrap_or(1)).min().unwrap_or(0)
         };
         let cost = frames.windows(2).map(cheapest).fold(0, u64::saturating_add);

@@ -4,7 +4,7 @@
 //! answers, paths included, never depend on threads, memory or the clock: those decide only whether there is one.
 
 mod best_first;
-mod blind;
+mod bidirectional;
 mod breadth;
 mod context;
 mod costs;
@@ -13,6 +13,7 @@ mod disk;
 mod ida_star;
 mod index;
 mod outcome;
+mod resumable;
 pub(crate) mod settings;
 mod space;
 #[cfg(test)]
@@ -22,12 +23,13 @@ mod workers;
 
 pub use crate::host::{Budget, Limit, Poll, Progress};
 pub(crate) use crate::host::{Pages, prefetch};
-pub(crate) use blind::{Blind, Pause};
+pub(crate) use bidirectional::{Bidirectional, Side};
 #[cfg(feature = "disk")]
 pub(crate) use disk::{Stored, fingerprint, stored_in};
-pub(crate) use ida_star::ida_star;
+pub(crate) use ida_star::IdaStar;
 pub(crate) use index::StateIndex;
 pub use outcome::{Census, Failure, Halt, Outcome, Path, Report};
+pub(crate) use resumable::{Gate, Pause, Search};
 pub use settings::Settings;
 #[cfg(feature = "disk")]
 pub(crate) use settings::{Cluster, Work};
@@ -36,20 +38,22 @@ pub use space::{DEAD_END, Expander, Facts, Fault, Space, Successors};
 pub(crate) use words::same;
 
 use best_first::BestFirst;
-use blind::Gate;
-use outcome::Tally;
+use breadth::Breadth;
 
 /// A cheapest path from the start to a goal, by breadth-first search or Dijkstra's algorithm. It uses no bound.
 pub fn shortest_path(space: &dyn Space, settings: &Settings) -> Report {
-    let (outcome, tally) = blind(space, settings, Question::Goal);
-    tally.report(outcome)
+    blind(space, settings, Question::Goal).finish()
 }
 
 /// A path to a goal by A*, which costs at most `weight` times the least. A weight of 1 gives an optimum.
 ///
 /// In a space with no bound, this is [`shortest_path`].
 pub fn astar(space: &dyn Space, settings: &Settings, weight: f64) -> Report {
-    let report = astar_unchecked(space, settings, weight);
+    checked(space, best_first(space, settings, weight).finish())
+}
+
+/// The same report, unless the space's bound is too high somewhere along its solution.
+pub(crate) fn checked(space: &dyn Space, report: Report) -> Report {
     match report.outcome {
         Outcome::Solved(path) if space.facts().has_bound => {
             Report { outcome: best_first::check_bounds(space, path), ..report }
@@ -58,20 +62,19 @@ pub fn astar(space: &dyn Space, settings: &Settings, weight: f64) -> Report {
     }
 }
 
-/// [`astar`], for a caller that does not trust the bound: it gives a path even if the bound is too high along it.
-pub(crate) fn astar_unchecked(space: &dyn Space, settings: &Settings, weight: f64) -> Report {
-    if !space.facts().has_bound {
-        return shortest_path(space, settings);
+/// A*, or in a space with no bound a [`blind`] search.
+pub(crate) fn best_first<'a>(space: &'a dyn Space, settings: &'a Settings, weight: f64) -> Box<dyn Search + 'a> {
+    match space.facts().has_bound {
+        true => Box::new(BestFirst::new(space, settings, Question::Goal, Some(weight))),
+        false => blind(space, settings, Question::Goal),
     }
-    let (outcome, tally) = BestFirst::new(space, settings, Question::Goal, Some(weight)).run(&mut Gate::default());
-    tally.report(outcome)
 }
 
 /// How many states can be reached from the start, at each least cost. It makes no goal test.
 pub fn count(space: &dyn Space, settings: &Settings) -> Census {
-    let (mut outcome, tally) = blind(space, settings, Question::Count);
+    let (mut outcome, tally) = blind(space, settings, Question::Count).through(&mut Gate::default());
     if matches!(outcome, Outcome::Halted(Halt::Fault(_))) {
-        outcome = blind(space, settings, Question::Fault).0;
+        outcome = blind(space, settings, Question::Fault).finish().outcome;
     }
     tally.census(outcome)
 }
@@ -87,6 +90,12 @@ pub(crate) enum Question {
     Fault,
 }
 
-fn blind(space: &dyn Space, settings: &Settings, question: Question) -> (Outcome, Tally) {
-    Blind::new(space, settings, question).through(&mut Gate::default())
+/// A search with no bound: breadth-first search where every move costs 1, and else Dijkstra's algorithm.
+pub(crate) fn blind<'a>(space: &'a dyn Space, settings: &'a Settings, question: Question) -> Box<dyn Search + 'a> {
+    match &settings.work {
+        #[cfg(feature = "disk")]
+        Some(work) => Box::new(disk::OnDisk { space, settings, work, question }),
+        _ if space.facts().unit_cost => Box::new(Breadth::new(space, settings, question, breadth::LARGE)),
+        _ => Box::new(BestFirst::new(space, settings, question, None)),
+    }
 }

@@ -206,7 +206,7 @@ pub(super) fn doubling_bytes<T>(list: &[T]) -> u64 {
 
 /// What every engine keeps count of.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Tally {
+pub struct Tally {
     pub expanded: u64,
     pub stored: u64,
     /// As in [`Census`]; kept only while counting.

@@ -1,9 +1,9 @@
 //! What the planner gives back.
 
+use crate::level::Line;
 use crate::passes::Verdict;
-use crate::reference::{Line, RunError};
-use crate::search::{Failure, Limit};
-use crate::source::{Problem, Severity};
+use crate::search::Limit;
+use crate::source::Problem;
 
 /// The result of a search for a goal.
 #[derive(Clone, Debug)]
@@ -61,50 +61,4 @@ pub struct Description {
     pub layout: String,
     pub ir: String,
     pub verdicts: Vec<Verdict>,
-}
-
-/// Why there is no answer.
-#[derive(Clone, Debug)]
-pub enum Error {
-    /// The rules cannot be run after these moves, the last of which may be the one that goes wrong.
-    Rules {
-        error: Box<RunError>,
-        moves: String,
-    },
-    Search(Failure),
-    /// The budget ran out before any search began.
-    Limit(Limit),
-    /// The question cannot be put to this level.
-    Unsuited(String),
-    /// Compiled code and the reference interpreter differ.
-    Disagreement(&'static str),
-}
-
-impl Error {
-    pub fn problem(&self) -> Problem {
-        let plain = |message, help| Problem { severity: Severity::Error, message, labels: Vec::new(), help };
-        match self {
-            Error::Rules { error, moves } => {
-                let problem = error.problem();
-                let help = [Some(way_there(moves)), problem.help].into_iter().flatten().collect::<Vec<_>>().join("\n");
-                Problem { help: Some(help), ..problem }
-            }
-            Error::Search(failure) => plain(failure.to_string(), None),
-            Error::Limit(limit) => plain(limit.to_string(), None),
-            Error::Unsuited(why) => plain(why.clone(), None),
-            Error::Disagreement(what) => plain(
-                format!("the compiled rules and the reference interpreter disagree: {what}"),
-                Some("this is a bug in puzl, and no answer is given; `--no-opt all` may get round it".into()),
-            ),
-        }
-    }
-
-    /// Whether the machine gave out, so that the same request may succeed later.
-    pub fn is_transient(&self) -> bool {
-        matches!(self, Error::Search(failure) if failure.is_transient())
-    }
-}
-
-pub fn way_there(moves: &str) -> String {
-    if moves.is_empty() { "this happens at the start".into() } else { format!("the moves that lead here: {moves}") }
 }

@@ -1,9 +1,8 @@
 //! Counts the states of a level.
 
 use super::engine::{Effort, Engine, Job, Purpose};
-use super::{Count, Error, Options};
+use super::{Count, Error, Level, Options};
 use crate::machine::rules::Coordinates;
-use crate::model::Model;
 use crate::passes::Pass;
 use crate::search::{self, Halt, Limit};
 
@@ -11,8 +10,8 @@ use crate::search::{self, Halt, Limit};
 const TRIAL: Effort = Effort { expansions: Some(2048), ..Effort::TRIAL };
 
 /// How many states can be reached from the start, at each least cost.
-pub fn count(model: &Model, options: &Options) -> Result<Count, Error> {
-    let mut job = Job::new(model, options)?;
+pub fn count(level: &dyn Level, options: &Options) -> Result<Count, Error> {
+    let mut job = Job::new(level, options)?;
     let mut effort = if options.search.work.is_some() { Effort::FULL } else { TRIAL };
     loop {
         let engine = job.engine(Purpose::Count, effort);
@@ -33,7 +32,7 @@ pub fn count(model: &Model, options: &Options) -> Result<Count, Error> {
             Some(Halt::Failed(failure)) => return Err(Error::Search(failure)),
             _ => None,
         };
-        return Ok(Count { depths: census.depths, limit, warnings: job.warnings() });
+        return Ok(Count { depths: census.depths, limit, warnings: job.compiler.warnings() });
     }
 }
 
@@ -42,7 +41,7 @@ fn by_coordinates(job: &Job, engine: &Engine, effort: Effort) -> Option<Count> {
     if effort.expansions.is_some() || search.work.is_some() || search.budget.expansions.is_some() {
         return None;
     }
-    let coordinates = passes.run(Pass::Coordinates, || Coordinates::new(grounded.machine())).ok()?;
+    let coordinates = passes.run(Pass::Coordinates, || Coordinates::new(&grounded.machine)).ok()?;
     let (depths, limit) = coordinates.depths(&search.budget, search.thread_count())?;
     Some(Count { depths: (0..).zip(depths).collect(), limit, warnings: Vec::new() })
 }

@@ -1,34 +1,32 @@
 //! Solves a level that has an `estimate`. That may be too high anywhere, so it may find a solution but proves nothing.
 
-use super::answer::way_there;
 use super::engine::Effort;
 use super::planner::{with_estimate, without_estimate};
-use super::{Algorithm, Answer, Cache, Ending, Error, Options, Solution};
-use crate::model::{MetricId, Model};
-use crate::reference::Interpreter;
+use super::{Algorithm, Answer, Cache, Ending, Error, Level, Options, Solution};
+use crate::level::way_there;
+use crate::plain::MetricId;
 use crate::search::Limit;
 use crate::source::Problem;
-use crate::view;
 
 /// The states that a search without the estimate may expand, to confirm a solution or to find a cheaper one.
 const CONFIRMATION: u64 = 1 << 21;
 
-pub fn optimum(model: &Model, options: &Options, cache: &Cache) -> Result<Answer, Error> {
-    let mut answer = search_and_confirm(model, options, cache)?;
+pub fn optimum(level: &dyn Level, options: &Options, cache: &Cache) -> Result<Answer, Error> {
+    let mut answer = search_and_confirm(level, options, cache)?;
     if let Ending::Solved(solution) = &answer.ending {
-        answer.warnings.extend(overestimate(model, solution));
+        answer.warnings.extend(overestimate(level, solution));
     }
     Ok(answer)
 }
 
-fn search_and_confirm(model: &Model, options: &Options, cache: &Cache) -> Result<Answer, Error> {
+fn search_and_confirm(level: &dyn Level, options: &Options, cache: &Cache) -> Result<Answer, Error> {
     let within = |most: Option<u64>, mut options: Options| {
         options.search.budget.expansions = most.into_iter().chain(options.search.budget.expansions).min();
         options
     };
-    let guess = |most| with_estimate(model, &within(most, options.clone()), cache);
+    let guess = |most| with_estimate(level, &within(most, options.clone()), cache);
     let prove = |most| {
-        without_estimate(model, &within(most, Options { algo: Algorithm::Auto, weight: 1.0, ..options.clone() }), cache)
+        without_estimate(level, &within(most, Options { algo: Algorithm::Auto, weight: 1.0, ..options.clone() }), cache)
     };
 
     // A wrong estimate can lead away from a near goal for ever, so a search that goes on gives plain search a turn.
@@ -74,21 +72,24 @@ fn search_and_confirm(model: &Model, options: &Options, cache: &Cache) -> Result
 }
 
 /// A warning for the first state of a solution at which the estimate is more than the rest of the solution costs.
-fn overestimate(model: &Model, solution: &Solution) -> Option<Problem> {
-    let (rules, line) = (Interpreter::new(model), &solution.line);
+fn overestimate(level: &dyn Level, solution: &Solution) -> Option<Problem> {
+    let line = &solution.line;
     let (mut left, mut previous, mut labels) = (solution.cost, None, line.labels());
-    for (made, state) in line.states(model).enumerate() {
+    for (made, state) in line.states(level).enumerate() {
         let next = labels.next();
-        let cost = |previous| next.map_or(Ok(0), |label| rules.cost(MetricId(0), &state, label, previous)).ok();
+        let cost = |previous| next.map_or(Ok(0), |label| level.price(MetricId(0), &state, label, previous)).ok();
         left -= cost(previous)?;
         // An estimate is of a state alone, so the run that is under way is paid for again.
         let actual = left.saturating_add(cost(None)?);
-        if let Some(estimate) = rules.estimate(&state).ok().filter(|&estimate| estimate > actual) {
+        if let Some(estimate) = level.estimate(&state).ok().filter(|&estimate| estimate > actual) {
             let moves = line.moves().take(made).collect::<Vec<_>>().join(" ");
             let label = format!("this gives {estimate} where a goal can be reached for {actual}");
-            let problem =
-                Problem::warning("the estimate is not a lower bound").at(model.estimate.as_ref()?.span, label);
-            return Some(problem.with_help(format!("{}\n{}", way_there(&moves), view::rows(model, &state).join("\n"))));
+            let problem = Problem::warning("the estimate is not a lower bound").at(level.about().estimate?, label);
+            return Some(problem.with_help(format!(
+                "{}\n{}",
+                way_there(&moves),
+                level.stage().scene.rows(&state).join("\n")
+            )));
         }
         previous = next;
     }

@@ -1,7 +1,7 @@
 //! What the searches of one level have cost and proved so far.
 
-use super::Options;
-use crate::search::{Failure, Halt, Limit, Outcome, Report};
+use super::{Error, Options};
+use crate::search::{Halt, Limit, Outcome, Report};
 
 pub struct Ledger<'o> {
     pub options: &'o Options,
@@ -25,7 +25,7 @@ pub enum Found<State> {
     /// With the proof, in words.
     Unsolvable(String),
     Stopped(Limit),
-    Failed(Failure),
+    Failed(Error),
     /// Another search should have a turn, for this reason.
     Declined(String),
 }
@@ -38,7 +38,7 @@ impl<State> Found<State> {
             Found::Fault(path) => Found::Fault(convert(&path)),
             Found::Unsolvable(proof) => Found::Unsolvable(proof),
             Found::Stopped(limit) => Found::Stopped(limit),
-            Found::Failed(failure) => Found::Failed(failure),
+            Found::Failed(error) => Found::Failed(error),
             Found::Declined(why) => Found::Declined(why),
         }
     }
@@ -73,8 +73,10 @@ impl<'o> Ledger<'o> {
             Outcome::Unsolvable => (Found::Unsolvable("every reachable state was tried".into()), 0),
             Outcome::Halted(Halt::Limit { limit, lower_bound }) => (Found::Stopped(limit), lower_bound),
             Outcome::Halted(Halt::Fault(path)) => (Found::Fault(path.states), 0),
-            Outcome::Halted(Halt::Failed(failure)) => (Found::Failed(failure), 0),
-            Outcome::Halted(Halt::Overshoot { .. }) => unreachable!("only derived bounds are checked, and they hold"),
+            Outcome::Halted(Halt::Failed(failure)) => (Found::Failed(Error::Search(failure)), 0),
+            Outcome::Halted(Halt::Overshoot { .. }) => {
+                (Found::Failed(Error::Disagreement("a derived bound is too high")), 0)
+            }
         };
         let has_answer = matches!(found, Found::Solved { .. } | Found::Unsolvable(_));
         self.enter(method, report.expanded, weight.map_or(0, |_| proved), has_answer);

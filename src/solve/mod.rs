@@ -4,31 +4,33 @@
 //! that pays for more analysis. Every switch is made on a count of work, so the answer never depends on the clock.
 
 mod answer;
+mod compiler;
 mod count;
+mod describe;
 mod engine;
 mod estimate;
 pub(crate) mod informed;
 pub(crate) mod ledger;
 mod plan;
 mod planner;
-mod replay;
 #[cfg(test)]
 mod tests;
 #[cfg(feature = "disk")]
 mod work_dir;
 
 pub use answer::*;
+pub use compiler::Compiler;
 pub use count::count;
+pub use describe::describe;
 pub use engine::Purpose;
 pub use planner::optimum;
 #[cfg(feature = "disk")]
 pub use work_dir::{Subject, place};
 
-use crate::chance;
-use crate::model::{MetricId, Model};
+use crate::level::{Error, Level};
 use crate::passes::Passes;
+use crate::plain::MetricId;
 use crate::search::Settings;
-use engine::Job;
 use std::sync::Mutex;
 
 /// How to go about a question.
@@ -72,14 +74,3 @@ pub enum Algorithm {
 /// What the levels of one file can share.
 #[derive(Default)]
 pub struct Cache(Mutex<informed::Tables>);
-
-/// The layout, the code and the passes that a long search of the level would use.
-pub fn describe(model: &Model, options: &Options) -> Result<Description, Error> {
-    if model.has_chance {
-        let program = crate::compile::compile(model, options.passes);
-        let ir = program.ir(None) + &chance::tables(model, options.passes).unwrap_or_default();
-        let verdicts = [program.verdicts(), chance::verdicts(model, options.passes)].concat();
-        return Ok(Description { layout: program.layout(), ir, verdicts });
-    }
-    Ok(Job::new(model, options)?.describe())
-}

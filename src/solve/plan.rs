@@ -1,8 +1,9 @@
 //! What a checkpoint stores of how its search was planned, so that any later version can build the same engine.
 
-use super::engine::{Engine, Purpose};
+use super::engine::{Effort, Engine, Job, Purpose};
 use crate::machine::Field;
 use crate::passes::{Pass, Passes};
+use crate::search::settings::Work;
 use serde::{Deserialize, Serialize};
 
 /// The passes that shaped states while checkpoints had format 1, which has no plan.
@@ -61,6 +62,42 @@ impl Plan {
 
     pub fn uses(&self, pass: Pass) -> bool {
         self.passes.iter().any(|name| name == pass.name())
+    }
+}
+
+impl<'m> Job<'m, '_> {
+    /// Tells a search on disk how it was planned, and gives each retry a folder of its own.
+    pub fn note_plan(&self, work: &mut Work, engine: &Engine, purpose: Purpose) {
+        let metric = self.level.about().metrics[self.options.metric.index()].to_owned();
+        if let Resume::Format1 = self.options.resume {
+            work.identity += &format_1_identity(&metric, engine);
+        } else {
+            let kind = match engine {
+                Engine::General(_) => Kind::General { widenings: self.compiler.widenings },
+                Engine::Rules(_) => Kind::Rules,
+            };
+            let passes = engine.passes().into_iter().map(|pass| pass.name().into()).collect();
+            let (level, layout) = (Plan::level_of(&work.identity), engine.machine().fields());
+            let plan = Plan { level, purpose, metric, engine: kind, passes, layout };
+            work.plan = match &self.options.resume {
+                Resume::Plan(stored, text, _) if **stored == plan => text.clone(),
+                _ => serde_json::to_string(&plan).expect("a plan is plain data"),
+            };
+            work.identity += &work.plan;
+        }
+        if self.retries > 0 {
+            work.dir.push(format!("retry-{}", self.retries));
+        }
+    }
+
+    /// The engines that a search on disk may have had in format 1, after up to this many retries.
+    pub fn format_1_engines(&mut self, purpose: Purpose, retries: u32) -> Vec<Engine<'m>> {
+        let mut engines = vec![self.engine(purpose, Effort::FULL)];
+        for widenings in (0..=retries).filter(|_| retries > 0) {
+            (self.compiler.widenings, self.compiler.made) = (widenings, None);
+            engines.extend([self.general(), self.reversible()]);
+        }
+        engines
     }
 }
 

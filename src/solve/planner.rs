@@ -2,11 +2,11 @@
 
 use super::engine::{Effort, Engine, Job, Purpose, fast_machine};
 use super::ledger::{Found, Ledger};
-use super::replay::Replay;
-use super::{Algorithm, Answer, Cache, Ending, Error, Options, estimate, informed};
+use super::{Algorithm, Answer, Cache, Ending, Error, Level, Options, Solution, estimate, informed};
 use crate::host::threads::locked;
-use crate::model::{MetricId, Model};
-use crate::search::{self, Blind, Limit, Pause, Question, Settings};
+use crate::level::Replay;
+use crate::plain::MetricId;
+use crate::search::{self, IdaStar, Limit, Pause, Question, Search, Settings};
 use std::ops::ControlFlow;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -32,41 +32,41 @@ const LOOKS: [Effort; 2] =
 const WEIGHTED_TRIAL: Effort = Effort { expansions: Some(16 << 10), ..Effort::TRIAL };
 
 /// A solution of least cost, a proof that there is none, or how far the search got.
-pub fn optimum(model: &Model, options: &Options, cache: &Cache) -> Result<Answer, Error> {
+pub fn optimum(level: &dyn Level, options: &Options, cache: &Cache) -> Result<Answer, Error> {
     let may_estimate = options.search.work.is_none() && !matches!(options.algo, Algorithm::Bfs | Algorithm::Bidir);
-    if may_estimate && model.estimate.is_some() && options.metric == MetricId(0) {
-        estimate::optimum(model, options, cache)
+    if may_estimate && level.about().estimate.is_some() && options.metric == MetricId(0) {
+        estimate::optimum(level, options, cache)
     } else {
-        without_estimate(model, options, cache)
+        without_estimate(level, options, cache)
     }
 }
 
 /// [`optimum`] for a level with no `estimate`, or by [`Algorithm::Auto`] with no weight, which never reads it.
-pub(super) fn without_estimate(model: &Model, options: &Options, cache: &Cache) -> Result<Answer, Error> {
+pub(super) fn without_estimate(level: &dyn Level, options: &Options, cache: &Cache) -> Result<Answer, Error> {
     let stages = match options.algo {
         _ if options.search.work.is_some() => ON_DISK,
         Algorithm::Bfs => PLAIN,
         Algorithm::Auto if options.weight <= 1.0 => PLAIN,
         _ => AS_ASKED,
     };
-    run(stages, model, options, cache)
+    run(stages, level, options, cache)
 }
 
 /// One search on the author's estimate. Its lower bound is 0, as the estimate proves nothing.
-pub(super) fn with_estimate(model: &Model, options: &Options, cache: &Cache) -> Result<Answer, Error> {
+pub(super) fn with_estimate(level: &dyn Level, options: &Options, cache: &Cache) -> Result<Answer, Error> {
     let is_guessing = &options.search.budget.progress.is_guessing;
     is_guessing.store(true, Relaxed);
-    let answer = run(&[search_general_code], model, options, cache);
+    let answer = run(&[search_general_code], level, options, cache);
     is_guessing.store(false, Relaxed);
     answer
 }
 
-fn run(stages: &[Stage], model: &Model, options: &Options, cache: &Cache) -> Result<Answer, Error> {
-    let mut planner = Planner { job: Job::new(model, options)?, ledger: Ledger::new(options), cache, has_rules: false };
+fn run(stages: &[Stage], level: &dyn Level, options: &Options, cache: &Cache) -> Result<Answer, Error> {
+    let mut planner = Planner { job: Job::new(level, options)?, ledger: Ledger::new(options), cache, has_rules: false };
     let ending =
         stages.iter().find_map(|stage| stage(&mut planner).transpose()).expect("the last stage always ends")?;
     let (method, expanded) = planner.ledger.shown;
-    Ok(Answer { ending, method, expanded, warnings: planner.job.warnings() })
+    Ok(Answer { ending, method, expanded, warnings: planner.job.compiler.warnings() })
 }
 
 /// A short plain search, if ground rules are cheap to find. Most levels end here.
@@ -107,7 +107,7 @@ fn search_on_disk(planner: &mut Planner) -> Step {
 fn trial_on_general_code(planner: &mut Planner) -> Step {
     let job = &mut planner.job;
     let is_slow_to_ground =
-        job.options.algo != Algorithm::Bidir && job.task(Effort::TRIAL).is_err() && job.may_find_rules();
+        job.options.algo != Algorithm::Bidir && job.ground(Effort::TRIAL).is_err() && job.may_find_rules();
     if is_slow_to_ground { planner.best_first(Effort::TRIAL) } else { Ok(None) }
 }
 
@@ -153,7 +153,7 @@ impl<'m> Planner<'m, '_> {
 
     /// A plain search that gives way to a better method if one turns up, and to IDA* if it runs out of memory.
     fn reviewed(&mut self, engine: Engine<'m>) -> Step {
-        let reviews = match self.job.task(Effort::TRIAL) {
+        let reviews = match self.job.ground(Effort::TRIAL) {
             Ok(_) => Reviews { due: Effort::TRIAL.expansions.max(Some(GROWTH * self.ledger.spent)), looks: &[] },
             Err(_) => Reviews { due: LOOKS[0].expansions.filter(|_| self.job.may_find_rules()), looks: &LOOKS },
         };
@@ -173,8 +173,8 @@ impl<'m> Planner<'m, '_> {
             let ending = if may_bound { self.informed(Effort::TRIAL, Algorithm::Auto, pause)? } else { None };
             return Ok(ending.map_or(ControlFlow::Continue(()), |ending| ControlFlow::Break(Some(ending))));
         };
-        match self.job.task(look) {
-            Ok(task) if fast_machine(&task, Purpose::Goal, self.job.options.passes).is_some() => {
+        match self.job.ground(look) {
+            Ok(found) if fast_machine(&found.task, Purpose::Goal, self.job.options.passes).is_some() => {
                 return Ok(ControlFlow::Break(None));
             }
             Ok(_) => *reviews = Reviews { due: Effort::UTMOST.expansions, looks: &[] },
@@ -188,7 +188,7 @@ impl<'m> Planner<'m, '_> {
         self.on_engine(engine, effort, |planner, engine, settings| {
             let name = if engine.machine().facts().unit_cost { "breadth-first search" } else { "Dijkstra's algorithm" };
             let method = format!("{name}{}", if engine.merges_images() { ", with mirror images merged" } else { "" });
-            let mut search = Blind::new(engine.machine(), settings, Question::Goal);
+            let mut search = search::blind(engine.machine(), settings, Question::Goal);
             loop {
                 let pause = match search.run(reviews.as_ref().and_then(|reviews| reviews.due)) {
                     Ok(report) => return Ok(ControlFlow::Continue(planner.ledger.record(method, report, Some(1.0)))),
@@ -210,8 +210,8 @@ impl<'m> Planner<'m, '_> {
             let (space, is_guess) = (engine.machine(), engine.machine().facts().has_bound);
             let (weight, bound) = if is_guess { (weight, "on the author's estimate") } else { (1.0, "with no bound") };
             let (name, report) = match algo {
-                Algorithm::Ida => ("IDA*", search::ida_star(space, &settings.budget, weight, 0)),
-                _ => ("A*", search::astar_unchecked(space, settings, weight)),
+                Algorithm::Ida => ("IDA*", IdaStar::new(space, &settings.budget, weight, 0).finish()),
+                _ => ("A*", search::best_first(space, settings, weight).finish()),
             };
             Ok(ControlFlow::Continue(planner.ledger.record(
                 format!("{name} {bound}"),
@@ -236,7 +236,7 @@ impl<'m> Planner<'m, '_> {
                 ControlFlow::Continue(Found::Stopped(Limit::Expansions)) if self.job.may_go_on(effort) => {
                     return Ok(None);
                 }
-                ControlFlow::Continue(found) => return self.settle(found, |path| self.job.replay_on(&engine, path)),
+                ControlFlow::Continue(found) => return self.settle(found, |path| self.job.replay(&engine, path)),
             }
             engine = self.job.general();
         }
@@ -248,17 +248,17 @@ impl<'m> Planner<'m, '_> {
             Algorithm::Bidir => Err(Error::Unsuited(format!("there is no bidirectional search here: {why}"))),
             _ => Ok(None),
         };
-        let task = match self.job.task(effort) {
-            Ok(task) => task,
+        let found = match self.job.ground(effort) {
+            Ok(found) => found,
             Err(why) => return declined(why),
         };
         // The tables are taken out meanwhile, so that a search on another thread does not wait for them.
         let mut tables = std::mem::take(&mut *locked(&self.cache.0));
-        let found = informed::search(&task, &mut self.ledger, algo, plain, &mut tables);
+        let ended = informed::search(&found.task, &mut self.ledger, algo, plain, &mut tables);
         *locked(&self.cache.0) = tables;
-        match found {
+        match ended {
             Found::Declined(why) => declined(why),
-            found => self.settle(found, |path| self.job.replay_values(task, path)),
+            ended => self.settle(ended, |path| self.job.replay_values(found, path)),
         }
     }
 
@@ -268,12 +268,22 @@ impl<'m> Planner<'m, '_> {
         Ok(match found {
             Found::Solved { cost, path } => {
                 self.job.options.search.budget.progress.has_solution.store(true, Relaxed);
-                Some(Ending::Solved(replay(&path)?.finish(cost, lower_bound)?))
+                let replay = replay(&path)?;
+                if !replay.is_goal()? {
+                    return Err(Error::Disagreement("a solution does not end in a goal"));
+                } else if !(lower_bound..=cost).contains(&replay.cost) {
+                    return Err(Error::Disagreement("a solution has another cost"));
+                }
+                let Replay { line, cost, .. } = replay;
+                Some(Ending::Solved(Box::new(Solution { line, cost, lower_bound, rests_on_estimate: false })))
             }
-            Found::Fault(path) => replay(&path)?.raise_error().map(|()| None)?,
+            Found::Fault(path) => match replay(&path)?.fault() {
+                Error::Disagreement(_) => None,
+                error => return Err(error),
+            },
             Found::Unsolvable(proof) => Some(Ending::Unsolvable(proof)),
             Found::Stopped(limit) => Some(Ending::Stopped { limit, lower_bound }),
-            Found::Failed(failure) => return Err(Error::Search(failure)),
+            Found::Failed(error) => return Err(error),
             Found::Declined(_) => None,
         })
     }

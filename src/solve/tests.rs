@@ -6,7 +6,9 @@ mod stops;
 
 use super::engine::{Effort, Engine, Job, Purpose};
 use super::*;
+use crate::chance;
 use crate::machine::rules::Coordinates;
+use crate::model::Model;
 use crate::passes::Pass;
 use crate::search::{self, Outcome};
 use crate::testing;
@@ -42,7 +44,7 @@ fn agrees(model: &Model, options: &Options, truth: &Truth) -> Result<(), String>
     let Engine::Rules(grounded) = &engine else { return Ok(()) };
     same("the long count", &search::count(engine.machine(), &options.search).depths, depths)?;
     if let Some((found, _)) =
-        Coordinates::new(grounded.machine()).ok().and_then(|it| it.depths(&options.search.budget, 2))
+        Coordinates::new(&grounded.machine).ok().and_then(|it| it.depths(&options.search.budget, 2))
     {
         same("the count by coordinates", &(0u64..).zip(found).collect::<Vec<_>>(), depths)?;
     }
@@ -153,7 +155,10 @@ fn each_pass_applies_to_some_level_and_changes_none_of_its_answers() {
             (least, count(&model, &options).unwrap().depths)
         });
         assert_eq!(with, without, "{pass:?}");
-        let verdicts = describe(&model, &Options { passes: on, ..Options::default() }).unwrap().verdicts;
+        let options = Options { passes: on, ..Options::default() };
+        let context = chance::Context { model: &model, passes: on, budget: &options.search.budget, threads: 1 };
+        let verdicts =
+            if model.has_chance { chance::describe(&context) } else { describe(&model, &options) }.unwrap().verdicts;
         let has_jit = cfg!(all(target_arch = "x86_64", feature = "jit"));
         let applies = verdicts.iter().any(|it| it.pass == pass && it.result.is_ok());
         assert!(applies || pass == Pass::Native && !has_jit, "{pass:?}: {verdicts:?}");

@@ -1,10 +1,10 @@
 //! Finds each level's folder in a work directory by what it holds, since levels may have been added or moved.
 
-use super::Options;
 use super::engine::{Job, Purpose};
 use super::plan::{Kind, Plan, Resume, format_1_identity};
-use crate::model::{MetricId, Model};
+use super::{Level, Options};
 use crate::passes::Passes;
+use crate::plain::MetricId;
 use crate::search::{Question, Stored, fingerprint, stored_in};
 use std::path::{Path, PathBuf};
 
@@ -13,7 +13,7 @@ const MOST_RETRIES: u32 = 10;
 
 /// A level, in the metric that it is to be searched in.
 pub struct Subject {
-    pub model: Model,
+    pub level: Box<dyn Level>,
     pub metric: MetricId,
     /// The texts that its checkpoints may be known by. New ones take the first.
     pub texts: Vec<String>,
@@ -58,18 +58,18 @@ fn find<'h>(
     passes: Passes,
     held: impl Iterator<Item = &'h Held> + Clone,
 ) -> Option<(PathBuf, String, Resume)> {
-    let (metric, text) = (&level.model.metrics.get(level.metric.index())?.name, &level.texts[0]);
+    let (metric, text) = (*level.level.about().metrics.get(level.metric.index())?, &level.texts[0]);
     let by_plan = held.clone().find_map(|(folder, retry, stored)| {
         let plan: Plan = serde_json::from_str(&stored.plan).ok()?;
         let is_sane = !matches!(plan.engine, Kind::General { widenings } if widenings > MOST_RETRIES);
-        (is_sane && (plan.level, plan.purpose, &plan.metric) == (Plan::level_of(text), purpose, metric))
+        (is_sane && (plan.level, plan.purpose, plan.metric.as_str()) == (Plan::level_of(text), purpose, metric))
             .then(|| (folder.clone(), text.clone(), Resume::Plan(plan.into(), stored.plan.clone(), *retry)))
     });
     by_plan.or_else(|| {
         let mut old = held.filter(|(.., stored)| stored.plan.is_empty());
         let retries = old.clone().map(|&(_, retry, _)| retry).max()?;
         let options = Options { metric: level.metric, passes: Resume::Format1.passes(passes), ..Options::default() };
-        let engines = Job::new(&level.model, &options).ok()?.format_1_engines(purpose, retries);
+        let engines = Job::new(&*level.level, &options).ok()?.format_1_engines(purpose, retries);
         let question = if purpose == Purpose::Goal { Question::Goal } else { Question::Count };
         old.find_map(|(folder, _, stored)| {
             let identity = |text: &String, engine| text.clone() + &format_1_identity(metric, engine);

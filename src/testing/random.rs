@@ -34,13 +34,13 @@ pub fn random_program(seed: u64) -> String {
 /// Whether the start is not solved, and leads to more than a handful of states.
 fn is_lively(model: &Model) -> Result<bool, reference::RunError> {
     let mut open: Vec<_> = reference::starts(model)?.into_iter().map(|start| start.state).collect();
-    let mut seen: HashSet<_> = open.iter().map(reference::key).collect();
-    if reference::is_goal(model, &open[0])? {
+    let mut seen: HashSet<_> = open.iter().map(crate::plain::key).collect();
+    if reference::Interpreter::new(model).is_goal(&open[0])? {
         return Ok(false);
     }
     while let Some(state) = open.pop().filter(|_| seen.len() < 6) {
-        let outcomes = reference::transitions(model, &state)?.into_iter().flat_map(|way| way.outcomes);
-        open.extend(outcomes.map(|next| next.state).filter(|next| seen.insert(reference::key(next))));
+        let outcomes = reference::Interpreter::new(model).transitions(&state)?.into_iter().flat_map(|way| way.outcomes);
+        open.extend(outcomes.map(|next| next.state).filter(|next| seen.insert(crate::plain::key(next))));
     }
     Ok(seen.len() >= 6)
 }

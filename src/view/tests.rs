@@ -1,9 +1,11 @@
-use super::scene::Stage;
+use super::Animation;
 use super::svg::Sheet;
-use super::terminal::{Colors, draw_within};
-use super::{Animation, Symbols, rows, text};
+use super::terminal::{self, Colors, draw_within};
 use crate::check::{Document, Overrides};
+use crate::level::Level;
 use crate::model::{Model, State};
+use crate::plain;
+use crate::puz::{Symbols, rows};
 use crate::testing::{all_levels, example, model, random_program};
 use crate::{bundled, reference};
 use std::collections::{HashMap, VecDeque};
@@ -33,7 +35,8 @@ fn walk(model: &Model, moves: usize) -> Vec<State> {
 }
 
 fn animation(model: &Model, states: &[State], captions: [&str; 2]) -> String {
-    let (mut animation, mut out) = (Animation::new(model, states.first().unwrap_or(&model.laid_out)), Vec::new());
+    let (mut animation, mut out) =
+        (Animation::new(model.stage(), states.first().unwrap_or(&model.laid_out)), Vec::new());
     states.iter().for_each(|state| animation.push(state));
     animation.write(captions.into_iter(), &mut out).unwrap();
     String::from_utf8(out).unwrap()
@@ -64,7 +67,7 @@ fn different_states_have_different_rows() {
         let mut seen = HashMap::new();
         while let Some(state) = open.pop_front().filter(|_| seen.len() < 60) {
             match seen.insert(symbols.rows(&state), state.clone()) {
-                Some(other) => assert!(reference::same_state(&state, &other), "{:?}", symbols.rows(&state)),
+                Some(other) => assert!(plain::same_state(&state, &other), "{:?}", symbols.rows(&state)),
                 None => open.extend(
                     rules
                         .transitions(&state)
@@ -85,7 +88,11 @@ fn every_example_has_a_board() {
     let board = |name| {
         let model = example(name, 0);
         let state = start(&model);
-        format!("== {name}\n{}\n{}\n", text(&model, &state, Colors::None), rows(&model, &state).join("\n"))
+        format!(
+            "== {name}\n{}\n{}\n",
+            terminal::text(&model.stage(), &state, Colors::None),
+            rows(&model, &state).join("\n")
+        )
     };
     snapshot("examples", &bundled::names().map(board).collect::<Vec<_>>().join("\n"));
 }
@@ -104,7 +111,7 @@ fn rows_can_be_pasted_back_as_the_map() {
             let board = picture.rows.join(if name == "laser" { "\n" } else { "/" });
             let (pasted, problems) = document.level(0, &Overrides { board: Some(board), ..Overrides::default() });
             let pasted = pasted.unwrap_or_else(|| panic!("{name}: {picture:?}: {problems:?}"));
-            assert!(reference::same_state(&pasted.laid_out, &state), "{name}: {picture:?}");
+            assert!(plain::same_state(&pasted.laid_out, &state), "{name}: {picture:?}");
             assert_eq!(rows(&pasted, &pasted.laid_out), picture.rows, "{name}");
         }
     }
@@ -126,9 +133,9 @@ fn different_positions_differ_without_colour() {
     for name in bundled::names() {
         let model = example(name, 0);
         let states = walk(&model, 8);
-        let plain: Vec<_> = states.iter().map(|state| text(&model, state, Colors::None)).collect();
+        let plain: Vec<_> = states.iter().map(|state| terminal::text(&model.stage(), state, Colors::None)).collect();
         for (a, b) in (0..states.len()).flat_map(|a| (0..a).map(move |b| (a, b))) {
-            assert!(plain[a] != plain[b] || reference::same_state(&states[a], &states[b]), "{name}:\n{}", plain[a]);
+            assert!(plain[a] != plain[b] || plain::same_state(&states[a], &states[b]), "{name}:\n{}", plain[a]);
         }
     }
 }
@@ -136,7 +143,7 @@ fn different_positions_differ_without_colour() {
 #[test]
 fn every_level_draws_at_every_size() {
     for (name, model) in all_levels().into_iter().filter(|(_, model)| model.board.cells.len() < 500) {
-        let (stage, states) = (Stage::new(&model), walk(&model, 2));
+        let (stage, states) = (model.stage(), walk(&model, 2));
         for state in &states {
             for (colors, room) in [(Colors::True, (200, 100)), (Colors::None, (30, 12)), (Colors::Indexed, (0, 0))] {
                 assert_eq!(draw_within(&stage, state, colors, room).cells.len(), model.board.cells.len());
@@ -156,7 +163,11 @@ fn vars_take_the_form_of_their_types() {
     );
     snapshot(
         "vars",
-        &walk(&model, 1).iter().map(|state| text(&model, state, Colors::None)).collect::<Vec<_>>().join("\n"),
+        &walk(&model, 1)
+            .iter()
+            .map(|state| terminal::text(&model.stage(), state, Colors::None))
+            .collect::<Vec<_>>()
+            .join("\n"),
     );
 }
 
@@ -166,8 +177,10 @@ fn show_sets_colours_and_glyphs() {
         "piece Box\npiece Boss shaped\nlayer spot: bool\nlegend { 'b' = Box; 'B' = Boss; '*' = spot }\n\
          map \"\"\"\n bBB*\n\"\"\"\nshow { Box = \"#123456\"; 'B' = \"#654321\", '曹'; spot = '×' }",
     );
-    let (plain, picture) =
-        (text(&model, &model.laid_out, Colors::None), Sheet::new(Stage::new(&model)).picture(&model.laid_out));
+    let (plain, picture) = (
+        terminal::text(&model.stage(), &model.laid_out, Colors::None),
+        Sheet::new(model.stage()).picture(&model.laid_out),
+    );
     assert!(["#123456", "#654321", ">曹<", ">×<"].iter().all(|part| picture.contains(part)), "{picture}");
     assert_eq!(plain.lines().nth(1), Some("┃ b │曹  曹 │ × ┃"));
 }

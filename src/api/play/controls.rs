@@ -1,7 +1,8 @@
 //! From keys and clicks to moves. The scheme follows from the sorts of the moves' parameters.
 
-use crate::model::{CellId, DirId, Label, Model, MoveId, Offset, PieceId, Sort, State, Type, Value};
-use crate::view::gesture::{Gesture, parameter_sorts};
+use crate::model::{CellId, DirId, Label, Model, MoveId, Offset, PieceId, Sort, State, Transition, Type, Value};
+use crate::reference::print_label;
+use crate::view::gesture::Gesture;
 use crate::view::scene::{Point, Stage};
 
 /// A position, and its legal moves.
@@ -16,6 +17,21 @@ pub struct Offer {
     pub label: Label,
     pub text: String,
     pub gesture: Gesture,
+}
+
+impl Offer {
+    /// A move that names no direction takes it from what it does: the step of the one solid piece that it moves.
+    pub fn new(model: &Model, state: &State, Transition { label, outcomes, afterstate }: Transition) -> Offer {
+        let after = afterstate.as_ref().map(|(state, _)| state).or(outcomes.first().map(|end| &end.state));
+        let solid = state.live_pieces().filter(|(_, piece)| !piece.is_ghost(model));
+        let steps = solid.filter_map(|(id, piece)| Some((piece.cell(), after?.piece(id)?.cell())));
+        let dir = match steps.filter(|(from, to)| from != to).collect::<Vec<_>>()[..] {
+            [(from, to)] => model.board.dirs().find(|&dir| model.board.next(from, dir) == Some(to)),
+            _ => None,
+        };
+        let named = Gesture::of(&model.board, state, &label);
+        Offer { text: print_label(model, state, &label), gesture: Gesture { dir: named.dir.or(dir), ..named }, label }
+    }
 }
 
 /// What the arrow keys do.
@@ -38,6 +54,7 @@ pub enum Wish {
 }
 
 pub struct Controls<'m> {
+    model: &'m Model,
     stage: &'m Stage<'m>,
     pub focus: Focus,
     /// The focus to go back to after a move.
@@ -52,10 +69,11 @@ pub struct Controls<'m> {
 }
 
 impl<'m> Controls<'m> {
-    pub fn new(stage: &'m Stage<'m>, turn: &Turn) -> Self {
-        let has_subject = parameter_sorts(stage.model).any(|sort| matches!(sort, Sort::Piece(_) | Sort::Cell));
-        let takes_dir = parameter_sorts(stage.model).any(|sort| *sort == Sort::Dir);
-        let first = turn.offers.iter().find_map(|offer| offer.gesture.subject).or(stage.model.board.cell_ids().next());
+    pub fn new(model: &'m Model, stage: &'m Stage<'m>, turn: &Turn) -> Self {
+        let sorts = || model.moves.iter().flat_map(|it| it.locals[..it.params].iter().map(|local| &local.sort));
+        let has_subject = sorts().any(|sort| matches!(sort, Sort::Piece(_) | Sort::Cell));
+        let takes_dir = sorts().any(|sort| *sort == Sort::Dir);
+        let first = turn.offers.iter().find_map(|offer| offer.gesture.subject).or(model.board.cell_ids().next());
         let cursor = first.filter(|_| has_subject);
         let home = match cursor {
             _ if takes_dir => Focus::Steer,
@@ -63,12 +81,12 @@ impl<'m> Controls<'m> {
             None if turn.offers.iter().any(|offer| offer.gesture.dir.is_some()) => Focus::Steer,
             None => Focus::Menu,
         };
-        Controls { stage, focus: home, home, cursor, item: 0, only: None, takes_dir }
+        Controls { model, stage, focus: home, home, cursor, item: 0, only: None, takes_dir }
     }
 
     /// The piece that is selected.
     pub fn piece(&self, state: &State) -> Option<PieceId> {
-        state.piece_at(self.stage.model, None, self.cursor?)
+        state.piece_at(self.model, None, self.cursor?)
     }
 
     /// Whether a move is of the selected piece or cell.
@@ -104,7 +122,7 @@ impl<'m> Controls<'m> {
     }
 
     fn steer(&mut self, turn: &Turn, way: Offset) -> Wish {
-        let board = &self.stage.model.board;
+        let board = &self.model.board;
         let leaning = |dir: DirId| Offset { x: board.dir_offset(dir).x.signum(), y: board.dir_offset(dir).y.signum() };
         let exact = board.dirs().find(|&dir| leaning(dir) == way);
         // A hex board has no straight up or down: those keys stand for both slants.
@@ -121,7 +139,7 @@ impl<'m> Controls<'m> {
 
     /// The nearest cell that way which is not under the same piece.
     fn cell_towards(&self, state: &State, from: CellId, way: Offset) -> Option<CellId> {
-        let (model, here) = (self.stage.model, self.stage.centres[from.index()]);
+        let (model, here) = (self.model, self.stage.centres[from.index()]);
         let held = self.piece(state).and_then(|id| state.piece(id));
         let remoteness = |cell: CellId| {
             let Point { x, y } = self.stage.centres[cell.index()];
@@ -187,7 +205,7 @@ impl<'m> Controls<'m> {
     /// Sends the selected piece to a cell if it can go there, and otherwise selects what is on the cell.
     pub fn click(&mut self, turn: &Turn, cell: CellId) -> Wish {
         self.go_home();
-        let board = &self.stage.model.board;
+        let board = &self.model.board;
         let held = self.piece(&turn.state).and_then(|id| turn.state.piece(id));
         let leads_there = |offer: &&Offer| {
             let steps_there = |from: &CellId| offer.gesture.dir.and_then(|dir| board.next(*from, dir)) == Some(cell);
@@ -210,7 +228,7 @@ impl<'m> Controls<'m> {
     /// Some moves, legal or not, that take the selection and this direction.
     fn attempts(&self, turn: &Turn, dir: Option<DirId>) -> Vec<Label> {
         const MOST: usize = 8;
-        let (model, state): (&Model, _) = (self.stage.model, &turn.state);
+        let (model, state): (&Model, _) = (self.model, &turn.state);
         let mut labels = Vec::new();
         for (routine, id) in model.moves.iter().zip(0..) {
             let types: Vec<_> = routine.locals[..routine.params].iter().filter_map(|local| local.ty.as_ref()).collect();

@@ -10,11 +10,12 @@ use super::hint::Hinter;
 use super::{Error, Level, Position, Session};
 use crate::graph::{MoveValue, Scope};
 use crate::host::Budget;
+use crate::level;
 use crate::model::{Body, CellId, Label, Offset, State, Stmt, StmtKind, Value};
-use crate::reference::{Failure, Refusal, RunError, Transition, parse_label};
+use crate::reference::{Failure, Refusal, RunError, parse_label};
 use crate::search::Settings;
 use crate::source::Span;
-use crate::view::{gesture::Gesture, scene::Stage};
+use crate::view::scene::Stage;
 use controls::{Controls, Offer, Turn, Wish};
 use std::time::Duration;
 
@@ -96,7 +97,7 @@ impl Question {
 #[doc(hidden)]
 impl Level {
     pub fn stage(&self) -> Stage<'_> {
-        Stage::new(self.model())
+        level::Level::stage(self.model())
     }
 }
 
@@ -106,11 +107,7 @@ fn patience() -> Budget {
 
 fn turn_of(session: &Session) -> Result<Turn, RunError> {
     let (now, model, state) = (&session.now, session.now.level.model(), &session.now.state);
-    let offer = |transition: Transition| Offer {
-        text: now.print(&transition.label),
-        gesture: Gesture::of(model, state, &transition.label).or_effect(model, state, &transition),
-        label: transition.label,
-    };
+    let offer = |transition| Offer::new(model, state, transition);
     let mut turn = Turn { state: state.clone(), ..Turn::default() };
     if !now.is_lost() {
         turn.offers = session.interpret(|rules| rules.transitions(state))?.into_iter().map(offer).collect();
@@ -125,7 +122,7 @@ impl<'m> Play<'m> {
         let session = level.session_within(seed, patience())?;
         let turn = turn_of(&session).map_err(|error| level.rules_error(&error, ""))?;
         let (controls, (typed, said, question, flash, won_after, hint)) =
-            (Controls::new(stage, &turn), Default::default());
+            (Controls::new(level.model(), stage, &turn), Default::default());
         let mut play = Play {
             stage,
             level,
@@ -234,7 +231,7 @@ impl<'m> Play<'m> {
 
     /// Makes a move from its text, or says why not.
     pub fn attempt_text(&mut self, text: &str) {
-        match parse_label(self.stage.model, &self.turn.state, text) {
+        match parse_label(self.level.model(), &self.turn.state, text) {
             Ok(label) => self.attempt(&label),
             Err(problem) => self.said = vec![problem],
         }
@@ -272,7 +269,7 @@ impl<'m> Play<'m> {
     fn why_not(&self, label: &Label, failure: &Failure) -> String {
         let (name, statement) = (self.session.now.print(label), self.source(failure.span));
         let chooses = |stmt: &Stmt| stmt.span == failure.span && matches!(stmt.kind, StmtKind::Choose(_));
-        let body = &self.stage.model.moves[label.id.index()].body;
+        let body = &self.level.model().moves[label.id.index()].body;
         if label.choices.is_empty() && matches!(body, Body::Block(block) if block.iter().any(chooses)) {
             return format!("Not {name}: `{statement}`: no choice here makes a legal move");
         }

@@ -2,12 +2,13 @@
 
 use super::{Focus, Level, Play};
 use crate::chance::Objective;
+use crate::level::Level as _;
 use crate::view::terminal::{Colors, Drawing, draw_within, emblem};
-use crate::view::{self, words::grouped};
+use crate::view::words::grouped;
 
 impl Play<'_> {
     pub fn title(&self) -> String {
-        view::full_name(self.stage.model)
+        self.level.model().about().full_name()
     }
 
     /// The board, as large as fits in so many columns and rows.
@@ -38,7 +39,7 @@ impl Play<'_> {
     pub fn score(&self) -> Option<(u64, u64)> {
         let score = self.session.now.score();
         let gain = self.session.earlier.last().map_or(0, |(before, _)| score - before.score());
-        (Objective::to_play(self.stage.model) == Objective::Score).then_some((score, gain))
+        (Objective::to_play(self.level.model()) == Objective::Score).then_some((score, gain))
     }
 
     pub fn level(&self) -> &Level {
@@ -55,14 +56,14 @@ impl Play<'_> {
 
     /// The key to the marks on the board, and the goal.
     pub fn notes(&self) -> Vec<String> {
-        let goal = view::goal_text(self.stage.model, &self.level.checked.sources).unwrap_or_default();
-        let key = self.stage.key().into_iter().map(|(look, name)| format!("{} {name}", emblem(&look)));
+        let goal = self.level.goal_text().unwrap_or_default();
+        let key = self.stage.key.iter().map(|(look, name)| format!("{} {name}", emblem(look)));
         key.chain(goal.lines().map(String::from)).collect()
     }
 
     /// What the keys do now.
     pub fn keys(&self) -> String {
-        let arrows = if self.stage.model.board.dir_count() > 4 { "arrows, Home End PgUp PgDn" } else { "arrows" };
+        let arrows = if self.stage.board.dir_count() > 4 { "arrows, Home End PgUp PgDn" } else { "arrows" };
         match (self.controls.focus, self.controls.cursor) {
             _ if self.typed.is_some() => "Enter make the move · Esc cancel".to_owned(),
             (Focus::Steer, None) => format!("{arrows} move · m menu"),

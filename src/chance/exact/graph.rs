@@ -1,11 +1,13 @@
 //! Builds a game's Markov decision process (MDP) breadth first: every reachable state, its moves and their outcomes.
 
 use super::size::{self, Sampled};
-use crate::chance::amount::at_least_tiny;
 use crate::chance::engine::Engine;
-use crate::chance::{Context, Objective, Stop};
-use crate::machine::tabulated::{Choice, Fault, Outcome};
-use crate::search::{Limit, StateIndex};
+use crate::chance::{Context, Error, Objective};
+use crate::graph::Explorer;
+use crate::machine::tabulated::{Fault, Outcome};
+use crate::machine::{End, Moves};
+use crate::plain::at_least_tiny;
+use crate::search::{Break, Limit, StateIndex};
 use std::ops::Range;
 
 /// States, their moves, and an edge for each outcome of a move. There are no self-loops: such an outcome only delays
@@ -45,13 +47,12 @@ impl Graph {
         (self.len() * 60 + self.scores.len() * 14 + self.points.len() * 16 + self.targets.len() * 12) as u64
     }
 
-    /// Adds a move of the state `from`. `ids` gives the number of each outcome that is not lost.
-    fn push<S>(&mut self, from: u32, score: Option<u64>, outcomes: &[Outcome<S>], mut ids: impl Iterator<Item = u32>) {
+    /// Adds a move of the state `from`, given its outcomes and the number of each that is not lost.
+    fn push(&mut self, from: u32, objective: Objective, outcomes: &[(Option<u32>, End)]) {
         let (first, mut leaving, mut expected) = (self.targets.len(), 0.0, 0.0);
-        for outcome in outcomes {
-            let probability = at_least_tiny(outcome.probability);
-            expected += score.map_or(0.0, |score| probability * (score as f64 + outcome.score as f64));
-            let target = if outcome.lost { None } else { ids.next() };
+        for &(target, End { probability, score, .. }) in outcomes {
+            let probability = at_least_tiny(probability);
+            expected += if objective == Objective::Score { probability * score as f64 } else { 0.0 };
             if target != Some(from) {
                 leaving += probability;
                 self.targets.extend(target);
@@ -60,7 +61,7 @@ impl Graph {
         }
         self.probabilities[first..].iter_mut().for_each(|probability| *probability /= leaving);
         self.scores.push(if leaving > 0.0 { expected / leaving } else { 0.0 });
-        self.risky.push(outcomes.iter().any(|outcome| outcome.lost));
+        self.risky.push(outcomes.iter().any(|outcome| outcome.1.lost));
         self.edge_ends.push(self.targets.len() as u32);
     }
 }
@@ -86,75 +87,63 @@ pub fn explore<E: Engine>(
     objective: Option<Objective>,
     engine: &mut E,
     roots: &[E::State],
-) -> Result<Explored, Stop> {
-    let (budget, words) = (context.budget, engine.words(&roots[0]).len());
-    let (mut index, mut graph, mut depths) = (StateIndex::new(words), Graph::default(), Vec::new());
+) -> Result<Explored, Error> {
+    let (budget, mut explorer) = (context.budget, Explorer::new(engine.words(&roots[0]).len()));
     for root in roots {
-        index.insert(engine.words(root))?;
+        explorer.insert(engine.words(root), None)?;
     }
-    let mut parents = vec![None; index.len()];
-    let (mut choices, mut outcomes, mut batch, mut ids) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    let (mut graph, mut depths, mut choices, mut outcomes) = (Graph::default(), Vec::new(), Vec::new(), Vec::new());
     let (mut depth_end, mut unchecked, mut sampled) = (0, 0, false);
     for id in 0u32.. {
         if id as usize == depth_end {
-            if depth_end == index.len() {
+            if depth_end == explorer.index.len() {
                 break;
             }
-            depths.push((index.len() - depth_end) as u64);
-            depth_end = index.len();
+            depths.push((explorer.index.len() - depth_end) as u64);
+            depth_end = explorer.index.len();
         }
-        let state = engine.state_of(index.state(id));
-        let mut expand = || -> Result<Result<(), Limit>, Fault> {
-            let is_goal = objective == Some(Objective::Goal) && engine.is_goal(&state)?;
+        let mut is_goal = false;
+        let mut list = |words: &[u64], moves: &mut Moves| {
+            let state = engine.state_of(words);
+            is_goal = objective == Some(Objective::Goal) && engine.is_goal(&state)?;
             choices.clear();
+            moves.clear();
             if !is_goal {
                 engine.choices(&state, &mut choices)?;
             }
-            for Choice { after, score, .. } in &choices {
-                engine.outcomes(after, &mut outcomes)?;
-                batch.clear();
-                ids.clear();
-                batch.extend(
-                    outcomes.iter().filter(|outcome| !outcome.lost).flat_map(|outcome| engine.words(&outcome.state)),
-                );
-                if let Err(limit) = index.insert_batch(&batch, &mut ids) {
-                    return Ok(Err(limit));
+            for choice in &choices {
+                engine.outcomes(&choice.after, &mut outcomes)?;
+                moves.push(1, None);
+                for &Outcome { ref state, probability, score, lost } in &outcomes {
+                    moves.push_end(
+                        engine.words(state),
+                        End { probability, score: choice.score.saturating_add(score), lost },
+                    );
                 }
-                if let Some(objective) = objective {
-                    graph.push(id, (objective == Objective::Score).then_some(*score), &outcomes, ids.iter().copied());
-                }
-                if objective == Some(Objective::Score) && !context.model.has_chance {
-                    graph.points.push(score.saturating_add(outcomes[0].score));
-                }
-                unchecked += outcomes.len();
             }
-            if objective.is_some() {
-                graph.goals.push(is_goal);
-                graph.move_ends.push(graph.scores.len() as u32);
-            }
-            Ok(if graph.targets.len().max(graph.scores.len()) > u32::MAX as usize {
-                Err(Limit::Memory)
-            } else {
-                Ok(())
-            })
+            Ok(())
         };
-        match expand() {
-            Ok(within_limits) => within_limits?,
-            Err(Fault) => {
-                let line =
-                    std::iter::successors(Some(id), |&id| parents[id as usize].map(|parent: Parent| parent.get() - 1));
-                let mut line: Vec<E::State> = line.map(|id| engine.state_of(index.state(id))).collect();
-                line.reverse();
-                return Err(context.explain(engine, &line));
-            }
+        if let Err(broken) = explorer.expand(id, |words, moves| list(words, moves).map_err(|Fault| Break::Fault(0))) {
+            return Err(context.explain_path(engine, &broken.state()?));
         }
-        parents.resize(index.len(), Parent::new(id + 1));
+        if let Some(objective) = objective {
+            let has_points = objective == Objective::Score && !context.model.has_chance;
+            explorer.edges.each(|_, _, ends| {
+                graph.push(id, objective, ends);
+                graph.points.extend(has_points.then(|| ends[0].1.score));
+            });
+            graph.goals.push(is_goal);
+            graph.move_ends.push(graph.scores.len() as u32);
+        }
+        if graph.targets.len().max(graph.scores.len()) > u32::MAX as usize {
+            return Err(Limit::Memory.into());
+        }
+        let index = &explorer.index;
         budget.check_expansions(index.len() as u64)?;
-        unchecked += 16;
+        unchecked += 16 + explorer.edges.moves.ends.len();
         if unchecked >= BETWEEN_CHECKS {
             unchecked = 0;
-            let bytes = index.bytes() + graph.bytes() + size_of_val(&parents[..]) as u64;
-            budget.check().and(budget.check_memory(bytes))?;
+            budget.check().and(budget.check_memory(explorer.bytes() + graph.bytes()))?;
             budget.progress.set(index.len() as u64, depths.len() as u64 - 1);
             if index.len() > size::WORTH_SAMPLING && !std::mem::replace(&mut sampled, true) {
                 // Only expanded states have edges so far, so the graph's bytes are averaged over those.
@@ -164,8 +153,5 @@ pub fn explore<E: Engine>(
             }
         }
     }
-    Ok(Explored { index, graph, depths })
+    Ok(Explored { index: explorer.index, graph, depths })
 }
-
-/// One more than the number of the state from which another was first reached.
-type Parent = std::num::NonZeroU32;

@@ -7,12 +7,12 @@
 use super::Keep;
 use super::size::{self, Sampled};
 use super::successors::{Found, spawn};
-use crate::chance::amount::add_outcome;
 use crate::chance::engine::Engine;
-use crate::chance::{Context, Objective, Stop};
+use crate::chance::{Context, Error, Objective};
 use crate::host::threads;
 use crate::machine::tabulated::{Cells, Fault, IMAGES, Key, Keys, Symmetry, Tabulated, Weights};
 use crate::passes::Pass;
+use crate::plain::add_outcome;
 use crate::search::{Limit, StateIndex};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use std::collections::BTreeMap;
@@ -27,7 +27,7 @@ const JOBS: usize = 64;
 pub enum Setback {
     /// The game has no layers, or its rules raise an error. The graph solver takes over, and finds the moves to it.
     Unfit,
-    Stop(Stop),
+    Stop(Error),
 }
 
 impl From<Fault> for Setback {

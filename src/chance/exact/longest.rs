@@ -2,7 +2,8 @@
 
 use super::components::Components;
 use super::graph::Graph;
-use crate::chance::Stop;
+use super::{too_high, unbounded};
+use crate::chance::Error;
 use crate::search::Budget;
 use std::cmp::Reverse;
 use std::collections::VecDeque;
@@ -14,7 +15,7 @@ pub struct Best {
     pub moves: Reverse<u32>,
 }
 
-pub fn solve(graph: &Graph, budget: &Budget) -> Result<Vec<Best>, Stop> {
+pub fn solve(graph: &Graph, budget: &Budget) -> Result<Vec<Best>, Error> {
     let edges = |state: u32| {
         graph.moves(state).flat_map(|made| graph.edges(made).map(move |edge| (graph.points[made], graph.targets[edge])))
     };
@@ -29,14 +30,14 @@ pub fn solve(graph: &Graph, budget: &Budget) -> Result<Vec<Best>, Stop> {
             for (points, target) in component.iter().flat_map(|&state| edges(state)) {
                 // Only the states of this component have no score yet.
                 match scores[target as usize] {
-                    Some(rest) => best = best.max(points.checked_add(rest).ok_or(Stop::Overflow)?),
-                    None if points > 0 => return Err(Stop::Unbounded),
+                    Some(rest) => best = best.max(points.checked_add(rest).ok_or_else(too_high)?),
+                    None if points > 0 => return Err(unbounded()),
                     None => {}
                 }
             }
             component.iter().for_each(|&state| scores[state as usize] = Some(best));
             done += 1;
-            if done.is_multiple_of(1 << 12) { budget.check().map_err(Stop::from) } else { Ok(()) }
+            if done.is_multiple_of(1 << 12) { budget.check().map_err(Error::from) } else { Ok(()) }
         },
     )?;
     let mut best: Vec<Best> = scores.into_iter().flatten().map(|score| Best { score, moves: Reverse(0) }).collect();

@@ -11,11 +11,12 @@ mod values;
 #[cfg(test)]
 mod tests;
 
-use super::amount::add_outcome;
 use super::engine::{Engine, Rules, with_engine};
-use super::{Amount, Context, Objective, Stop};
+use super::{Amount, Context, Error, MISMATCH, Objective};
+use crate::level::{Line, Replay};
 use crate::machine::tabulated::{Choice, Fault};
-use crate::reference::{Line, Outcome};
+use crate::plain::Outcome;
+use crate::plain::add_outcome;
 use crate::search::StateIndex;
 use layers::{Layers, Setback};
 use longest::Best;
@@ -41,15 +42,15 @@ pub struct Count {
 }
 
 /// The best probability of reaching the goal, or the best expected score.
-pub fn value(context: &Context, objective: Objective) -> Result<Exact, Stop> {
+pub fn value(context: &Context, objective: Objective) -> Result<Exact, Error> {
     let mut rules = Rules::new(context)?;
-    with_engine!(rules, mut engine => value_on(context, objective, &mut engine, &rules.starts))
+    with_engine!(rules, context, mut engine => value_on(context, objective, &mut engine, &rules.starts))
 }
 
 /// Counts the reachable states, including those beyond a goal.
-pub fn count(context: &Context) -> Result<Count, Stop> {
+pub fn count(context: &Context) -> Result<Count, Error> {
     let mut rules = Rules::new(context)?;
-    with_engine!(rules, mut engine => count_on(context, &mut engine, &rules.starts))
+    with_engine!(rules, context, mut engine => count_on(context, &mut engine, &rules.starts))
 }
 
 fn value_on<E: Engine>(
@@ -57,27 +58,28 @@ fn value_on<E: Engine>(
     objective: Objective,
     engine: &mut E,
     starts: &[Outcome],
-) -> Result<Exact, Stop> {
+) -> Result<Exact, Error> {
     let roots: Vec<E::State> = starts.iter().map(|start| engine.encode(&start.state)).collect();
     let oracle = Oracle::solve(context, objective, engine, &roots, Keep::Roots)?;
     let (states, merges_images) = (oracle.states, matches!(&oracle.known, Known::Layers(it) if it.merges_images));
     if let Some(best) = oracle.best(engine, &roots[0]) {
-        let path = oracle.path(engine, &roots[0]).ok_or(Stop::Mismatch)?;
-        let (line, earned) = context.replay(engine, &path)?;
-        let line = Some((earned == best.score).then_some(line).ok_or(Stop::Mismatch)?);
-        let value = Amount::Whole(starts[0].score.checked_add(earned).ok_or(Stop::Overflow)?);
+        let path = oracle.path(engine, &roots[0]).ok_or(MISMATCH)?;
+        let path: Vec<_> = path.iter().map(|state| engine.words(state).to_vec()).collect();
+        let Replay { line, score: earned, .. } = context.replay(engine, &path)?;
+        let line = Some((earned == best.score).then_some(line).ok_or(MISMATCH)?);
+        let value = Amount::Whole(starts[0].score.checked_add(earned).ok_or_else(too_high)?);
         return Ok(Exact { value, line, states, merges_images });
     }
     let mut value = 0.0;
     for (start, root) in starts.iter().zip(&roots) {
         let score = if objective == Objective::Score { start.score as f64 } else { 0.0 };
-        value = add_outcome(value, start.probability, score + oracle.worth(engine, root).ok_or(Stop::Mismatch)?.value);
+        value = add_outcome(value, start.probability, score + oracle.worth(engine, root).ok_or(MISMATCH)?.value);
     }
     let value = Amount::Real(if objective == Objective::Goal { value.min(1.0) } else { value });
     Ok(Exact { value, line: None, states, merges_images })
 }
 
-fn count_on<E: Engine>(context: &Context, engine: &mut E, starts: &[Outcome]) -> Result<Count, Stop> {
+fn count_on<E: Engine>(context: &Context, engine: &mut E, starts: &[Outcome]) -> Result<Count, Error> {
     let roots: Vec<E::State> = starts.iter().map(|start| engine.encode(&start.state)).collect();
     let depths = match Layers::new(context, None, engine, &roots).and_then(|layers| layers.count()) {
         Ok(depths) => depths,
@@ -127,7 +129,7 @@ impl Oracle {
         engine: &mut E,
         roots: &[E::State],
         keep: Keep,
-    ) -> Result<Oracle, Stop> {
+    ) -> Result<Oracle, Error> {
         match Oracle::by_layers(context, objective, engine, roots, keep)? {
             Some(oracle) => Ok(oracle),
             None => Oracle::by_graph(context, objective, engine, roots),
@@ -141,7 +143,7 @@ impl Oracle {
         engine: &mut E,
         roots: &[E::State],
         keep: Keep,
-    ) -> Result<Option<Oracle>, Stop> {
+    ) -> Result<Option<Oracle>, Error> {
         if !context.model.has_chance {
             return Ok(None);
         }
@@ -158,7 +160,7 @@ impl Oracle {
         objective: Objective,
         engine: &mut E,
         roots: &[E::State],
-    ) -> Result<Oracle, Stop> {
+    ) -> Result<Oracle, Error> {
         let explored = graph::explore(context, Some(objective), engine, roots)?;
         let known = if objective == Objective::Score && !context.model.has_chance {
             Known::Certain(explored.index, longest::solve(&explored.graph, context.budget)?)
@@ -245,4 +247,12 @@ impl Oracle {
 /// Whether a value is as good as the best. Whole numbers come from sums with no rounding, so they must be equal.
 fn is_tie(value: f64, best: f64) -> bool {
     value >= best || value >= best * (1.0 - TIE) && best - value < 0.5
+}
+
+fn unbounded() -> Error {
+    Error::in_rules("the best score has no bound: play can go round for ever and score each time")
+}
+
+fn too_high() -> Error {
+    Error::in_rules("the best score does not fit in 64 bits")
 }

@@ -4,7 +4,7 @@
 //! games hardly ever stand on the same state, there must be many states.
 
 use crate::chance::engine::Engine;
-use crate::chance::{Random, Stop};
+use crate::chance::{Error, Random};
 use crate::machine::tabulated::{Ending, Playout, Until};
 use crate::search::{Budget, Limit};
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -39,7 +39,7 @@ pub fn check<E: Engine>(
     engine: &mut E,
     roots: &[E::State],
     sampled: Sampled<E::State>,
-) -> Result<(), Stop> {
+) -> Result<(), Error> {
     let fit = budget.memory_limit() / bytes;
     let room = fit.min(budget.expansions.unwrap_or(u64::MAX)) as f64;
     let needed = (room * if sampled.layer.is_some() { 2.0 } else { 32.0 }).sqrt().clamp(2048.0, 262_144.0) as usize;
@@ -47,7 +47,7 @@ pub fn check<E: Engine>(
         let (least, most) = round(budget, engine, roots, &sampled, games, (room, games == needed))?;
         if least > fit as f64 {
             let unit = 10f64.powf(least.log10().floor());
-            return Err(Stop::TooLarge { at_least: (least / unit).floor() * unit });
+            return Err(Error::TooLarge { at_least: (least / unit).floor() * unit });
         } else if least > room {
             return Err(Limit::Expansions.into());
         } else if most <= room {

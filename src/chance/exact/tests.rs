@@ -11,7 +11,7 @@ fn within<T>(model: &Model, passes: Passes, budget: &Budget, ask: impl FnOnce(&C
     ask(&Context { model, passes, budget, threads: 2 })
 }
 
-fn solve(text: &str, objective: Objective) -> Result<Exact, Stop> {
+fn solve(text: &str, objective: Objective) -> Result<Exact, Error> {
     within(&testing::model(text), Passes::default(), &Budget::default(), |context| value(context, objective))
 }
 
@@ -101,9 +101,9 @@ fn a_rare_exit_is_not_mistaken_for_none() {
 #[test]
 fn a_score_is_unbounded_only_if_the_player_can_stay_on_a_scoring_loop() {
     let flip = "var on: bool\nmove flip() { on = not on; score 1 }";
-    assert!(matches!(solve(flip, Objective::Score), Err(Stop::Unbounded)));
+    assert!(solve(flip, Objective::Score).unwrap_err().problem().message.contains("has no bound"));
     let dice = "var n: 0..2\nmove roll() { random k in 0..2 where k != n; n = k; if k == 0 { score 1 } }";
-    assert!(matches!(solve(dice, Objective::Score), Err(Stop::Unbounded)));
+    assert!(solve(dice, Objective::Score).unwrap_err().problem().message.contains("has no bound"));
     assert_close(solve(&format!("{dice}\nlose n == 2"), Objective::Score).unwrap().value, 1.0 / 3.0);
     // Pacing is free, but the only way round that scores may end the game.
     let risk = "var n: 0..3\nmove pace() { require n < 2; n = 1 - n }\nmove back() { require n == 2; n = 0 }
@@ -136,7 +136,7 @@ fn the_best_line_is_a_shortest_of_the_best() {
         let (mut layer, mut wanted) = (std::collections::HashSet::from([(model.laid_out.clone(), 0)]), (0, 0));
         for moves in 1..12 {
             let transitions = |(state, score): (_, u64)| {
-                let transitions = crate::reference::transitions(&model, &state).unwrap().into_iter();
+                let transitions = crate::reference::Interpreter::new(&model).transitions(&state).unwrap().into_iter();
                 transitions
                     .map(move |transition| (transition.outcomes[0].state.clone(), score + transition.outcomes[0].score))
             };
@@ -151,12 +151,10 @@ fn the_best_line_is_a_shortest_of_the_best() {
 #[test]
 fn an_error_comes_with_its_moves() {
     let model = variant("map 2 by 2\ntype Tile = {0, 2, 4, 8}");
-    let Err(Stop::Error { error, line }) = within(&model, Passes::default(), &Budget::default(), count) else {
-        panic!()
-    };
-    assert!(error.cause.to_string().starts_with("16 is outside"));
-    let steps = line.moves_and(&model, error.label.as_ref());
-    let steps: Vec<&str> = steps.split(' ').collect();
+    let problem = within(&model, Passes::default(), &Budget::default(), count).unwrap_err().problem();
+    assert!(problem.message.starts_with("16 is outside"));
+    let help = problem.help.unwrap();
+    let steps: Vec<&str> = help.lines().next().unwrap().split_once("here: ").unwrap().1.split(' ').collect();
     assert!(steps.len() >= 2 && steps.iter().all(|step| step.starts_with("swipe(")), "{steps:?}");
 }
 
@@ -166,10 +164,10 @@ fn limits_end_both_solvers() {
     for passes in [Passes::default(), Passes::NONE] {
         let stop =
             |budget: Budget| within(&model, passes, &budget, |context| value(context, Objective::Score)).unwrap_err();
-        assert!(matches!(stop(Budget { memory: Some(50_000), ..Budget::default() }), Stop::Limit(Limit::Memory)));
+        assert!(matches!(stop(Budget { memory: Some(50_000), ..Budget::default() }), Error::Limit(Limit::Memory)));
         assert!(matches!(
             stop(Budget { cancel: std::sync::Arc::new(true.into()), ..Budget::default() }),
-            Stop::Limit(Limit::Cancelled)
+            Error::Limit(Limit::Cancelled)
         ));
     }
 }
@@ -180,12 +178,12 @@ fn sampling_tells_a_huge_space_from_one_that_just_fits() {
         let (model, budget) = (testing::example("2048", level), Budget { memory: Some(states), ..Budget::default() });
         within(&model, Passes::default(), &budget, |context| {
             let mut rules = Rules::new(context)?;
-            with_engine!(rules, mut engine => {
+            with_engine!(rules, context, mut engine => {
                 let root = Engine::encode(&engine, &rules.starts[0].state);
                 size::check(&budget, 1, &mut engine, &[root], size::Sampled { to_goal: false, layer: None })
             })
         })
     };
-    assert!(matches!(fits(0, 100_000), Err(Stop::TooLarge { .. })));
+    assert!(matches!(fits(0, 100_000), Err(Error::TooLarge { .. })));
     assert!(fits(3, 662).is_ok());
 }

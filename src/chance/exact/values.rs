@@ -4,9 +4,9 @@
 
 use super::components::Components;
 use super::graph::Graph;
-use super::{StateValue, is_tie};
-use crate::chance::amount::add_outcome;
-use crate::chance::{Objective, Stop};
+use super::{StateValue, is_tie, unbounded};
+use crate::chance::{Error, Objective};
+use crate::plain::add_outcome;
 use crate::search::{Budget, Limit};
 
 /// Iteration ends once the true values are shown to be within this relative error above those found.
@@ -17,7 +17,7 @@ const ROUNDING: f64 = 1e-14;
 
 const UNSETTLED: u32 = u32::MAX;
 
-pub fn solve(graph: &Graph, objective: Objective, budget: &Budget) -> Result<Vec<StateValue>, Stop> {
+pub fn solve(graph: &Graph, objective: Objective, budget: &Budget) -> Result<Vec<StateValue>, Error> {
     let mut solver = Solver {
         graph,
         budget,
@@ -30,7 +30,7 @@ pub fn solve(graph: &Graph, objective: Objective, budget: &Budget) -> Result<Vec
     let each = |component: &[u32]| {
         match *component {
             [state] => solver.values[state as usize] = solver.best(state)?.max(solver.values[state as usize]),
-            _ if objective == Objective::Score && solver.scores_for_ever(component)? => return Err(Stop::Unbounded),
+            _ if objective == Objective::Score && solver.scores_for_ever(component)? => return Err(unbounded()),
             _ => solver.iterate(component)?,
         }
         Ok(solver.settle(component)?)

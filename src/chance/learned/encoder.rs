@@ -1,8 +1,8 @@
 //! Encodes a state as a network's input, and computes the fingerprint that ties a network to its rules.
 
 use super::Unusable;
-use crate::chance::engine::{Machine, Rules};
-use crate::chance::{Context, Objective, Random, Stop};
+use crate::chance::engine::Rules;
+use crate::chance::{Context, Error, Objective, Random};
 use crate::machine::tabulated::{Cells, Slot};
 use crate::model::{CellId, Model, Piece, State, Type, VarId};
 use crate::reference::{Cause, Interpreter};
@@ -89,12 +89,12 @@ impl FeatureEncoder {
 
     /// A hash of what the rules do to some fixed positions. It does not depend on how they are worded, nor on where
     /// play starts, unless that has other pieces. The goal is part of it only if it is the objective.
-    pub fn fingerprint(&self, context: &Context, rules: &Rules, objective: Objective) -> Result<u64, Stop> {
+    pub fn fingerprint(&self, context: &Context, rules: &Rules, objective: Objective) -> Result<u64, Error> {
         let mix = |hash: u64, word: u64| Random::stream(hash, word).draw();
         let of_state =
             |state: &State| self.view(state).0[..self.len()].iter().fold(0, |hash, &code| mix(hash, code.into()));
-        let mut hash = (0..self.len())
-            .fold(matches!(rules.machine, Machine::Tables(_)).into(), |hash, slot| mix(hash, self.codes(slot) as u64));
+        let mut hash =
+            (0..self.len()).fold(rules.tables.is_some().into(), |hash, slot| mix(hash, self.codes(slot) as u64));
         for trial in 0..TRIALS {
             context.budget.check()?;
             // Fill the board with blanks and nearly equal codes, which are the likeliest to interact, as in a merge.
@@ -108,7 +108,7 @@ impl FeatureEncoder {
                 hash = mix(hash, reference.is_goal(&state).map_or(2, u64::from));
             }
             // Sums do not depend on the order of moves or outcomes.
-            let of_outcome = |outcome: &crate::reference::Outcome| {
+            let of_outcome = |outcome: &crate::plain::Outcome| {
                 let odds = (outcome.probability * 999_983.0 + 0.3) as u64;
                 [odds, outcome.score, outcome.lost.into()].into_iter().fold(of_state(&outcome.state), mix)
             };

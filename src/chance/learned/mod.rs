@@ -12,8 +12,8 @@ mod tests;
 pub use lookahead::Lookahead;
 pub use train::{TrainingConfig, train};
 
-use super::engine::{Machine, Rules};
-use super::{Context, Objective, Stop};
+use super::engine::Rules;
+use super::{Context, Error, Objective};
 use crate::machine::tabulated::{Cells, Projector, Words};
 use crate::passes::Pass;
 use crate::search::{Limit, prefetch};
@@ -42,7 +42,7 @@ pub struct Network {
 /// Why a network cannot be made or loaded.
 #[derive(Clone, Debug)]
 pub enum Unusable {
-    Stop(Stop),
+    Stop(Error),
     /// The level has no cells or values that a table could be made of, or too many.
     NothingToSee,
     TooMuchToSee {
@@ -54,8 +54,8 @@ pub enum Unusable {
     OtherRules,
 }
 
-impl From<Stop> for Unusable {
-    fn from(stop: Stop) -> Unusable {
+impl From<Error> for Unusable {
+    fn from(stop: Error) -> Unusable {
         Unusable::Stop(stop)
     }
 }
@@ -63,7 +63,7 @@ impl From<Stop> for Unusable {
 impl fmt::Display for Unusable {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Unusable::Stop(stop) => stop.fmt(f),
+            Unusable::Stop(stop) => f.write_str(&stop.problem().message),
             Unusable::NothingToSee => write!(f, "this level has no changing cells or small values to learn from"),
             Unusable::TooMuchToSee { limit } => write!(f, "a player can learn from at most {limit} cells and values"),
             Unusable::NotAPlayer => write!(f, "it is not a file that `puzl train` wrote"),
@@ -78,8 +78,8 @@ impl Network {
     /// A network that has learned nothing yet, ready to train.
     pub fn new(context: &Context, objective: Objective) -> Result<Network, Unusable> {
         let (rules, encoder) = (Rules::for_network(context)?, FeatureEncoder::new(context.model)?);
-        let symmetries = match &rules.machine {
-            Machine::Tables(tables) if context.passes.allows(Pass::Symmetry) => {
+        let symmetries = match &rules.tables {
+            Some(tables) if context.passes.allows(Pass::Symmetry) => {
                 let proved =
                     tables.symmetries(usize::MAX, |map| objective == Objective::Score || tables.keeps_goal(map));
                 proved.into_iter().map(|symmetry| symmetry.slots).collect()
@@ -101,8 +101,8 @@ impl Network {
     ) -> Result<Network, Unusable> {
         let (projector, entries) = shape.lay_out(&encoder).ok_or(Unusable::Damaged)?;
         let bytes = (entries * size_of::<f32>() * if to_train { 3 } else { 1 }) as u64;
-        context.budget.check_memory(bytes).map_err(Stop::Limit)?;
-        let zeroed = |len| Words::zeroed(len).map(Words::with_huge_pages).map_err(|_| Stop::Limit(Limit::Memory));
+        context.budget.check_memory(bytes).map_err(Error::Limit)?;
+        let zeroed = |len| Words::zeroed(len).map(Words::with_huge_pages).map_err(|_| Error::Limit(Limit::Memory));
         let (weights, coherence) = (zeroed(entries)?, to_train.then(|| zeroed(2 * entries)).transpose()?);
         Ok(Network {
             objective,

@@ -51,7 +51,7 @@ fn a_game_with_pieces_is_learned_from_its_states() {
 fn tables_cover_the_board_and_share_its_symmetries() {
     let model = variant("map 4 by 4");
     let encoder = FeatureEncoder::new(&model).unwrap();
-    let tables = crate::chance::tabulate(&model, Passes::default()).unwrap();
+    let tables = crate::machine::tabulated::Tabulated::new(&model, &model.laid_out).unwrap();
     let symmetries: Vec<_> = tables.symmetries(8, |_| true).into_iter().map(|symmetry| symmetry.slots).collect();
     let shape = Shape::choose(&model.board, &encoder, &symmetries);
     assert!(shape.tables.iter().all(|places| places.len() == 8 && places[0].len() == 6));

@@ -2,9 +2,9 @@
 
 use super::{Lookahead, Network, load, store};
 use crate::chance::engine::{Engine, Rules, Starts, with_engine};
-use crate::chance::{Context, Ending, Objective, Played, Random, Stop};
+use crate::chance::{Context, Ending, Error, Objective, Played, Random};
 use crate::machine::tabulated::{Choice, Fault, Playout, Until};
-use crate::reference::Outcome;
+use crate::plain::Outcome;
 use crate::search::{Limit, prefetch};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -27,14 +27,13 @@ pub fn train(
     network: &Network,
     config: TrainingConfig,
     on_game: &(dyn Fn(&Played) + Sync),
-) -> Result<Option<Limit>, Stop> {
+) -> Result<Option<Limit>, Error> {
     let mut rules = Rules::for_network(context)?;
     let games = network.games()..network.games().saturating_add(config.games);
-    let result =
-        with_engine!(rules, engine => train_on(context, network, (config, games.end), engine, &rules.starts, on_game));
+    let result = with_engine!(rules, context, engine => train_on(context, network, (config, games.end), engine, &rules.starts, on_game));
     match result {
         Ok(()) => Ok(None),
-        Err(Stop::Limit(limit)) => Ok(Some(limit)),
+        Err(Error::Limit(limit)) => Ok(Some(limit)),
         Err(stop) => Err(stop),
     }
 }
@@ -46,7 +45,7 @@ fn train_on<E: Engine>(
     engine: E,
     starts: &[Outcome],
     on_game: &(dyn Fn(&Played) + Sync),
-) -> Result<(), Stop> {
+) -> Result<(), Error> {
     let (starts, next) = (Starts::new(&engine, starts), AtomicU64::new(network.games()));
     let until = Until { goal: network.objective == Objective::Goal, moves: config.most_moves };
     let work = |engine: E| {
@@ -62,7 +61,7 @@ fn train_on<E: Engine>(
             learner.play(context, &mut game, until)?;
             if game.ending == Some(Ending::Fault) {
                 next.store(end, Relaxed);
-                return Err(context.explain(&learner.engine, &[game.state]));
+                return Err(context.explain(&learner.engine, &game.state));
             }
             learner.learn();
             network.games.fetch_add(1, Relaxed);
@@ -72,7 +71,7 @@ fn train_on<E: Engine>(
         Ok(())
     };
     let results = context.share(usize::MAX, engine, work);
-    results.into_iter().filter_map(Result::err).min_by_key(|stop| matches!(stop, Stop::Limit(_))).map_or(Ok(()), Err)
+    results.into_iter().filter_map(Result::err).min_by_key(|stop| matches!(stop, Error::Limit(_))).map_or(Ok(()), Err)
 }
 
 /// Mixed into the seed, so that training does not play the games that `autoplay` plays from the same seed.

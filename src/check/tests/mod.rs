@@ -7,6 +7,7 @@ mod warnings;
 
 use super::Document;
 use crate::model::{Claim, Model};
+use crate::plain;
 use crate::source::{Problem, render};
 use crate::{reference, testing};
 use std::collections::HashSet;
@@ -25,15 +26,16 @@ fn snapshot(name: &str, document: &Document, problems: &[Problem]) {
 /// How many states can be reached, if at most `most`, and whether one is a goal.
 fn explore(model: &Model, most: usize) -> Option<(u64, bool)> {
     let mut open: Vec<_> = reference::starts(model).unwrap().into_iter().map(|outcome| outcome.state).collect();
-    let mut seen: HashSet<_> = open.iter().map(reference::key).collect();
+    let mut seen: HashSet<_> = open.iter().map(plain::key).collect();
     let mut solvable = false;
     while let Some(state) = open.pop() {
-        solvable |= reference::is_goal(model, &state).unwrap();
-        let outcomes =
-            reference::transitions(model, &state).unwrap().into_iter().flat_map(|transition| transition.outcomes);
-        open.extend(
-            outcomes.filter(|next| !next.lost && seen.insert(reference::key(&next.state))).map(|next| next.state),
-        );
+        solvable |= reference::Interpreter::new(model).is_goal(&state).unwrap();
+        let outcomes = reference::Interpreter::new(model)
+            .transitions(&state)
+            .unwrap()
+            .into_iter()
+            .flat_map(|transition| transition.outcomes);
+        open.extend(outcomes.filter(|next| !next.lost && seen.insert(plain::key(&next.state))).map(|next| next.state));
         if seen.len() > most {
             return None;
         }

@@ -4,7 +4,7 @@ use super::explore;
 use crate::check::{Document, Overrides};
 use crate::model::Model;
 use crate::source::Source;
-use crate::{bundled, reference, view};
+use crate::{bundled, reference};
 
 fn checked(text: &str, overrides: &Overrides) -> Result<Model, String> {
     let document = Document::from_text("puzzle.puz", bundled::get(text).unwrap_or(text));
@@ -22,7 +22,7 @@ fn holds(text: &str, board: &str, goal: &str) -> bool {
     let model =
         checked(text, &Overrides { board: Some(board.into()), goal: Some(goal.into()), ..Overrides::default() })
             .unwrap();
-    reference::is_goal(&model, &reference::starts(&model).unwrap()[0].state).unwrap()
+    reference::Interpreter::new(&model).is_goal(&reference::starts(&model).unwrap()[0].state).unwrap()
 }
 
 #[test]
@@ -65,8 +65,8 @@ fn a_board_is_read_in_the_style_that_suits_it() {
 fn a_printed_position_reads_back() {
     for name in ["klotski", "sokoban", "tiles", "ricochet", "theseus", "rush-hour", "bloxorz", "pegs", "atomix"] {
         let model = checked(name, &Overrides::default()).unwrap();
-        let state = &reference::transitions(&model, &model.laid_out).unwrap()[0].outcomes[0].state;
-        let picture = |model, state| view::Symbols::new(model).picture(state).rows;
+        let state = &reference::Interpreter::new(&model).transitions(&model.laid_out).unwrap()[0].outcomes[0].state;
+        let picture = |model, state| crate::puz::Symbols::new(model).picture(state).rows;
         let again = on_board(name, &picture(&model, state).join("\n"));
         assert_eq!(picture(&again, &again.laid_out), picture(&model, state), "{name}");
     }

@@ -5,7 +5,7 @@ use crate::graph::{Explored, Node, StateGraph};
 use crate::view::color::Rgb;
 use crate::view::layout::{self, Links, Place};
 use crate::view::markup::escape;
-use crate::view::scene::{Point, Stage};
+use crate::view::scene::Point;
 use crate::view::svg::{Sheet, arrowhead, document, text, text_width};
 use petgraph::graph::NodeIndex;
 use petgraph::visit::EdgeRef;
@@ -55,7 +55,7 @@ fn fit(places: &[Place], scale: [f32; 2], margin: Point) -> (Point, Vec<Point>) 
 }
 
 fn boards(explored: &Explored, graph: &StateGraph, mut places: Vec<Place>) -> (Point, String) {
-    let sheet = Sheet::new(Stage::new(explored.model()));
+    let sheet = Sheet::new(explored.level.stage());
     let zoom = (110.0 / sheet.width.max(sheet.height) as f32).max(0.3);
     let half = Point { x: (sheet.width as f32 * zoom / 2.0) as i32, y: (sheet.height as f32 * zoom / 2.0) as i32 };
     layout::spread(&mut places, 0.9);

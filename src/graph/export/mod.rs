@@ -5,8 +5,8 @@ mod drawing;
 pub use drawing::svg;
 
 use super::{Edge, Explored, Network, Node, Selection};
-use crate::chance::Amount;
-use crate::reference::{Line, RunError};
+use crate::level::{Error, Line};
+use crate::plain::Amount;
 use crate::source::{printable, write_json};
 use crate::view::markup::escape;
 use serde::{Serialize, Serializer};
@@ -30,8 +30,8 @@ pub struct Summary {
 }
 
 impl Summary {
-    pub fn new(explored: &Explored, selection: Selection) -> Result<Summary, RunError> {
-        let model = explored.model();
+    pub fn new(explored: &Explored, selection: Selection) -> Result<Summary, Error> {
+        let about = explored.level.about();
         let line = explored.solution().map(|route| explored.replay(&route)).transpose()?;
         let notes = [
             explored.cut().map(|cut| cut.to_string()),
@@ -39,8 +39,8 @@ impl Summary {
             selection.fold.then(|| "reversible regions folded".to_owned()),
         ];
         Ok(Summary {
-            name: crate::view::full_name(model),
-            metric: explored.metric().map_or("moves", |id| &model.metrics[id.index()].name).to_owned(),
+            name: about.full_name(),
+            metric: explored.metric().map_or("moves", |id| about.metrics[id.index()]).to_owned(),
             states: explored.len(),
             optimum: explored.optimum(),
             solution: line,

@@ -3,9 +3,10 @@
 //! `web/data.js` reads both.
 
 use crate::graph::network::Part;
-use crate::graph::{EdgeId, Explored, NodeId, Run};
-use crate::model::{Label, Model, State, Value};
-use crate::reference::{print_label, print_value};
+use crate::graph::{EdgeId, Explored, NodeId};
+use crate::level::Level;
+use crate::machine::Run;
+use crate::plain::{Label, State, Value};
 use crate::source::printable;
 use crate::view::gesture::Gesture;
 use crate::view::layout::{self, Links, Place};
@@ -64,7 +65,7 @@ type MoveKey = (Vec<String>, [Option<u32>; 3], u64, Option<Run>, Option<u64>);
 
 /// Adds the tables to `about`, and gives the stream.
 pub fn encode(explored: &Explored, part: &Part, sheet: &Sheet, about: &mut serde_json::Value) -> Vec<u8> {
-    let model = explored.model();
+    let level = explored.level;
     let (mut looks, mut sprites, mut moves) = (Table::<LookKey>::new(), Table::new(), Table::<MoveKey>::new());
     let (mut classes, mut labels_of) = (Table::new(), explored.labeller());
     let [mut flags, mut from_start, mut to_goal, mut best, mut degrees, mut cast] = [(); 6].map(|_| Column::default());
@@ -92,7 +93,7 @@ pub fn encode(explored: &Explored, part: &Part, sheet: &Sheet, about: &mut serde
             let piece = sprite.piece.and_then(|id| Some((id, state.piece(id)?))).map(|(id, piece)| {
                 let class =
                     (piece.kind, piece.fields.clone(), sprite.look.shape.clone(), piece.set_apart.then_some(id));
-                (piece_name(model, &state, &Value::Piece(id)), classes.id(class, |_| json!(piece.kind.0)))
+                (piece_name(level, &state, &Value::Piece(id)), classes.id(class, |_| json!(piece.kind.0)))
             });
             let panel = if let scene::Place::Slot { panel, .. } = sprite.place { Some(panel) } else { None };
             let look =
@@ -104,10 +105,10 @@ pub fn encode(explored: &Explored, part: &Part, sheet: &Sheet, about: &mut serde
         for (edge, label) in explored.edges(node).zip(labels_of(node)).filter(|(edge, _)| part.keeps(*edge)) {
             let target = i64::from(part.positions[explored.target(edge).index()]);
             targets.push_signed(target - std::mem::replace(&mut previous_target, target));
-            let Gesture { subject, dir, target } = Gesture::of(model, &state, &label);
+            let Gesture { subject, dir, target } = Gesture::of(sheet.stage.board, &state, &label);
             let gesture = [subject.map(|cell| cell.0), dir.map(|dir| dir.0), target.map(|cell| cell.0)];
             let odds = explored.probability(edge).map(f64::to_bits);
-            let key = (parts(model, &state, &label), gesture, explored.cost(edge), explored.run(edge), odds);
+            let key = (parts(level, &state, &label), gesture, explored.cost(edge), explored.run(edge), odds);
             kinds.push(moves.id(key, |(text, [subject, dir, target], cost, run, odds)| {
                 let run = run.map(|run| [run.before, run.after]);
                 json!({"text": text, "subject": subject, "dir": dir, "target": target, "cost": cost, "run": run,
@@ -156,10 +157,10 @@ fn look_row(sheet: &Sheet, state: &State, sprite: &Sprite, piece: &Option<(Strin
 }
 
 /// What a move calls a piece if that goes with it wherever it stands, and otherwise nothing.
-fn piece_name(model: &Model, state: &State, piece: &Value) -> String {
+fn piece_name(level: &dyn Level, state: &State, piece: &Value) -> String {
     let cell = piece.as_piece().and_then(|id| state.piece(id)).map(|piece| Value::Cell(piece.cell()));
-    let name = print_value(model, state, piece);
-    if cell.is_some_and(|cell| print_value(model, state, &cell) == name) {
+    let name = level.print_value(state, piece);
+    if cell.is_some_and(|cell| level.print_value(state, &cell) == name) {
         String::new()
     } else {
         printable(&name).into_owned()
@@ -167,13 +168,13 @@ fn piece_name(model: &Model, state: &State, piece: &Value) -> String {
 }
 
 /// A move's text, split so that every second part is a piece's name. The page follows like pieces as they swap places.
-fn parts(model: &Model, state: &State, label: &Label) -> Vec<String> {
-    let text = printable(&print_label(model, state, label)).into_owned();
+fn parts(level: &dyn Level, state: &State, label: &Label) -> Vec<String> {
+    let text = printable(&level.print(state, label)).into_owned();
     let (mut parts, mut taken, mut seen) = (Vec::new(), 0, text.find('(').unwrap_or(0));
     let values: Vec<_> = label.args.iter().chain(&label.choices).collect();
     let through_last_piece = values.iter().rposition(|value| value.as_piece().is_some()).map_or(0, |last| last + 1);
     for value in &values[..through_last_piece] {
-        let printed = printable(&print_value(model, state, value)).into_owned();
+        let printed = printable(&level.print_value(state, value)).into_owned();
         let Some(at) = text[seen..].find(&printed).map(|at| seen + at) else { break };
         seen = at + printed.len();
         if value.as_piece().is_some() {

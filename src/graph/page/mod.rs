@@ -7,7 +7,7 @@ use super::network::Part;
 use super::{Explored, Selection};
 use crate::source::printable;
 use crate::view::markup::escape;
-use crate::view::scene::{Place, Point, Sprite, Stage};
+use crate::view::scene::{Place, Point, Sprite};
 use crate::view::svg::{FONT, Sheet};
 use base64::Engine;
 use serde_json::json;
@@ -38,9 +38,9 @@ pub struct Options {
 
 /// The page for an explored level, which must have a state, and how many nodes and edges it holds.
 pub fn html(explored: &Explored, summary: &Summary, options: &Options) -> (String, usize, usize) {
-    let model = explored.model();
     let part = Part::new(explored, Selection { optimal: options.optimal, fold: false });
-    let sheet = Sheet::new(Stage::new(model));
+    let sheet = Sheet::new(explored.level.stage());
+    let board = sheet.stage.board;
     let start = explored.solution().map_or(part.nodes[0], |route| route.start);
     let pair = |Point { x, y }| [x, y];
     let mut about = json!({
@@ -48,13 +48,13 @@ pub fn html(explored: &Explored, summary: &Summary, options: &Options) -> (Strin
         "start": part.positions[start.index()],
         "cut": summary.is_cut,
         "layers": options.layers,
-        "cells": model.board.cell_ids().map(|cell| pair(sheet.locate(Place::Cell(cell)))).collect::<Vec<_>>(),
-        "dirs": model.board.dirs().map(|dir| pair(Point::of(model.board.geometry, model.board.dir_offset(dir)))).collect::<Vec<_>>(),
+        "cells": board.cell_ids().map(|cell| pair(sheet.locate(Place::Cell(cell)))).collect::<Vec<_>>(),
+        "dirs": board.dirs().map(|dir| pair(Point::of(board.geometry, board.dir_offset(dir)))).collect::<Vec<_>>(),
     });
     let stream = data::encode(explored, &part, &sheet, &mut about);
 
-    let key = sheet.stage.key().into_iter().map(|(look, name)| {
-        let look = sheet.look(&Sprite { place: Place::Cell(crate::model::CellId(0)), look, piece: None });
+    let key = sheet.stage.key.iter().cloned().map(|(look, name)| {
+        let look = sheet.look(&Sprite { place: Place::Cell(crate::plain::CellId(0)), look, piece: None });
         format!(r#"<li><svg viewBox="-30 -30 60 60" {FONT}>{look}</svg>{}</li>"#, escape(name))
     });
     let goal = options.goal.iter().flat_map(|goal| goal.lines()).map(escape).collect::<Vec<_>>().join("\n");

@@ -2,9 +2,9 @@
 
 use super::tables::{Tables, View};
 use super::{Board, cells_of};
-use crate::search::{Budget, Limit, prefetch};
+use crate::search::{Budget, Gate, Limit, prefetch};
 
-/// A search that can be paused between rounds, so that its tables can grow.
+/// After a pause it begins its round again, so that its tables can grow meanwhile.
 pub struct IdaStar<'a> {
     board: &'a Board,
     tiles: Vec<u8>,
@@ -21,13 +21,13 @@ impl<'a> IdaStar<'a> {
 
     /// The cells that the hole passes in a shortest solution, or `None` if there is none. The choice among solutions
     /// does not depend on the tables.
-    pub fn run(&mut self, tables: &Tables, budget: &Budget) -> Result<Option<Vec<u8>>, Limit> {
+    pub fn run(&mut self, tables: &Tables, budget: &Budget, gate: &mut Gate) -> Result<Option<Vec<u8>>, Limit> {
         self.expanded = 0;
         let Some(bound) = tables.bound(&self.tiles) else { return Ok(None) };
         self.threshold = self.threshold.max(bound);
         match &tables.views[..] {
-            [plain, mirror] => self.rounds(tables, [plain.clone(), mirror.clone()], budget),
-            views => self.rounds(tables, [views[0].clone()], budget),
+            [plain, mirror] => self.rounds(tables, [plain.clone(), mirror.clone()], budget, gate),
+            views => self.rounds(tables, [views[0].clone()], budget, gate),
         }
     }
 
@@ -36,6 +36,7 @@ impl<'a> IdaStar<'a> {
         tables: &Tables,
         views: [View; VIEWS],
         budget: &Budget,
+        gate: &mut Gate,
     ) -> Result<Option<Vec<u8>>, Limit> {
         let (mut tiles, mut positions, mut sums) = ([0; 64], [[0; 64]; VIEWS], [0; VIEWS]);
         tiles[..self.tiles.len()].copy_from_slice(&self.tiles);
@@ -56,6 +57,7 @@ impl<'a> IdaStar<'a> {
             excess: 0,
             expanded: 0,
             budget,
+            gate,
         };
         loop {
             budget.progress.set(round.expanded, self.threshold);
@@ -87,6 +89,7 @@ struct Round<'a, const VIEWS: usize> {
     excess: i32,
     expanded: u64,
     budget: &'a Budget,
+    gate: &'a mut Gate,
 }
 
 #[derive(Clone, Copy)]
@@ -144,10 +147,10 @@ impl<const VIEWS: usize> Round<'_, VIEWS> {
     }
 
     #[cold]
-    fn poll(&self) -> Result<(), Limit> {
+    fn poll(&mut self) -> Result<(), Limit> {
         self.budget.progress.add_states(1 << 12);
         self.budget.check()?;
-        self.budget.check_expansions(self.expanded)
+        self.gate.pass(self.budget, self.expanded, 0, 0)
     }
 }
 

@@ -1,10 +1,13 @@
 //! Differential testing of compiled code against the reference interpreter, for the tests and the fuzzer.
 
-use super::{Game, General, Halt, Moves, Scratch};
+use super::General;
 use crate::compile::{Program, compile};
+use crate::machine::{GeneralCode, Lister, Moves, Way};
 use crate::model::{Cost, Label, MetricId, Model, State};
 use crate::passes::{Pass, Passes};
-use crate::reference::{self, Cause, Interpreter, Key, RunError, Transition, key};
+use crate::plain;
+use crate::plain::{Key, Transition, key};
+use crate::reference::{Cause, Interpreter, RunError};
 use crate::search::{Space, Successors};
 use rand_xoshiro::SplitMix64;
 use rand_xoshiro::rand_core::{Rng, SeedableRng};
@@ -39,7 +42,7 @@ fn odds(outcomes: impl Iterator<Item = (State, u64, bool, f64)>) -> Odds {
     sums.into_iter().map(|(outcome, probability)| (outcome, (probability * 1e9 + 0.123) as u64)).collect()
 }
 
-fn plain_odds(outcomes: &[reference::Outcome]) -> Odds {
+fn plain_odds(outcomes: &[plain::Outcome]) -> Odds {
     odds(outcomes.iter().map(|end| (end.state.clone(), end.score, end.lost, end.probability)))
 }
 
@@ -57,33 +60,29 @@ fn interpreter(model: &Model) -> Interpreter<'_> {
 /// One compiled form of a level, in each of its metrics.
 struct Trial {
     program: Arc<Program>,
-    games: Vec<(Option<MetricId>, Game, Scratch)>,
-    spaces: Vec<General>,
+    codes: Vec<(Option<MetricId>, General, Box<dyn Lister>)>,
 }
 
 impl Trial {
     fn new(program: Arc<Program>) -> Trial {
-        let metrics: Vec<MetricId> = (0..program.model().metrics.len() as u32).map(MetricId).collect();
-        let spaces: Vec<General> = metrics.iter().map(|&metric| General::new(program.clone(), metric)).collect();
-        spaces.iter().for_each(General::warm_up);
-        let metrics = metrics.iter().copied().map(Some).chain(metrics.is_empty().then_some(None));
-        let games = metrics.map(|metric| {
-            let game = Game::new(program.clone(), metric);
-            game.warm_up();
-            (metric, game.clone(), game.scratch(None))
+        let count = program.model().metrics.len() as u32;
+        let codes = (0..count).map(|id| Some(MetricId(id))).chain((count == 0).then_some(None)).map(|metric| {
+            let code = General::new(program.clone(), metric);
+            code.warm_up();
+            (metric, code.clone(), code.lister(None))
         });
-        Trial { games: games.collect(), spaces, program }
+        Trial { codes: codes.collect(), program }
     }
 
     fn ran<T, E>(&self, result: Result<T, E>) -> Result<Option<T>, Stop> {
         if self.program.is_too_narrow() { Err(Stop::TooNarrow) } else { Ok(result.ok()) }
     }
 
-    fn odds<'a>(&self, outcomes: impl Iterator<Item = super::Outcome<'a>>) -> Result<Odds, Stop> {
+    fn odds(&self, moves: &Moves, way: &Way) -> Result<Odds, Stop> {
         let mut all = Vec::new();
-        for end in outcomes {
-            let state = self.program.decode(end.state);
-            same!("a packed state is canonical", end.state, self.program.encode(&state));
+        for (words, end) in way.ends.clone().map(|at| (moves.state(at), moves.ends[at])) {
+            let state = self.program.decode(words);
+            same!("a packed state is canonical", words, self.program.encode(&state));
             all.push((state, end.score, end.lost, end.probability));
         }
         Ok(odds(all.into_iter()))
@@ -99,7 +98,7 @@ impl Trial {
             let state = open
                 .remove(open.len() - 1 - seen.len() * 7 % open.len().min(if seen.len() % 4 == 0 { 999 } else { 5 }));
             let words = program.encode(&state);
-            self.ran(Ok::<_, Halt>(()))?;
+            self.ran(Ok::<_, ()>(()))?;
             same!("a reachable state is well formed", program.is_state(&words), true);
             same!("decode after encode", key(&program.decode(&words)), key(&state));
             if seen.insert(words.clone()) {
@@ -148,9 +147,9 @@ impl Trial {
         let model = program.model();
         let reference = interpreter(model);
         let (transitions, goal) = (plain(reference.transitions(state))?, plain(reference.is_goal(state))?);
-        for i in 0..self.games.len() {
-            let (metric, game, scratch) = &mut self.games[i];
-            let (metric, game, mut moves, mut drawn) = (*metric, game.clone(), Moves::default(), Moves::default());
+        for i in 0..self.codes.len() {
+            let (metric, _, lister) = &mut self.codes[i];
+            let (metric, mut moves, mut drawn) = (*metric, Moves::default(), Moves::default());
             let cost = |transition: &Transition| {
                 metric.map_or(Ok(1), |metric| reference.cost(metric, state, &transition.label, None))
             };
@@ -158,28 +157,27 @@ impl Trial {
                 Ok((transition.label.clone(), (cost(transition)?, plain_odds(&transition.outcomes))))
             });
             let wanted = plain(priced.collect::<Result<HashMap<Label, _>, _>>())?.filter(|_| transitions.is_some());
-            same!("goal", game.is_goal(words, scratch).ok(), goal);
-            let listed = game.moves(words, scratch, &mut moves);
-            let sampled = listed.and_then(|()| game.sample(words, &mut |_| words[0], scratch, &mut drawn));
-            same!("whether the moves are in error", self.ran(sampled)?.is_none(), wanted.is_none());
-            let Some(wanted) = wanted else { continue };
-            let labels = |moves: &Moves| moves.iter().map(|transition| game.label(transition)).collect::<Vec<_>>();
-            same!(
-                "labels",
-                labels(&moves).into_iter().collect::<HashSet<_>>(),
-                wanted.keys().cloned().collect::<HashSet<_>>()
-            );
-            same!("number of moves", moves.len(), wanted.len());
-            same!("sampled moves", labels(&drawn), labels(&moves));
-            for ((transition, drawn), label) in moves.iter().zip(drawn.iter()).zip(labels(&moves)) {
-                same!(format!("{label:?}"), (transition.cost(), self.odds(transition.outcomes())?), wanted[&label]);
-                let known = |end: super::Outcome| {
-                    transition.outcomes().any(|other| (other.state, other.score) == (end.state, end.score))
-                };
-                same!("a drawn outcome", drawn.outcomes().map(known).collect::<Vec<_>>(), [true]);
+            same!("goal", lister.is_goal(words).ok(), goal);
+            let mut list = |seed, out: &mut Moves| {
+                lister
+                    .list(words, seed, out)
+                    .map(|()| (0..out.ways.len()).map(|at| lister.label(at)).collect::<Vec<_>>())
+            };
+            let listed = list(None, &mut moves).and_then(|labels| Ok((labels, list(Some(words[0]), &mut drawn)?)));
+            let listed = self.ran(listed)?;
+            same!("whether the moves are in error", listed.is_none(), wanted.is_none());
+            let Some(((labels, sampled), wanted)) = listed.zip(wanted) else { continue };
+            same!("labels", labels.iter().collect::<HashSet<_>>(), wanted.keys().collect::<HashSet<_>>());
+            same!("number of moves", labels.len(), wanted.len());
+            same!("sampled moves", sampled, labels);
+            for ((way, one), label) in moves.ways.iter().zip(&drawn.ways).zip(labels) {
+                same!(format!("{label:?}"), (way.cost, self.odds(&moves, way)?), wanted[&label]);
+                let is = |a, b| (moves.state(a), moves.ends[a].score) == (drawn.state(b), drawn.ends[b].score);
+                let known = one.ends.clone().map(|end| way.ends.clone().any(|other| is(other, end)));
+                same!("a drawn outcome", known.collect::<Vec<_>>(), [true]);
             }
         }
-        for (metric, space) in (0..).map(MetricId).zip(&self.spaces) {
+        for (metric, space) in self.codes.iter().filter_map(|(metric, code, _)| Some(((*metric)?, code))) {
             let wanted = plain(edges(model, metric, state))?;
             let (mut expander, mut out, mut bound) = (space.expander(), Successors::default(), Vec::new());
             let expanded = self.ran(expander.expand(words, &mut out))?.map(|()| {
@@ -227,7 +225,7 @@ fn edges(model: &Model, metric: MetricId, origin: &State) -> Result<BTreeSet<(Ke
         };
         for mut transition in transitions {
             let next = transition.outcomes.remove(0).state;
-            if reference::same_state(&next, origin) {
+            if plain::same_state(&next, origin) {
                 continue;
             }
             edges.insert((key(&next), reference.cost(metric, &state, &transition.label, None)?));
@@ -278,15 +276,11 @@ pub fn compare(name: &str, model: &Model, limit: usize) -> usize {
     for passes in
         [all.without(Pass::Native), all.without(Pass::Native).without(Pass::Unroll), all, all.without(Pass::Unroll)]
     {
-        let mut program = compile(model, passes);
-        for _ in 0..4 {
-            match Trial::new(program.clone()).compare(limit) {
+        for widenings in 0..4 {
+            match Trial::new(compile(model, passes, widenings)).compare(limit) {
                 Ok(states) => compared += states,
                 Err(Stop::TooHard) => {}
-                Err(Stop::TooNarrow) => {
-                    program = program.widened().expect("it was too narrow");
-                    continue;
-                }
+                Err(Stop::TooNarrow) => continue,
                 Err(Stop::Differs(how)) => {
                     let (unroll, native) = (passes.allows(Pass::Unroll), passes.allows(Pass::Native));
                     panic!("{name}\nwith unroll {unroll} and native {native}, {how}")

@@ -3,9 +3,8 @@
 //! A run's key names pieces by the slots that they will be unpacked to, so it follows the physical piece among its
 //! equals. A state is met again under each key that reaches it.
 
-use super::Halt;
 use super::runner::{Runner, Unit};
-use crate::search::{Budget, same};
+use crate::search::{Break, Budget, same};
 use std::sync::Arc;
 
 /// One thread's memory for floods. A record is a state, a cost, one more than its run's move or 0, and its key.
@@ -35,7 +34,7 @@ impl Flood {
     }
 
     /// Emits the records of a state's single moves, and all that their runs lead to.
-    pub fn fill(&mut self, origin: &[u64], first: &[u64], mut emit: impl FnMut(&[u64])) -> Result<(), Halt> {
+    pub fn fill(&mut self, origin: &[u64], first: &[u64], mut emit: impl FnMut(&[u64])) -> Result<(), Break> {
         let (words, record_len) = (self.words, self.seen.record_len);
         self.seen.clear();
         for record in first.chunks_exact(record_len) {
@@ -51,7 +50,7 @@ impl Flood {
             let runner = &mut self.runners[run as usize - 1];
             runner.runtime.output.clear();
             runner.run_batch(&self.seen.records[next..next + len], 0)?;
-            runner.runtime.poll()?;
+            runner.runtime.poll().map_err(|halt| halt.at(0))?;
             for record in runner.runtime.output.chunks_exact(record_len) {
                 // Whatever follows a return to the origin is a first move from it.
                 if !same(&record[..words], origin) && (record[words + 1] == 0 || self.seen.insert(record)) {

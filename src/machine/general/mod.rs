@@ -8,8 +8,8 @@ mod choice_stack;
 #[cfg(any(test, fuzzing))]
 pub mod comparison;
 mod flood;
-mod game;
-mod moves;
+mod lister;
+mod listing;
 #[cfg(all(target_arch = "x86_64", feature = "jit"))]
 #[allow(unsafe_code)]
 mod native;
@@ -20,17 +20,24 @@ mod space;
 mod tests;
 mod vm;
 
-pub use game::{Game, Scratch};
-pub use moves::{Move, Moves, Outcome};
 pub use space::General;
+
+use crate::search::{Break, Limit};
 
 /// Why the rules could not be run on a state.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Halt {
+enum Halt {
     /// A run-time error. The reference interpreter has its message.
     Error,
-    /// A guessed capacity ran out: start again on [`Program::widened`](crate::compile::Program::widened).
+    /// A guessed capacity ran out.
     TooNarrow,
     /// The budget that the code was told to watch ran out.
-    Stopped(crate::search::Limit),
+    Stopped(Limit),
+}
+
+impl Halt {
+    /// As a search sees it, in the state at this position of a batch.
+    fn at(self, index: usize) -> Break {
+        if let Halt::Stopped(limit) = self { Break::Limit(limit) } else { Break::Fault(index) }
+    }
 }

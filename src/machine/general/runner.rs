@@ -6,6 +6,7 @@ use super::runtime::Runtime;
 use super::vm::Bytecode;
 use crate::compile::{Code, Entry, Program, RuntimeCall};
 use crate::ir::{Area, header};
+use crate::search::Break;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
@@ -129,13 +130,17 @@ impl Runner {
     }
 
     /// Runs the code on one state of the program, and gives its result.
-    pub fn run(&mut self, state: &[u64]) -> Result<i64, Halt> {
+    pub fn run(&mut self, state: &[u64]) -> Result<i64, Break> {
         self.run_batch(state, 0).map(|()| self.reports[0].result)
     }
 
     /// Runs the code on each input of a batch, up to the first whose result has a bit of `until`.
-    pub fn run_batch(&mut self, mut batch: &[u64], until: i64) -> Result<(), Halt> {
+    pub fn run_batch(&mut self, batch: &[u64], until: i64) -> Result<(), Break> {
         self.reports.clear();
+        self.run_each(batch, until).map_err(|halt| halt.at(self.reports.len()))
+    }
+
+    fn run_each(&mut self, mut batch: &[u64], until: i64) -> Result<(), Halt> {
         while !batch.is_empty() && self.reports.last().is_none_or(|report| report.result & until == 0) {
             self.prepare()?;
             self.runtime.begin();

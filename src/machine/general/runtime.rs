@@ -3,7 +3,7 @@
 
 use super::Halt;
 use super::choice_stack::ChoiceStack;
-use super::moves::Moves;
+use super::listing::Listing;
 use crate::compile::layout::{scalar_of, word_of};
 use crate::compile::{Program, RuntimeCall};
 use crate::ir::{NONE, header};
@@ -23,7 +23,7 @@ pub struct Runtime {
     /// The records emitted.
     pub output: Vec<u64>,
     /// The moves listed.
-    pub moves: Moves,
+    pub listing: Listing,
     pub choice_stack: ChoiceStack,
     runtime_calls: Arc<[RuntimeCall]>,
     /// Where sequences begin.
@@ -36,8 +36,8 @@ pub struct Runtime {
 
 impl Runtime {
     pub fn new(program: Arc<Program>) -> Runtime {
-        let (memory, output, moves, choice_stack, runtime_calls, stack) = Default::default();
-        Runtime { program, memory, output, moves, choice_stack, runtime_calls, floor: 0, stack, budget: None }
+        let (memory, output, listing, choice_stack, runtime_calls, stack) = Default::default();
+        Runtime { program, memory, output, listing, choice_stack, runtime_calls, floor: 0, stack, budget: None }
     }
 
     /// Makes ready for other code.
@@ -104,12 +104,12 @@ impl Runtime {
             RuntimeCall::Chosen => self.choice_stack.chosen(),
             RuntimeCall::Advance => self.choice_stack.advance(a as usize)?.into(),
             RuntimeCall::Outcome => {
-                self.moves.add(&self.program, &self.memory, &mut self.choice_stack, &self.runtime_calls, a, b != 0);
+                self.listing.add(&self.program, &self.memory, &mut self.choice_stack, &self.runtime_calls, a, b != 0);
                 0
             }
-            RuntimeCall::Unpriced => self.moves.lacks_cost().into(),
+            RuntimeCall::Unpriced => self.listing.lacks_cost().into(),
             RuntimeCall::Price if b == 0 => {
-                self.moves.price(a as u64);
+                self.listing.price(a as u64);
                 0
             }
             RuntimeCall::Price => {

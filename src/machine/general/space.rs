@@ -1,48 +1,81 @@
-//! A program as a space to search.
+//! A program as a machine.
 
-use super::Halt;
 use super::flood::Flood;
+use super::lister::MoveLister;
 use super::runner::{Runner, Unit};
 use crate::compile::{Entry, Program, layout::Encoding};
-use crate::machine::{Field, Machine};
+use crate::machine::{Field, GeneralCode, Lister, Machine};
 use crate::model::{Cost, MetricId, MoveId, State};
+use crate::passes::Verdict;
+use crate::reference::find_endless_repeat;
 use crate::search::{Break, Budget, Expander, Facts, Fault, Space, Successors};
+use crate::source::Problem;
 use std::sync::Arc;
 
-/// Any level without chance, in one metric.
+/// Any level, in one metric or in none. Clones share their code.
+#[derive(Clone)]
 pub struct General {
-    program: Arc<Program>,
-    metric: MetricId,
+    pub program: Arc<Program>,
+    metric: Option<MetricId>,
     successors: Arc<Unit>,
     /// By move, the code that continues its runs.
     runs: Vec<Arc<Unit>>,
+    moves: Arc<Unit>,
     goal: Arc<Unit>,
     estimate: Arc<Unit>,
     reversible: bool,
 }
 
 impl General {
-    pub fn new(program: Arc<Program>, metric: MetricId) -> General {
-        let unit = |entry| Unit::new(&program, entry);
-        let moves = program.runs(metric).last().map_or(0, |id| id.0 + 1);
-        let runs = (0..moves).map(|id| unit(Entry::Run(metric, MoveId(id)))).collect();
-        let (successors, goal, estimate) = (unit(Entry::Successors(metric)), unit(Entry::Goal), unit(Entry::Estimate));
-        General { program, metric, successors, runs, goal, estimate, reversible: false }
-    }
-
-    /// The same space, with a promise from the caller that every move can be undone at the same cost.
-    pub fn reversible(self) -> General {
-        General { reversible: true, ..self }
+    pub fn new(program: Arc<Program>, metric: Option<MetricId>) -> General {
+        let (unit, searched) = (|entry| Unit::new(&program, entry), metric.unwrap_or(MetricId(0)));
+        let with_runs = metric.and_then(|metric| program.runs(metric).last()).map_or(0, |id| id.0 + 1);
+        let runs = (0..with_runs).map(|id| unit(Entry::Run(searched, MoveId(id)))).collect();
+        let [successors, moves, goal, estimate] =
+            [Entry::Successors(searched), Entry::Moves(metric), Entry::Goal, Entry::Estimate].map(unit);
+        General { program, metric, successors, runs, moves, goal, estimate, reversible: false }
     }
 
     #[cfg(any(test, fuzzing))]
     pub(super) fn warm_up(&self) {
-        self.runs.iter().chain([&self.successors, &self.goal, &self.estimate]).for_each(|unit| unit.warm_up());
+        self.runs.iter().chain([&self.successors, &self.moves, &self.goal, &self.estimate]).for_each(|it| it.warm_up());
+    }
+
+    fn metric(&self) -> MetricId {
+        self.metric.expect("a space has a metric")
     }
 
     fn has_unit_cost(&self) -> bool {
-        let costs = &self.program.model().metrics[self.metric.index()].costs;
+        let costs = &self.program.model().metrics[self.metric().index()].costs;
         costs.iter().all(|cost| matches!(cost, Cost::Fixed(1) | Cost::OncePer(_)))
+    }
+}
+
+impl GeneralCode for General {
+    fn decode(&self, words: &[u64]) -> State {
+        self.program.decode(words)
+    }
+
+    fn lister(&self, budget: Option<&Budget>) -> Box<dyn Lister> {
+        let [mut moves, mut goal] = [&self.moves, &self.goal].map(Runner::new);
+        (moves.runtime.budget, goal.runtime.budget) = (budget.cloned(), budget.cloned());
+        Box::new(MoveLister { moves, goal, spare: Default::default() })
+    }
+
+    fn reversible(&self) -> Arc<dyn GeneralCode> {
+        Arc::new(General { reversible: true, ..self.clone() })
+    }
+
+    fn is_too_narrow(&self) -> bool {
+        self.program.is_too_narrow()
+    }
+
+    fn verdicts(&self) -> Vec<Verdict> {
+        self.program.verdicts()
+    }
+
+    fn warnings(&self) -> Vec<Problem> {
+        Vec::from_iter(self.program.met_endless_repeat().then(|| find_endless_repeat(self.program.model())))
     }
 }
 
@@ -56,7 +89,7 @@ impl Space for General {
     }
 
     fn expander(&self) -> Box<dyn Expander + '_> {
-        let (words, record_len) = (self.words(), self.program.record_len(self.metric));
+        let (words, record_len) = (self.words(), self.program.record_len(self.metric()));
         Box::new(Worker {
             words,
             record_len,
@@ -72,7 +105,7 @@ impl Space for General {
         Facts {
             unit_cost: self.has_unit_cost(),
             reversible: self.reversible,
-            has_bound: self.metric.index() == 0 && self.program.model().estimate.is_some(),
+            has_bound: self.metric().index() == 0 && self.program.model().estimate.is_some(),
             bits: (self.words() == 1).then(|| self.program.extent().max(1)),
             ..Facts::default()
         }
@@ -110,7 +143,7 @@ impl Machine for General {
     }
 
     fn ir(&self) -> String {
-        self.program.ir(Some(self.metric))
+        self.program.ir(self.metric)
     }
 }
 
@@ -139,7 +172,7 @@ impl Worker {
                 count += 1;
             };
             match &mut self.flood {
-                Some(flood) => flood.fill(state, records, emit).map_err(|halt| broken(halt, index))?,
+                Some(flood) => flood.fill(state, records, emit).map_err(|broken| broken.map(|_| index))?,
                 None => records.chunks_exact(self.record_len).for_each(emit),
             }
             out.ends.push(count as u32);
@@ -174,13 +207,13 @@ impl Expander for Worker {
         let ended = if self.record_len == self.words {
             // Records that are bare states go straight to the caller's buffer.
             std::mem::swap(&mut runner.runtime.output, &mut out.states);
-            let ended = run(runner, batch, 0);
+            let ended = runner.run_batch(batch, 0);
             std::mem::swap(&mut runner.runtime.output, &mut out.states);
             out.ends.extend(runner.reports.iter().map(|report| report.output as u32 / words));
             ended
         } else {
             runner.runtime.output.clear();
-            let ended = run(runner, batch, 0);
+            let ended = runner.run_batch(batch, 0);
             self.split_records(batch, out).and(ended)
         };
         ended.inspect_err(|_| {
@@ -191,25 +224,14 @@ impl Expander for Worker {
     }
 
     fn try_find_goal(&mut self, batch: &[u64]) -> Result<Option<usize>, Break> {
-        run(&mut self.goal, batch, 1)?;
+        self.goal.run_batch(batch, 1)?;
         Ok(self.goal.reports.last().filter(|report| report.result != 0).map(|_| self.goal.reports.len() - 1))
     }
 
     fn try_bound(&mut self, batch: &[u64], out: &mut Vec<u64>) -> Result<(), Break> {
-        let ended = run(&mut self.estimate, batch, 0);
+        let ended = self.estimate.run_batch(batch, 0);
         out.extend(self.estimate.reports.iter().map(|report| report.result as u64));
         ended
-    }
-}
-
-fn run(runner: &mut Runner, batch: &[u64], until: i64) -> Result<(), Break> {
-    runner.run_batch(batch, until).map_err(|halt| broken(halt, runner.reports.len()))
-}
-
-fn broken(halt: Halt, index: usize) -> Break {
-    match halt {
-        Halt::Error | Halt::TooNarrow => Break::Fault(index),
-        Halt::Stopped(limit) => Break::Limit(limit),
     }
 }
 

@@ -1,8 +1,9 @@
 //! Compiled code against the reference interpreter, and native code against the virtual machine.
 
+use super::General;
 use super::comparison::{compare, mutant};
-use super::{Game, General, Moves};
 use crate::compile::{Entry, Program, compile};
+use crate::machine::{GeneralCode, Moves};
 use crate::model::{MetricId, Model};
 use crate::passes::{Pass, Passes};
 use crate::search::{
@@ -62,18 +63,17 @@ type Findings = (Vec<u64>, String);
 type Probe<'a> = Box<dyn FnMut(&[u64]) -> Findings + 'a>;
 
 /// Runs a program's fast code on single states: as a space if it has one, or else as a game.
-fn probe<'a>((program, space): &'a (Arc<Program>, Option<General>)) -> Probe<'a> {
-    let Some(space) = space else {
-        let game = Game::new(program.clone(), None);
-        game.warm_up();
-        let (mut scratch, mut moves) = (game.scratch(None), Moves::default());
-        return Box::new(move |state| {
-            let ends = (game.moves(state, &mut scratch, &mut moves), game.is_goal(state, &mut scratch));
-            let odds: f64 = moves.outcomes().zip(1..).map(|(end, i)| end.probability * (end.score + i) as f64).sum();
-            (moves.outcomes().flat_map(|end| end.state).copied().collect(), format!("{ends:?} {odds}"))
-        });
-    };
+fn probe(space: &General) -> Probe<'_> {
     space.warm_up();
+    if space.program.model().has_chance {
+        let (mut lister, mut moves) = (space.lister(None), Moves::default());
+        return Box::new(move |state| {
+            moves.clear();
+            let ends = (lister.list(state, None, &mut moves), lister.is_goal(state));
+            let odds: f64 = moves.ends.iter().zip(1..).map(|(end, i)| end.probability * (end.score + i) as f64).sum();
+            (moves.states.clone(), format!("{ends:?} {odds}"))
+        });
+    }
     let mut expander = space.expander();
     Box::new(move |state| {
         let mut out = Successors::default();
@@ -86,11 +86,9 @@ fn probe<'a>((program, space): &'a (Arc<Program>, Option<General>)) -> Probe<'a>
 /// start, and the successors and well-formed mutants of any met. Gives how many there were, and how many mutants were
 /// refused.
 fn compare_native(name: &str, model: &Model, limit: usize) -> (usize, usize) {
-    let programs = [Passes::default(), Passes::default().without(Pass::Native)].map(|passes| {
-        let program = compile(model, passes);
-        (program.clone(), (!model.has_chance).then(|| General::new(program, MetricId(0))))
-    });
-    let ([mut native, mut checked], program) = (programs.each_ref().map(probe), &programs[0].0);
+    let programs = [Passes::default(), Passes::default().without(Pass::Native)]
+        .map(|passes| General::new(compile(model, passes, 0), (!model.has_chance).then_some(MetricId(0))));
+    let ([mut native, mut checked], program) = (programs.each_ref().map(probe), &programs[0].program);
     let starts = reference::starts(model).into_iter().flatten().take(1);
     let mut open: Vec<_> = starts.map(|start| program.encode(&start.state)).collect();
     let (mut seen, mut random, mut refused) = (HashSet::new(), SplitMix64::seed_from_u64(1), 0);
@@ -217,16 +215,16 @@ fn walk(space: &General) -> Result<Vec<Vec<u64>>, Fault> {
 }
 
 fn space(text: &str) -> (Arc<Program>, General) {
-    let program = compile(&testing::model(text), Passes::default());
-    (program.clone(), General::new(program, MetricId(0)))
+    let program = compile(&testing::model(text), Passes::default(), 0);
+    (program.clone(), General::new(program, Some(MetricId(0))))
 }
 
 #[test]
 fn changing_to_fast_code_in_mid_batch_keeps_the_order_of_states() {
     for (name, states) in [("ball-sort", 3871), ("rush-hour", 4780), ("laser", 3640), ("samegame", 75)] {
         let model = testing::example(name, 0);
-        let [tiered, short] =
-            [Passes::default(), Passes::NONE].map(|passes| walk(&General::new(compile(&model, passes), MetricId(0))));
+        let [tiered, short] = [Passes::default(), Passes::NONE]
+            .map(|passes| walk(&General::new(compile(&model, passes, 0), Some(MetricId(0)))));
         assert_eq!(tiered.as_ref().map(Vec::len), Ok(states), "{name}");
         assert!(tiered == short, "{name}");
     }
@@ -250,13 +248,11 @@ fn a_fault_names_its_state_and_a_goal_before_it_hides_it() {
 #[test]
 fn a_guessed_capacity_is_widened_until_it_is_enough() {
     let text = "piece Mist ghost\nmap 2 by 1\nmove puff() { require len(Mist) < 50; add(Mist, (0, 0)); step(Mist[(0, 0)], right) }";
-    let mut program = space(text).0;
-    assert!(program.widened().is_none());
-    for _ in 0..2 {
-        assert!(walk(&General::new(program.clone(), MetricId(0))).is_err());
-        program = program.widened().expect("the guess has run out");
-    }
-    assert_eq!(walk(&General::new(program, MetricId(0))).map(|all| all.len()), Ok(51));
+    let walks = [0, 1, 2].map(|widenings| {
+        let space = General::new(compile(&testing::model(text), Passes::default(), widenings), Some(MetricId(0)));
+        (space.is_too_narrow(), walk(&space).map(|all| all.len()).ok(), space.is_too_narrow())
+    });
+    assert_eq!(walks, [(false, None, true), (false, None, true), (false, Some(51), false)]);
 }
 
 #[test]

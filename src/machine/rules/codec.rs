@@ -3,37 +3,40 @@
 use super::RuleMachine;
 use super::layout::StandsFor;
 use crate::machine::{Field, Machine};
-use crate::model::{CellId, Label, Model, PieceId, State, Type, Value};
+use crate::model::{CellId, Label, MetricId, Model, PieceId, State, Type, Value};
 use crate::search::{Expander, Facts, Space};
-use crate::task::{COVERED, ClassId, EMPTY, Meaning, Origin, Task, Variable};
+use crate::task::{COVERED, ClassId, Declined, EMPTY, Meaning, Origin, Task, Variable, ground};
 use std::sync::Arc;
 
-/// A level that runs on ground rules.
-pub struct Grounded<'m> {
+/// A level's ground rules, and what they were found from.
+pub struct Grounding<'m> {
     pub(super) model: &'m Model,
     /// It has the static vars, and the symbols of the pieces.
     pub(super) start: State,
-    pub(super) task: Arc<Task>,
-    pub(super) machine: RuleMachine,
+    pub task: Task,
 }
 
-impl<'m> Grounded<'m> {
-    pub fn new(model: &'m Model, start: State, task: Arc<Task>, machine: RuleMachine) -> Self {
-        Grounded { model, start, task, machine }
+impl<'m> Grounding<'m> {
+    pub fn new(model: &'m Model, start: &State, metric: MetricId, work: u64) -> Result<Self, Declined> {
+        Ok(Grounding { model, start: start.clone(), task: ground(model, start, metric, work)? })
     }
+}
 
-    pub fn machine(&self) -> &RuleMachine {
-        &self.machine
-    }
+/// A level that runs on ground rules.
+pub struct Grounded<'m> {
+    pub of: Arc<Grounding<'m>>,
+    pub machine: RuleMachine,
+}
 
+impl Grounded<'_> {
     /// The move that one of the task's rules makes in a state.
     pub fn label(&self, rule: usize, state: &State) -> Option<Label> {
-        let mut label = self.task.rules[rule].label.clone();
+        let mut label = self.of.task.rules[rule].label.clone();
         for value in label.args.iter_mut().chain(&mut label.choices) {
             if let Value::Piece(anchor) = value {
-                *anchor = match self.task.variables[anchor.index()].origin {
-                    Origin::Solid(cell) => state.solid_at(self.model, cell)?,
-                    Origin::Ghost(kind, cell) => state.piece_at(self.model, Some(kind), cell)?,
+                *anchor = match self.of.task.variables[anchor.index()].origin {
+                    Origin::Solid(cell) => state.solid_at(self.of.model, cell)?,
+                    Origin::Ghost(kind, cell) => state.piece_at(self.of.model, Some(kind), cell)?,
                     Origin::Scalar(..) => return None,
                 };
             }
@@ -43,13 +46,13 @@ impl<'m> Grounded<'m> {
 
     /// The values of the task's variables in a plain state.
     fn values(&self, state: &State) -> Vec<u8> {
-        let model = self.model;
+        let model = self.of.model;
         let covering = |piece: Option<PieceId>, cell: CellId| {
             let Some((id, piece)) = piece.and_then(|id| Some((id, state.piece(id)?))) else { return EMPTY };
             let (outline, set_apart) = (piece.outline(&model.board), piece.set_apart.then_some(id));
             let wanted = (piece.kind, &outline, &piece.fields, set_apart);
             let class =
-                self.task.classes.iter().position(|it| (it.kind, &it.outline, &it.fields, it.set_apart) == wanted);
+                self.of.task.classes.iter().position(|it| (it.kind, &it.outline, &it.fields, it.set_apart) == wanted);
             if piece.cell() == cell { ClassId(class.unwrap_or(0) as u32).value() } else { COVERED }
         };
         let value = |variable: &Variable| match variable.origin {
@@ -60,7 +63,7 @@ impl<'m> Grounded<'m> {
                 variable.values.iter().position(|it| matches!(it, Meaning::Plain(it) if it == value)).unwrap_or(0) as u8
             }
         };
-        self.task.variables.iter().map(value).collect()
+        self.of.task.variables.iter().map(value).collect()
     }
 }
 

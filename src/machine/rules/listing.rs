@@ -43,7 +43,7 @@ impl Grounded<'_> {
     pub(super) fn rule_listing(&self) -> String {
         let mut text = String::new();
         for op in &self.machine.ops {
-            let name = op.label.map_or("error".into(), |rule| self.move_name(&self.task.rules[rule as usize].label));
+            let name = op.label.map_or("error".into(), |rule| self.move_name(&self.of.task.rules[rule as usize].label));
             let run = op.run.map_or(String::new(), |run| format!(", run {} -> {}", run.before, run.after));
             let _ = writeln!(text, "{name}: cost {}{run}", op.cost);
             if !op.tests.is_empty() {
@@ -70,25 +70,30 @@ impl Grounded<'_> {
     fn value(&self, value: &Value) -> String {
         match value {
             Value::Piece(anchor) => self.cell_of(VariableId(anchor.0)),
-            _ => print_value(self.model, &self.start, value),
+            _ => print_value(self.of.model, &self.of.start, value),
         }
     }
 
     fn cell_of(&self, variable: VariableId) -> String {
-        self.value(&Value::Cell(CellId(variable.0 - self.task.variables[variable.index()].family)))
+        self.value(&Value::Cell(CellId(variable.0 - self.of.task.variables[variable.index()].family)))
     }
 
     fn move_name(&self, label: &Label) -> String {
         let list = |values: &[Value]| joined(values.iter().map(|value| self.value(value)), ", ");
         let between = if label.choices.is_empty() { "" } else { "; " };
-        format!("{}({}{between}{})", self.model.moves[label.id.index()].name, list(&label.args), list(&label.choices))
+        format!(
+            "{}({}{between}{})",
+            self.of.model.moves[label.id.index()].name,
+            list(&label.args),
+            list(&label.choices)
+        )
     }
 
     fn class(&self, id: ClassId) -> String {
-        let class = &self.task.classes[id.index()];
-        let kind = &self.model.kinds[class.kind.index()];
+        let class = &self.of.task.classes[id.index()];
+        let kind = &self.of.model.kinds[class.kind.index()];
         let mut name = kind.name.clone();
-        if let Some(symbol) = class.set_apart.and_then(|id| self.start.piece(id)?.symbol.as_ref()) {
+        if let Some(symbol) = class.set_apart.and_then(|id| self.of.start.piece(id)?.symbol.as_ref()) {
             let _ = write!(name, " '{symbol}'");
         } else if kind.shaped {
             let _ = write!(name, " shape {}", id.0 + 1);
@@ -103,9 +108,9 @@ impl Grounded<'_> {
     fn holder(&self, field: &Field) -> String {
         match &field.stands_for {
             StandsFor::Anchor(class, _) | StandsFor::Lone(class, _) => self.class(*class),
-            StandsFor::Variable(variable, _) => match self.task.variables[variable.index()].origin {
-                Origin::Scalar(var, ..) => self.model.vars[var.index()].name.clone(),
-                Origin::Ghost(kind, _) => self.model.kinds[kind.index()].name.clone(),
+            StandsFor::Variable(variable, _) => match self.of.task.variables[variable.index()].origin {
+                Origin::Scalar(var, ..) => self.of.model.vars[var.index()].name.clone(),
+                Origin::Ghost(kind, _) => self.of.model.kinds[kind.index()].name.clone(),
                 Origin::Solid(_) => "Piece".into(),
             },
         }
@@ -115,13 +120,13 @@ impl Grounded<'_> {
         let field = self.machine.layout.field(id);
         let mut name = self.holder(field);
         let (StandsFor::Anchor(_, variable) | StandsFor::Variable(variable, _)) = field.stands_for else { return name };
-        let Origin::Scalar(var, part, _) = self.task.variables[variable.index()].origin else {
+        let Origin::Scalar(var, part, _) = self.of.task.variables[variable.index()].origin else {
             return format!("{name}[{}]", self.cell_of(variable));
         };
-        let (mut ty, mut part) = (&self.model.vars[var.index()].ty, part as usize);
+        let (mut ty, mut part) = (&self.of.model.vars[var.index()].ty, part as usize);
         while let Type::Array(indices, entry) = ty {
-            let size = parts(entry, self.model);
-            let _ = write!(name, "[{}]", self.value(&indices.values(self.model)[part / size]));
+            let size = parts(entry, self.of.model);
+            let _ = write!(name, "[{}]", self.value(&indices.values(self.of.model)[part / size]));
             (ty, part) = (entry, part % size);
         }
         name
@@ -132,7 +137,7 @@ impl Grounded<'_> {
             StandsFor::Anchor(..) => code.to_string(),
             StandsFor::Lone(_, places) => self.cell_of(places[usize::from(code)]),
             StandsFor::Variable(variable, codes) => {
-                match &self.task.variables[variable.index()].values[usize::from(codes[usize::from(code)])] {
+                match &self.of.task.variables[variable.index()].values[usize::from(codes[usize::from(code)])] {
                     Meaning::Plain(value) => self.value(value),
                     Meaning::Anchor(class) => self.class(*class),
                     Meaning::Covered => "covered".into(),

@@ -19,10 +19,9 @@ mod runs;
 mod short_runs;
 mod symmetry;
 
-pub use codec::Grounded;
+pub use codec::{Grounded, Grounding};
 pub use coordinates::Coordinates;
 
-use crate::model::Model;
 use crate::passes::{Pass, Passes, Verdict};
 use crate::search::{Expander, Facts, Space};
 use crate::task::{Formula, IRREVERSIBLE, REVERSIBLE, Task, Test, VariableId, tested};
@@ -125,22 +124,22 @@ impl RuleMachine {
     }
 
     /// Merges states with their images under the symmetries of the rules and the goal.
-    pub fn merge_images_for_goal(&mut self, model: &Model, task: &Task, passes: Passes) {
-        self.merge_images(model, task, passes, Kept::Goal(&self.formula.clone()));
+    pub fn merge_images_for_goal(&mut self, of: &Grounding, passes: Passes) {
+        self.merge_images(of, passes, Kept::Goal(&self.formula.clone()));
     }
 
     /// Merges states with their images under the symmetries of the rules and the start. Goal tests then mean nothing.
-    pub fn merge_images_for_count(&mut self, model: &Model, task: &Task, passes: Passes) {
-        self.merge_images(model, task, passes, Kept::Start(&self.start.clone()));
+    pub fn merge_images_for_count(&mut self, of: &Grounding, passes: Passes) {
+        self.merge_images(of, passes, Kept::Start(&self.start.clone()));
     }
 
-    fn merge_images(&mut self, model: &Model, task: &Task, passes: Passes, kept: Kept) {
+    fn merge_images(&mut self, of: &Grounding, passes: Passes, kept: Kept) {
         let (layout, ops) = (&self.layout, &self.ops);
         let images = passes.run(Pass::Symmetry, || {
             if layout.words > 1 || self.region.is_some() {
                 return Err("it needs one-word states with no regions of free moves");
             }
-            let group = symmetry::group(layout, ops, kept, proposals::proposals(model, task, layout));
+            let group = symmetry::group(layout, ops, kept, proposals::proposals(of.model, &of.task, layout));
             self.keeps_start = group.iter().all(|it| it.keeps(layout, Kept::Start(&self.start)));
             (group.len() > 1).then(|| Canonicaliser::new(layout, &group, ops, &self.actions)).ok_or(match kept {
                 Kept::Goal(_) => "no turn, mirror or swap keeps the rules and the goal",

@@ -1,6 +1,6 @@
 //! The seeded pseudorandom generator, SplitMix64. A seed gives the same draws on every machine.
 
-use crate::reference::Outcome;
+use crate::plain::Outcome;
 use rand_xoshiro::SplitMix64;
 use rand_xoshiro::rand_core::{Rng, SeedableRng};
 

@@ -1,6 +1,7 @@
 //! The tables against the reference, on variants, rewordings, and rules that only look separable or symmetric.
 
 use super::*;
+use crate::plain;
 use crate::reference;
 use crate::testing;
 use std::collections::BTreeMap;
@@ -86,7 +87,7 @@ fn by_tables(tables: &Tabulated, cells: &Cells) -> Result<Ways, Fault> {
 }
 
 fn by_reference(tables: &Tabulated, state: &State) -> Result<Ways, Fault> {
-    let transition = |transition: reference::Transition| {
+    let transition = |transition: plain::Transition| {
         (
             transition.label,
             rounded(
@@ -94,7 +95,12 @@ fn by_reference(tables: &Tabulated, state: &State) -> Result<Ways, Fault> {
             ),
         )
     };
-    Ok(reference::transitions(&tables.model, state).map_err(|_| Fault)?.into_iter().map(transition).collect())
+    Ok(reference::Interpreter::new(&tables.model)
+        .transitions(state)
+        .map_err(|_| Fault)?
+        .into_iter()
+        .map(transition)
+        .collect())
 }
 
 /// Boards whose codes are 0 or close to one another, so that they act on each other, at every height.
@@ -114,7 +120,11 @@ fn assert_agrees(tables: &Tabulated, count: u64, name: &str) {
     for cells in boards(tables, count) {
         let state = tables.decode(&cells);
         assert_eq!(tables.encode(&state), cells);
-        assert_eq!(tables.is_goal(&cells), reference::is_goal(&tables.model, &state).map_err(|_| Fault), "{name}");
+        assert_eq!(
+            tables.is_goal(&cells),
+            reference::Interpreter::new(&tables.model).is_goal(&state).map_err(|_| Fault),
+            "{name}"
+        );
         let wanted = by_reference(tables, &state);
         // The first time fills the entries, and so goes by the plain code.
         (0..2).for_each(|_| assert_eq!(by_tables(tables, &cells), wanted, "{name}\n{state:?}"));

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::host::Pages;
 use crate::host::threads::Stopwatch;
-use crate::search::blind::Gate;
+use crate::search::Gate;
 use crate::search::context::{BATCH, WorkerContext};
 use crate::search::outcome::{Tally, doubling_bytes};
 use crate::search::words::{Width, same};

@@ -10,9 +10,8 @@ mod queue;
 mod sweep;
 mod table;
 
-use super::blind::Gate;
 use super::outcome::Tally;
-use super::{Facts, Limit, Outcome, Question, Settings, Space};
+use super::{Facts, Gate, Limit, Outcome, Question, Search, Settings, Space};
 use bitmap::{Bitmap, Ranking};
 use sweep::Sweep;
 use table::Table;
@@ -40,6 +39,25 @@ enum Stored<'a> {
     Bitmap(Bitmap<'a>),
 }
 
+impl Search for Breadth<'_> {
+    fn through(&mut self, gate: &mut Gate) -> (Outcome, Tally) {
+        loop {
+            let sweep = &mut self.sweep;
+            let ended = match &mut self.store {
+                Stored::List { until } => match sweep.first_stage.run(&mut sweep.workers, gate, *until) {
+                    Some(outcome) => return (outcome, gate.take(&mut sweep.first_stage.tally)),
+                    None => Ok(None),
+                },
+                Stored::Table(table) => sweep.run(table, gate, self.bitmap_from),
+                Stored::Bitmap(bitmap) => sweep.run(bitmap, gate, u64::MAX),
+            };
+            if let Some(ended) = ended.transpose().or_else(|| self.next_store().err().map(Err)) {
+                return self.sweep.ended(ended, gate);
+            }
+        }
+    }
+}
+
 impl<'a> Breadth<'a> {
     /// It leaves the first stage at about `large` states.
     pub fn new(space: &'a dyn Space, settings: &'a Settings, question: Question, large: u64) -> Self {
@@ -56,23 +74,6 @@ impl<'a> Breadth<'a> {
         };
         let (sweep, store) = (Sweep::new(space, &facts, settings, question), Stored::List { until: first_stage });
         Breadth { sweep, facts, settings, question, ranking, first_stage, bitmap_from, store }
-    }
-
-    pub(super) fn run(&mut self, gate: &mut Gate) -> (Outcome, Tally) {
-        loop {
-            let sweep = &mut self.sweep;
-            let ended = match &mut self.store {
-                Stored::List { until } => match sweep.first_stage.run(&mut sweep.workers, gate, *until) {
-                    Some(outcome) => return (outcome, gate.take(&mut sweep.first_stage.tally)),
-                    None => Ok(None),
-                },
-                Stored::Table(table) => sweep.run(table, gate, self.bitmap_from),
-                Stored::Bitmap(bitmap) => sweep.run(bitmap, gate, u64::MAX),
-            };
-            if let Some(ended) = ended.transpose().or_else(|| self.next_store().err().map(Err)) {
-                return self.sweep.ended(ended, gate);
-            }
-        }
     }
 
     fn next_store(&mut self) -> Result<(), Limit> {

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 use super::listed::Listed;
 use crate::host::threads::Stopwatch;
-use crate::search::blind::Gate;
+use crate::search::Gate;
 use crate::search::context::{BATCH, WorkerContext};
 use crate::search::outcome::Tally;
 use crate::search::words::mix;

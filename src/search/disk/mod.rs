@@ -22,7 +22,7 @@ use timely::communication::allocator::{AllocatorBuilder, ProcessBuilder};
 
 use super::outcome::{Cause, Stop, Tally};
 use super::words::hash;
-use super::{Facts, Failure, Halt, Outcome, Question, Settings, Space, Work};
+use super::{Facts, Failure, Gate, Halt, Outcome, Question, Search, Settings, Space, Work};
 pub use checkpoint::{Stored, stored_in};
 use link::Lost;
 use peers::Peers;
@@ -53,16 +53,27 @@ impl Plan<'_> {
     }
 }
 
-pub fn search(space: &dyn Space, settings: &Settings, work: &Work, question: Question) -> (Outcome, Tally) {
-    let (facts, fingerprint) = (space.facts(), fingerprint(space, &work.identity, question));
-    let threads = match &work.cluster {
-        Some(_) => settings.threads.max(1), // Machines may differ in cores, and must not differ in workers.
-        None => stored_in(&work.dir).map_or_else(|| local_workers(settings, work), |stored| stored.workers),
-    };
-    vetted::vetted(space, &work.dir, |space| {
-        let plan = Plan { space, facts, settings, work, question, fingerprint, threads };
-        run_workers(&plan).unwrap_or_else(|stop| (Outcome::Halted(stop.halt(0)), Tally::default()))
-    })
+/// It never pauses. Its checkpoints are how it goes on.
+pub struct OnDisk<'a> {
+    pub space: &'a dyn Space,
+    pub settings: &'a Settings,
+    pub work: &'a Work,
+    pub question: Question,
+}
+
+impl Search for OnDisk<'_> {
+    fn through(&mut self, _: &mut Gate) -> (Outcome, Tally) {
+        let OnDisk { space, settings, work, question } = *self;
+        let (facts, fingerprint) = (space.facts(), fingerprint(space, &work.identity, question));
+        let threads = match &work.cluster {
+            Some(_) => settings.threads.max(1), // Machines may differ in cores, and must not differ in workers.
+            None => stored_in(&work.dir).map_or_else(|| local_workers(settings, work), |stored| stored.workers),
+        };
+        vetted::vetted(space, &work.dir, |space| {
+            let plan = Plan { space, facts, settings, work, question, fingerprint, threads };
+            run_workers(&plan).unwrap_or_else(|stop| (Outcome::Halted(stop.halt(0)), Tally::default()))
+        })
+    }
 }
 
 /// What the checkpoints of a search are known by.

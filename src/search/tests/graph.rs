@@ -121,12 +121,28 @@ impl Graph {
         dijkstra(&self.edges, &[0])
     }
 
-    pub fn distances_to_goal(&self) -> Vec<Option<u64>> {
+    fn reversed(&self) -> Vec<Vec<(usize, u64)>> {
         let mut back = vec![Vec::new(); self.edges.len()];
         for (from, edges) in self.edges.iter().enumerate() {
             edges.iter().for_each(|&(to, cost)| back[to].push((from, cost)));
         }
-        dijkstra(&back, &self.goals)
+        back
+    }
+
+    pub fn distances_to_goal(&self) -> Vec<Option<u64>> {
+        dijkstra(&self.reversed(), &self.goals)
+    }
+
+    pub fn both_ends<'a>(&'a self, budget: &'a Budget) -> Bidirectional<'a> {
+        let side = |roots: &[usize], edges: Vec<Vec<(usize, u64)>>| {
+            let expand = move |state: &[u64], out: &mut Successors| {
+                out.states.extend(edges[self.node(state)].iter().flat_map(|edge| self.state(edge.0)));
+                out.costs.extend(edges[self.node(state)].iter().map(|edge| edge.1));
+            };
+            Side::new(self.words, roots.iter().map(|&root| self.state(root)), Box::new(expand)).unwrap()
+        };
+        let cheapest = self.edges.iter().flatten().map(|edge| edge.1).min().unwrap_or(0);
+        Bidirectional::new([side(&[0], self.edges.clone()), side(&self.goals, self.reversed())], cheapest, budget)
     }
 
     pub fn optimum(&self) -> Option<u64> {

@@ -6,6 +6,7 @@ mod graph;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
+use super::outcome::Tally;
 use super::*;
 use graph::{Graph, Random};
 
@@ -18,12 +19,15 @@ fn within(budget: Budget) -> Settings {
 }
 
 /// A blind search that leaves the first stage early, so that small graphs reach the stores for large ones.
-fn hasty(graph: &Graph, settings: &Settings, question: Question) -> (Outcome, Tally) {
-    if graph.facts.unit_cost {
-        breadth::Breadth::new(graph, settings, question, 16).run(&mut Gate::default())
-    } else {
-        blind(graph, settings, question)
+fn hurried<'a>(graph: &'a Graph, settings: &'a Settings, question: Question) -> Box<dyn Search + 'a> {
+    match graph.facts.unit_cost {
+        true => Box::new(Breadth::new(graph, settings, question, 16)),
+        false => blind(graph, settings, question),
     }
+}
+
+fn hasty(graph: &Graph, settings: &Settings, question: Question) -> (Outcome, Tally) {
+    hurried(graph, settings, question).through(&mut Gate::default())
 }
 
 /// Adds faults to a graph.
@@ -150,34 +154,37 @@ fn limits_end_with_a_true_bound_and_whole_depths() {
 
 #[test]
 fn pauses_change_neither_the_path_nor_the_work() {
-    let mut pauses = 0;
+    let mut pauses = [0; 5];
     for seed in 600..680 {
         let (graph, settings, mut random) = (Graph::random(seed, 800), threads(1 + seed as usize % 3), Random(seed));
-        for question in [Question::Goal, Question::Count] {
-            let mut run: Box<dyn FnMut(&mut Gate) -> _> = if graph.facts.unit_cost {
-                let mut search = breadth::Breadth::new(&graph, &settings, question, 16);
-                Box::new(move |gate| search.run(gate))
-            } else {
-                let mut search = Blind::new(&graph, &settings, question);
-                Box::new(move |gate| search.through(gate))
-            };
+        let begin = |method| -> Box<dyn Search> {
+            match method {
+                0 => hurried(&graph, &settings, Question::Count),
+                1 => hurried(&graph, &settings, Question::Goal),
+                2 => best_first(&graph, &settings, 1.0),
+                3 => Box::new(IdaStar::new(&graph, &settings.budget, 1.0, 0)),
+                _ => Box::new(graph.both_ends(&settings.budget)),
+            }
+        };
+        for method in 0..5 {
+            let mut search = begin(method);
             let mut last = Pause::default();
             let (outcome, tally) = loop {
                 let mut gate = Gate { until: Some(last.expanded + random.below(30) as u64), pause: None };
-                let ended = run(&mut gate);
+                let ended = search.through(&mut gate);
                 let Some(pause) = gate.pause else { break ended };
                 assert!(
-                    (last.proved..=graph.optimum().filter(|_| question == Question::Goal).unwrap_or(u64::MAX))
-                        .contains(&pause.proved),
+                    (last.proved..=graph.optimum().filter(|_| method > 0).unwrap_or(u64::MAX)).contains(&pause.proved),
                     "seed {seed}"
                 );
-                (last, pauses) = (pause, pauses + 1);
+                (last, pauses[method]) = (pause, pauses[method] + 1);
             };
-            let (straight, all) = hasty(&graph, &settings, question);
+            let (straight, all) = begin(method).through(&mut Gate::default());
+            (method > 0).then(|| graph.judge(&straight));
             assert_eq!((outcome, tally.expanded, tally.depths), (straight, all.expanded, all.depths), "seed {seed}");
         }
     }
-    assert!(pauses > 500, "{pauses}");
+    assert!(pauses[0] + pauses[1] > 500 && pauses.iter().all(|&count| count > 30), "{pauses:?}");
 }
 
 #[test]
@@ -239,5 +246,8 @@ fn states_whose_hashes_crowd_one_shard_still_fit() {
             Ok(None)
         }
     }
-    assert_eq!(breadth::Breadth::new(&Crowd, &threads(1), Question::Count, 16).run(&mut Gate::default()).1.stored, 400);
+    assert_eq!(
+        breadth::Breadth::new(&Crowd, &threads(1), Question::Count, 16).through(&mut Gate::default()).1.stored,
+        400
+    );
 }

@@ -2,7 +2,7 @@
 
 use super::{Algorithm, Driver, Found, GROWTH, LEAST_WORK, Subject, Tables};
 use crate::heuristic::patterns::{self, Databases};
-use crate::heuristic::{Heuristic, Max, bidirectional::Bidirectional, matching::Matching, normal::NormalTask};
+use crate::heuristic::{Heuristic, Max, matching::Matching, normal::NormalTask, reversal::Reversible};
 use crate::machine::rules::RuleMachine;
 use crate::search::Limit;
 
@@ -34,15 +34,12 @@ pub(super) fn solve(subject: &Subject, driver: &mut Driver, cache: &mut Tables) 
         let mut cap = (affordable == fuel).then(|| GROWTH * driver.work().max(LEAST_WORK));
         if let Some(trial) = &trial {
             if trial.favours_meeting(first)
-                && let Ok(search) = Bidirectional::new(normal, tokens, cases.as_deref())
+                && let Ok(ends) = Reversible::new(normal, tokens, cases.as_deref())
             {
-                let (cap, before) = (trial.meeting_cap(normal), driver.expanded());
-                match driver.meet(search, cap) {
-                    Err(limit) if driver.is_capped(limit, cap, before) => {
-                        return declined("the two ends are far apart");
-                    }
-                    Err(limit) if driver.turns_to_ida_star(limit) => {}
-                    found => return found.map(Some),
+                match driver.meet(&ends, trial.meeting_cap(normal))? {
+                    None => return declined("the two ends are far apart"),
+                    Some(Found::Stopped(limit)) if driver.turns_to_ida_star(limit) => {}
+                    found => return Ok(found),
                 }
             } else if !trial.is_promising(first) {
                 return declined("the derived bounds are too low to pay");

@@ -7,14 +7,14 @@ mod special;
 
 use super::Algorithm;
 use super::ledger::{self, Ledger};
-use crate::heuristic::bidirectional::Bidirectional;
 use crate::heuristic::goal::{self, Case};
+use crate::heuristic::reversal::Reversible;
 use crate::heuristic::{
     self, Heuristic, Unpacked, WithHeuristic, normal::NormalTask, patterns::Databases, tokens::Tokens,
 };
 use crate::machine::rules::RuleMachine;
 use crate::passes::Pass;
-use crate::search::{self, Budget, Limit, Pause, Settings, Space};
+use crate::search::{self, Budget, IdaStar, Limit, Pause, Report, Search, Settings, Space};
 use crate::task::Task;
 
 /// A search that starts again with better tables gets this many times the work so far.
@@ -65,8 +65,8 @@ fn from_both_ends(subject: &Subject, driver: &mut Driver, _: &mut Tables) -> Res
     if driver.algo != Algorithm::Bidir {
         return Ok(None);
     }
-    match Bidirectional::new(&subject.normal, &subject.tokens, subject.cases.as_deref()) {
-        Ok(search) => driver.meet(search, None).map(Some),
+    match Reversible::new(&subject.normal, &subject.tokens, subject.cases.as_deref()) {
+        Ok(ends) => driver.meet(&ends, None),
         Err(why) => Ok(Some(Found::Declined(why.into()))),
     }
 }
@@ -97,16 +97,17 @@ impl<'o> Driver<'_, 'o> {
         self.plain.expanded + self.expanded()
     }
 
-    /// The budget of the next search, which also stops at `cap` expansions.
-    fn capped(&self, cap: Option<u64>) -> Budget {
-        let left = self.budget().expansions.map(|most| most.saturating_sub(self.expanded()));
-        Budget { expansions: left.into_iter().chain(cap).min(), ..self.budget().clone() }
+    /// The settings of the next search, which gets what is left of the budget.
+    fn settings(&self) -> Settings {
+        let mut settings = Settings { work: None, ..self.ledger.options.search.clone() };
+        settings.budget.expansions = self.budget().expansions.map(|most| most.saturating_sub(self.expanded()));
+        settings
     }
 
-    /// Whether a search stopped only because it reached the cap that it was given.
-    fn is_capped(&self, limit: Limit, cap: Option<u64>, expanded_before: u64) -> bool {
-        let is_within = |cap: u64| self.budget().check_expansions(expanded_before.saturating_add(cap)).is_ok();
-        limit == Limit::Expansions && cap.is_some_and(is_within)
+    /// Enters a search that has ended, or that has paused at its cap and is now given up.
+    fn record(&mut self, method: String, ran: Result<Report, Pause>, weight: f64) -> Option<ledger::Found<Vec<u64>>> {
+        let report = ran.map_err(|pause| self.ledger.enter(method.clone(), pause.done, pause.proved, false)).ok()?;
+        Some(self.ledger.record(method, report, Some(weight)))
     }
 
     fn is_weighted(&self) -> bool {
@@ -119,17 +120,14 @@ impl<'o> Driver<'_, 'o> {
 
     /// Searches a space that has a bound. `None` if it should be searched again, with better tables if there are any.
     fn search(&mut self, space: &dyn Space, bound: &str, cap: Option<u64>) -> Option<ledger::Found<Vec<u64>>> {
-        let settings = Settings { budget: self.capped(cap), work: None, ..self.ledger.options.search.clone() };
-        let (weight, before) = (self.ledger.options.weight, self.expanded());
-        let (name, report) = match self.must_use_ida_star {
-            true => ("IDA*", search::ida_star(space, &settings.budget, weight, self.ledger.proved)),
-            false => ("A*", search::astar(space, &settings, weight)),
+        let (settings, weight) = (self.settings(), self.ledger.options.weight);
+        let (name, ran) = match self.must_use_ida_star {
+            true => ("IDA*", IdaStar::new(space, &settings.budget, weight, self.ledger.proved).run(cap)),
+            false => ("A*", search::best_first(space, &settings, weight).run(cap).map(|it| search::checked(space, it))),
         };
         let method = format!("{}{name} with {bound}", if self.is_weighted() { "weighted " } else { "" });
-        match self.ledger.record(method, report, Some(weight)) {
-            ledger::Found::Stopped(limit) if self.is_capped(limit, cap, before) || self.turns_to_ida_star(limit) => {
-                None
-            }
+        match self.record(method, ran, weight)? {
+            ledger::Found::Stopped(limit) if self.turns_to_ida_star(limit) => None,
             ledger::Found::Unsolvable(proof) => Some(ledger::Found::Unsolvable(proof + " or proved a dead end")),
             found => Some(found),
         }
@@ -148,13 +146,15 @@ impl<'o> Driver<'_, 'o> {
         Some(found.map(|path| path.iter().map(|state| heuristic.values(state)).collect()))
     }
 
-    /// Searches from both ends.
-    fn meet(&mut self, mut search: Bidirectional, cap: Option<u64>) -> Result<Found, Limit> {
-        let result = search.run(&self.capped(cap));
-        let proved = if let Ok(Some((cost, _))) = result { cost } else { search.proved };
-        self.ledger.enter("bidirectional search".into(), search.expanded, proved, result.is_ok());
-        let none = || Found::Unsolvable("every state that leads from the start, or to a goal, was tried".into());
-        Ok(result?.map_or_else(none, |(cost, path)| Found::Solved { cost, path }))
+    /// Searches from both ends. `None` if it reaches the cap.
+    fn meet(&mut self, ends: &Reversible, cap: Option<u64>) -> Result<Option<Found>, Limit> {
+        let ran = ends.search(&self.settings().budget)?.run(cap);
+        Ok(self.record("bidirectional search".into(), ran, 1.0).map(|found| match found {
+            ledger::Found::Unsolvable(_) => {
+                Found::Unsolvable("every state that leads from the start, or to a goal, was tried".into())
+            }
+            found => found.map(|path| path.iter().map(|state| ends.values(state)).collect()),
+        }))
     }
 
     /// Changes method if memory has run short and the choice is ours.

@@ -6,7 +6,7 @@ use crate::heuristic::box_pushing::{BoxPushing, Deadlocks, Distances, PushSpace}
 use crate::heuristic::sliding_tile::{Board, IdaStar, SlidingTile, Tables};
 use crate::heuristic::{goal::Case, normal::NormalTask, tokens::Tokens};
 use crate::machine::rules::RuleMachine;
-use crate::search::Limit;
+use crate::search::{Gate, Limit};
 
 /// The tables of a board, and the expansions that all its levels have taken.
 pub struct SharedTables {
@@ -76,16 +76,16 @@ pub(super) fn sliding_tile(
             }
             continue;
         }
-        let cap = Some(cap.unwrap_or(u64::MAX).min(patience - before));
+        let mut gate = Gate { until: Some(cap.unwrap_or(u64::MAX).min(patience - before)), pause: None };
         ida_star.threshold = driver.ledger.proved.div_ceil(sliding_tile.cost);
-        let result = ida_star.run(tables, &driver.capped(cap));
+        let result = ida_star.run(tables, &driver.settings().budget, &mut gate);
         let cost = ida_star.threshold * sliding_tile.cost;
         driver.ledger.enter(format!("IDA* with {}", heuristic.name()), ida_star.expanded, cost, result.is_ok());
         *work += ida_star.expanded;
         match result {
             Ok(Some(trail)) => return Ok(Some(Found::Solved { cost, path: sliding_tile.path(start, &trail) })),
             Ok(None) => return Ok(Some(Found::Unsolvable("every reachable state was tried".into()))),
-            Err(limit) if driver.is_capped(limit, cap, before) => {}
+            Err(_) if gate.pause.is_some() => {}
             Err(limit) => return Err(limit),
         }
     }

@@ -2,6 +2,7 @@
 
 use crate::machine::Machine;
 use crate::model::{Cost, Label, MetricId, Model, State};
+use crate::plain;
 use crate::reference::{self, RunError};
 use crate::search::Successors;
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -21,9 +22,9 @@ pub fn explore(model: &Model, metric: MetricId, max_states: usize) -> Option<Tru
     let mut open = BTreeMap::from([(0, vec![start])]);
     let (mut done, mut depths, mut optimum) = (HashSet::new(), BTreeMap::new(), None);
     while let Some((cost, states)) = open.pop_first() {
-        for state in states.into_iter().filter(|state| done.insert(reference::key(state))) {
+        for state in states.into_iter().filter(|state| done.insert(plain::key(state))) {
             *depths.entry(cost).or_insert(0) += 1;
-            if reference::is_goal(model, &state).ok()? {
+            if reference::Interpreter::new(model).is_goal(&state).ok()? {
                 optimum.get_or_insert(cost);
             }
             let Ok(edges) = edges(model, metric, &state) else { return Some(Truth::Raises) };
@@ -41,14 +42,14 @@ fn edges(model: &Model, metric: MetricId, state: &State) -> Result<Vec<(State, u
     let (mut edges, mut seen) = (Vec::new(), HashSet::new());
     let mut open: Vec<(State, Option<Label>)> = vec![(state.clone(), None)];
     while let Some((from, last)) = open.pop() {
-        for mut transition in reference::transitions(model, &from)? {
-            let cost = reference::cost(model, metric, &from, &transition.label, last.as_ref())?;
+        for mut transition in reference::Interpreter::new(model).transitions(&from)? {
+            let cost = reference::Interpreter::new(model).cost(metric, &from, &transition.label, last.as_ref())?;
             let next = transition.outcomes.remove(0).state;
             match &model.metrics[metric.index()].costs[transition.label.id.index()] {
                 Cost::OncePer(listed) if last.is_none() || cost == 0 => {
                     let args: Vec<_> = listed.iter().map(|&at| transition.label.args[at].clone()).collect();
                     let stands: Vec<_> = args.iter().map(|arg| next.piece(arg.as_piece()?).cloned()).collect();
-                    if seen.insert((reference::key(&next), transition.label.id, args, stands)) {
+                    if seen.insert((plain::key(&next), transition.label.id, args, stands)) {
                         edges.push((next.clone(), 1));
                         open.push((next, Some(transition.label)));
                     }
@@ -64,7 +65,7 @@ fn edges(model: &Model, metric: MetricId, state: &State) -> Result<Vec<(State, u
 /// Compares the packing, the goal test and the cheapest edges of every reachable state.
 pub fn same_successors(model: &Model, metric: MetricId, machine: &dyn Machine) -> Result<(), String> {
     let mut states = vec![reference::starts(model).unwrap().remove(0).state];
-    let (mut seen, mut expander) = (HashSet::from([reference::key(&states[0])]), machine.expander());
+    let (mut seen, mut expander) = (HashSet::from([plain::key(&states[0])]), machine.expander());
     let mut packings = HashSet::new();
     while let Some(state) = states.pop() {
         let (packed, mut out) = (machine.encode(&state), Successors::default());
@@ -80,12 +81,13 @@ pub fn same_successors(model: &Model, metric: MetricId, machine: &dyn Machine) -
         let found =
             costs.map(|costs| cheapest(out.states.chunks(packed.len()).map(<[u64]>::to_vec).zip(costs).collect()));
         if !packings.insert(packed.clone())
-            || expander.find_goal(&packed).map(|at| at.is_some()) != Ok(reference::is_goal(model, &state).unwrap())
+            || expander.find_goal(&packed).map(|at| at.is_some())
+                != Ok(reference::Interpreter::new(model).is_goal(&state).unwrap())
             || found != Ok(cheapest(wanted.iter().map(|(next, cost)| (machine.encode(next), *cost)).collect()))
         {
             return Err(format!("the machine differs from the reference in {state:?}"));
         }
-        states.extend(wanted.into_iter().map(|(next, _)| next).filter(|next| seen.insert(reference::key(next))));
+        states.extend(wanted.into_iter().map(|(next, _)| next).filter(|next| seen.insert(plain::key(next))));
     }
     Ok(())
 }

@@ -1,34 +1,69 @@
-//! What to draw for a position, whatever it is drawn on. Every choice here follows from types and the legend.
+//! What to draw for a position, whatever it is drawn on.
 
-mod layers;
-mod panels;
-mod pieces;
 mod plane;
 
-pub use panels::{Form, Panel};
 pub use plane::{CELL, Point, bounds};
 
 use super::color::Rgb;
-use super::picture::Symbols;
-use crate::model::{CellId, DirId, Model, Offset, PieceId, State, Styled, Type, Value};
-use crate::reference::print_value;
+use crate::plain::{Board, CellId, DirId, Offset, PieceId, State};
 use crate::source::printable;
 
 /// How one level is drawn: worked out once, then used for any of its positions.
 pub struct Stage<'m> {
-    pub model: &'m Model,
+    pub name: &'m str,
+    pub board: &'m Board,
+    pub scene: Box<dyn Scene + 'm>,
     /// The middle of each cell.
     pub centres: Vec<Point>,
-    /// The tables that show vars.
+    /// The tables beside the board.
     pub panels: Vec<Panel>,
+    /// What the marks and lamps of the board mean.
+    pub key: Vec<(Look, &'m str)>,
     /// Whether the cells hold tiles or lamps, rather than pieces.
     pub is_tray: bool,
-    pub floor: Rgb,
-    /// The colour between cells.
-    pub gutter: Rgb,
-    symbols: Symbols<'m>,
-    layers: Vec<layers::Layer>,
-    cast: pieces::Cast,
+    /// Whether there are shaped pieces.
+    pub has_blocks: bool,
+    /// Whether cells have text along their sides.
+    pub has_signs: bool,
+}
+
+/// What a level's positions look like.
+pub trait Scene {
+    /// The sprites that moves can change, or else those that are the same in every position. The bottom one is first.
+    fn sprites(&self, state: &State, changing: bool) -> Vec<Sprite>;
+
+    /// A position as lines of text. Different states have different lines.
+    fn rows(&self, state: &State) -> Vec<String>;
+}
+
+/// A table of slots that shows one part of the state.
+#[derive(Clone)]
+pub struct Panel {
+    pub title: String,
+    pub form: Form,
+    /// A heading for each column, which may be empty.
+    pub columns: Vec<String>,
+    /// A heading for each row, which may be empty.
+    pub rows: Vec<String>,
+    /// The widest text that a slot or a column's heading can have.
+    pub chars: usize,
+}
+
+/// The ways to fill a panel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    /// A scalar, or a list or array of them, or an array of such arrays: a slot for each.
+    Table,
+    /// A set: each possible member has its own slot.
+    Members,
+    /// An array of lists: each stands in a column, first entry lowest.
+    Stacks,
+    /// An array with fewer values than indices: a column for each value, which holds the indices that have it.
+    Bins,
+    /// A short array of amounts.
+    Gauges,
+    /// Anything else, printed.
+    Text,
 }
 
 /// One thing to draw.
@@ -97,115 +132,39 @@ impl Shape {
 }
 
 impl Look {
-    fn new(shape: Shape, color: Rgb, text: &str) -> Look {
+    pub fn new(shape: Shape, color: Rgb, text: &str) -> Look {
         Look { shape, color, text: printable(text).to_string(), facing: None }
     }
 }
 
 impl<'m> Stage<'m> {
-    pub fn new(model: &'m Model) -> Self {
-        let layers = layers::roles(model);
-        let is_tray = layers.iter().any(layers::Layer::fills_cells);
-        Stage {
-            model,
-            centres: plane::centres(&model.board),
-            panels: panels::panels(model),
-            is_tray,
-            floor: if is_tray { Rgb::TRAY_FLOOR } else { Rgb::FLOOR },
-            gutter: if is_tray { Rgb::TRAY_GUTTER } else { Rgb::GUTTER },
-            symbols: Symbols::new(model),
-            layers,
-            cast: pieces::Cast::new(model),
-        }
+    /// A board with nothing beside it, for pieces of one cell.
+    pub fn new(name: &'m str, board: &'m Board, scene: Box<dyn Scene + 'm>) -> Self {
+        let (panels, key, is_tray, has_blocks, has_signs) = Default::default();
+        Stage { name, board, scene, centres: plane::centres(board), panels, key, is_tray, has_blocks, has_signs }
     }
 
-    /// Everything to draw for a position, bottom first.
-    pub fn scene(&self, state: &State) -> Vec<Sprite> {
-        let mut sprites = self.scenery(state);
-        sprites.extend(self.actors(state));
-        sprites
+    pub fn floor(&self) -> Rgb {
+        if self.is_tray { Rgb::TRAY_FLOOR } else { Rgb::FLOOR }
     }
 
-    /// The part of the scene that is the same in every position.
-    pub fn scenery(&self, state: &State) -> Vec<Sprite> {
-        self.vars(state, false)
+    /// The colour between cells.
+    pub fn gutter(&self) -> Rgb {
+        if self.is_tray { Rgb::TRAY_GUTTER } else { Rgb::GUTTER }
     }
 
-    /// The part of the scene that moves can change.
+    /// The sprites that moves can change.
     pub fn actors(&self, state: &State) -> Vec<Sprite> {
-        let mut sprites = self.vars(state, true);
-        self.draw_pieces(state, &mut sprites);
-        sprites
-    }
-
-    fn vars(&self, state: &State, changing: bool) -> Vec<Sprite> {
-        let mut sprites = Vec::new();
-        for layer in self.layers.iter().filter(|layer| self.model.vars[layer.var.index()].changing == changing) {
-            self.draw_layer(layer, state, &mut sprites);
-        }
-        for (index, panel) in self.panels.iter().enumerate() {
-            if self.model.vars[panel.var.index()].changing == changing {
-                self.draw_panel(index, state, &mut sprites);
-            }
-        }
-        sprites
-    }
-
-    /// Lays the author's colours and glyphs over a look.
-    fn styled(&self, mut look: Look, applies: impl Fn(&Styled) -> bool) -> Look {
-        for style in self.model.show.iter().filter(|style| applies(&style.target)) {
-            look.color = style.color.map_or(look.color, Rgb);
-            if let Some(glyph) = &style.glyph {
-                look.text = printable(glyph).to_string();
-            }
-        }
-        look
-    }
-
-    /// A value in few characters.
-    fn brief(&self, state: &State, value: &Value) -> String {
-        match value {
-            Value::Dir(dir) => self.arrow(*dir).to_owned(),
-            Value::Set(members) | Value::List(members) => {
-                let members: Vec<_> = members.iter().map(|member| self.brief(state, member)).collect();
-                members.join(if members.iter().all(|member| member.chars().count() == 1) { "" } else { "," })
-            }
-            _ => print_value(self.model, state, value),
-        }
-    }
-
-    /// The arrow that points along a direction.
-    pub fn arrow(&self, dir: DirId) -> &'static str {
-        let step = self.model.board.dir_offset(dir);
-        arrow(step.x, step.y)
-    }
-
-    /// The colour that an enum member's name asks for.
-    fn named_color(&self, value: &Value) -> Option<Rgb> {
-        let Value::Enum(id, member) = value else { return None };
-        Rgb::named(&self.model.enums[id.index()].members[*member as usize])
-    }
-
-    /// A colour for one value of a type: a scale for many numbers, and otherwise one colour each.
-    fn color_of(&self, ty: &Type, value: &Value) -> Rgb {
-        if let Some(color) = self.named_color(value) {
-            return color;
-        }
-        match (ty, value) {
-            (Type::Optional(ty), _) => self.color_of(ty, value),
-            (Type::Range(low, high), Value::Int(n)) if high.abs_diff(*low) > 5 => {
-                Rgb::spectrum(n.abs_diff(*low) as f32 / high.abs_diff(*low) as f32)
-            }
-            (Type::Among(values), Value::Int(_)) => {
-                Rgb::heat(values.iter().filter(|other| *other < value && **other != Value::Int(0)).count())
-            }
-            (_, Value::Set(_) | Value::List(_) | Value::None) => Rgb::heat(0),
-            _ => Rgb::distinct(ty.position(self.model, value).unwrap_or(0)),
-        }
+        self.scene.sprites(state, true)
     }
 }
 
 /// The arrow with these signs of `x` and `y`.
 pub fn arrow(x: i32, y: i32) -> &'static str {
     [["↖", "↑", "↗"], ["←", "·", "→"], ["↙", "↓", "↘"]][(y.signum() + 1) as usize][(x.signum() + 1) as usize]
+}
+
+/// The arrow that points along a direction.
+pub fn dir_arrow(board: &Board, dir: DirId) -> &'static str {
+    arrow(board.dir_offset(dir).x, board.dir_offset(dir).y)
 }

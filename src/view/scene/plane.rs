@@ -1,6 +1,6 @@
 //! Where the cells of a board lie in the plane.
 
-use crate::model::{Board, Geometry, Offset};
+use crate::plain::{Board, Geometry, Offset};
 use crate::view::layout::{self, Links};
 
 /// The distance between the middles of two neighbouring cells of a grid.

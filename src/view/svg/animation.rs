@@ -1,7 +1,7 @@
 //! A line of play as an SVG that plays by itself, with no script, so that it runs inside an `<img>`.
 
 use super::{Sheet, text, text_width};
-use crate::model::{Model, PieceId, State};
+use crate::plain::{PieceId, State};
 use crate::view::color::Rgb;
 use crate::view::scene::{Point, Sprite, Stage};
 use rustc_hash::FxHashMap;
@@ -35,8 +35,8 @@ struct Track {
 }
 
 impl<'m> Animation<'m> {
-    pub fn new(model: &'m Model, first: &State) -> Self {
-        let (sheet, first) = (Sheet::new(Stage::new(model)), first.clone());
+    pub fn new(stage: Stage<'m>, first: &State) -> Self {
+        let (sheet, first) = (Sheet::new(stage), first.clone());
         Animation { sheet, first, frames: 0, tracks: Vec::new(), live: Vec::new(), hops: 0 }
     }
 
@@ -112,7 +112,7 @@ impl<'m> Animation<'m> {
             return out.write_all(sheet.picture(&self.first).as_bytes());
         }
         let clock = Clock::new(self.frames - 1);
-        let captions = std::iter::once(sheet.stage.model.name.as_str()).chain(captions).take(self.frames);
+        let captions = std::iter::once(sheet.stage.name).chain(captions).take(self.frames);
         let width = captions.clone().map(|caption| text_width(caption, 13) + 28).fold(sheet.width, i32::max);
         let [opening, closing] = sheet.frame(width, sheet.height + 34);
         let (left, backdrop) = ((width - sheet.width) / 2, sheet.backdrop(&self.first));

@@ -2,12 +2,12 @@
 
 use super::looks::{arrowhead, cell_outline};
 use super::{Sheet, stands, text, text_width};
-use crate::model::{CellId, Geometry};
+use crate::plain::{CellId, Geometry};
 use crate::view::color::Rgb;
 use crate::view::scene::{CELL, Form, Place, Point, bounds};
 
 pub fn draw(sheet: &Sheet) -> String {
-    let board = match sheet.stage.model.board.geometry {
+    let board = match sheet.stage.board.geometry {
         _ if sheet.stage.centres.is_empty() => String::new(),
         Geometry::Graph => network(sheet),
         _ => grid(sheet),
@@ -17,7 +17,7 @@ pub fn draw(sheet: &Sheet) -> String {
 
 /// One path for all the cells, each at a share of its full size.
 fn cells(sheet: &Sheet, half: i32) -> String {
-    let board = &sheet.stage.model.board;
+    let board = sheet.stage.board;
     board.cell_ids().map(|cell| cell_outline(board.geometry, sheet.locate(Place::Cell(cell)), half)).collect()
 }
 
@@ -29,7 +29,7 @@ fn filled(path: &str, color: Rgb, grow: i32) -> String {
 }
 
 fn grid(sheet: &Sheet) -> String {
-    let (stage, board) = (&sheet.stage, &sheet.stage.model.board);
+    let (stage, board) = (&sheet.stage, sheet.stage.board);
     let (first, last) = bounds(board);
     let (columns, rows) = (last.x - first.x + 1, last.y - first.y + 1);
     let (width, height) = (columns * CELL, rows * CELL);
@@ -47,12 +47,12 @@ fn grid(sheet: &Sheet) -> String {
                  stroke=\"{wall}\" stroke-width=\"2\" stroke-dasharray=\"7 6\"/>\n"
             )
     } else if board.geometry == Geometry::Hex {
-        filled(&floor, if is_tray { stage.gutter } else { Rgb::WALL }, 7)
+        filled(&floor, if is_tray { stage.gutter() } else { Rgb::WALL }, 7)
     } else {
-        filled(&whole, if is_tray && is_full { stage.gutter } else { Rgb::WALL }, 8)
+        filled(&whole, if is_tray && is_full { stage.gutter() } else { Rgb::WALL }, 8)
     };
-    out += &filled(&floor, stage.gutter, if is_tray { 3 } else { 1 });
-    out += &filled(&cells(sheet, if is_tray { 22 } else { 24 }), stage.floor, if is_tray { 5 } else { 4 });
+    out += &filled(&floor, stage.gutter(), if is_tray { 3 } else { 1 });
+    out += &filled(&cells(sheet, if is_tray { 22 } else { 24 }), stage.floor(), if is_tray { 5 } else { 4 });
 
     let mut walls = String::new();
     for (cell, dir) in board.cell_ids().flat_map(|cell| board.dirs().map(move |dir| (cell, dir))) {
@@ -69,7 +69,7 @@ fn grid(sheet: &Sheet) -> String {
 }
 
 fn network(sheet: &Sheet) -> String {
-    let (board, wall) = (&sheet.stage.model.board, Rgb::WALL);
+    let (board, wall) = (sheet.stage.board, Rgb::WALL);
     let at = |cell: CellId| sheet.locate(Place::Cell(cell));
     let mut out = String::new();
     for (from, to) in board.cell_ids().flat_map(|from| board.neighbors(from).iter().map(move |&to| (from, to))) {
@@ -83,7 +83,7 @@ fn network(sheet: &Sheet) -> String {
         }
     }
     for (cell, name) in board.cell_ids().zip(&board.names) {
-        let (Point { x, y }, floor, half) = (at(cell), sheet.stage.floor, text_width(name, 13) / 2 + 2);
+        let (Point { x, y }, floor, half) = (at(cell), sheet.stage.floor(), text_width(name, 13) / 2 + 2);
         out += &format!(
             "<circle cx=\"{x}\" cy=\"{y}\" r=\"30\" fill=\"{floor}\" stroke=\"{wall}\" stroke-width=\"3\"/>\
              <rect x=\"{}\" y=\"{}\" width=\"{}\" height=\"16\" rx=\"5\" fill=\"{}\"/>{}\n",

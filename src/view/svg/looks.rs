@@ -1,7 +1,7 @@
 //! Each shape of sprite, drawn round the origin.
 
 use super::{text, text_width};
-use crate::model::{Board, Geometry, Offset};
+use crate::plain::{Board, Geometry, Offset};
 use crate::view::color::Rgb;
 use crate::view::scene::{CELL, Look, Point, Shape};
 

@@ -10,7 +10,7 @@ pub use looks::arrowhead;
 use super::color::Rgb;
 use super::markup::escape;
 use super::scene::{CELL, Form, Panel, Place, Point, Shape, Sprite, Stage};
-use crate::model::{Geometry, State};
+use crate::plain::{Geometry, State};
 use unicode_width::UnicodeWidthStr;
 
 /// The attributes that all text in a picture inherits.
@@ -72,7 +72,7 @@ impl<'m> Sheet<'m> {
 
     /// The elements that never change: walls, floor, headings and static layers.
     pub fn backdrop(&self, state: &State) -> String {
-        backdrop::draw(self) + &self.place_all(&self.stage.scenery(state))
+        backdrop::draw(self) + &self.place_all(&self.stage.scene.sprites(state, false))
     }
 
     /// The elements that moves change.
@@ -86,9 +86,9 @@ impl<'m> Sheet<'m> {
             Place::Cell(_) => Point { x: CELL, y: CELL },
             Place::Slot { panel, .. } => self.tables[panel].slot,
         };
-        let look = looks::draw(&sprite.look, &self.stage.model.board, room);
+        let look = looks::draw(&sprite.look, self.stage.board, room);
         let keeps_clear =
-            sprite.piece.is_some() && self.stage.has_signs() && !matches!(sprite.look.shape, Shape::Block(_));
+            sprite.piece.is_some() && self.stage.has_signs && !matches!(sprite.look.shape, Shape::Block(_));
         if keeps_clear { format!("<g transform=\"scale(.58)\">{look}</g>") } else { look }
     }
 
@@ -108,8 +108,8 @@ impl<'m> Sheet<'m> {
 
     /// What comes before and after the body of a file, which is enlarged if there is small print to read.
     fn frame(&self, width: i32, height: i32) -> [String; 2] {
-        let name = &self.stage.model.name;
-        match self.stage.has_signs() {
+        let name = self.stage.name;
+        match self.stage.has_signs {
             true => [opening(name, 2 * width, 2 * height) + "<g transform=\"scale(2)\">\n", "</g>\n</svg>\n".into()],
             false => [opening(name, width, height), "</svg>\n".into()],
         }
@@ -147,7 +147,7 @@ pub fn text_width(text: &str, size: i32) -> i32 {
 
 /// Where the board's origin goes, and the size of a page that holds the board alone.
 fn board_extent(stage: &Stage) -> (Point, Point) {
-    let board = &stage.model.board;
+    let board = stage.board;
     if stage.centres.is_empty() {
         return Default::default();
     }

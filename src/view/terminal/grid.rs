@@ -1,7 +1,7 @@
 //! Square and hex boards as characters.
 
 use super::{Area, Canvas, Colors, Drawing, Size, Spot, Spots};
-use crate::model::{Board, CellId, Offset};
+use crate::plain::{Board, CellId, Offset};
 use crate::view::color::Rgb;
 use crate::view::scene::bounds;
 use unicode_width::UnicodeWidthStr;
@@ -33,7 +33,7 @@ struct Grid<'a> {
 }
 
 pub fn square(spots: &Spots, size: Size, colors: Colors) -> Drawing {
-    let board = &spots.stage.model.board;
+    let board = spots.stage.board;
     let is_solid = size == Size::Large && colors != Colors::None;
     let signs = spots.cells.iter().flat_map(|spot| &spot.signs).map(|sign| sign.width()).max();
     let inner = match (size, signs) {
@@ -138,10 +138,10 @@ impl Grid<'_> {
                 text = Some(if self.colors == Colors::None { '▒' } else { ' ' });
                 Rgb::WALL
             }
-            [Some(cell), ..] if is_square || is_in_block => self.spot(cell).ground.unwrap_or(stage.floor),
+            [Some(cell), ..] if is_square || is_in_block => self.spot(cell).ground.unwrap_or(stage.floor()),
             _ if self.is_solid && arms.contains(&Line::Wall) && !(is_tray && touching.contains(&None)) => Rgb::WALL,
-            _ if self.is_solid || is_tray => stage.gutter,
-            _ => stage.floor,
+            _ if self.is_solid || is_tray => stage.gutter(),
+            _ => stage.floor(),
         };
         canvas.fill(area, ground);
         if let Some(text) = text.filter(|_| !self.is_solid) {
@@ -160,10 +160,10 @@ pub fn hex(spots: &Spots, size: Size, colors: Colors) -> Drawing {
     };
     let place =
         |at: &Offset| Area { x: at.x as usize * width.div_ceil(2), y: at.y as usize * (height + gap), width, height };
-    let cells: Vec<_> = spots.stage.model.board.cells.iter().map(place).collect();
+    let cells: Vec<_> = spots.stage.board.cells.iter().map(place).collect();
     let mut canvas = Canvas::default();
     for (spot, &area) in spots.cells.iter().zip(&cells) {
-        canvas.fill(area, spot.ground.unwrap_or(spots.stage.floor));
+        canvas.fill(area, spot.ground.unwrap_or(spots.stage.floor()));
         spot.write(&mut canvas, area, "·");
     }
     Drawing { canvas, cells }

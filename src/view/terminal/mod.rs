@@ -8,8 +8,8 @@ mod panels;
 pub use canvas::{Area, Canvas, Colors};
 
 use super::color::Rgb;
-use super::scene::{Look, Place, Shape, Sprite, Stage};
-use crate::model::{Geometry, PieceId, State};
+use super::scene::{Look, Place, Shape, Sprite, Stage, dir_arrow};
+use crate::plain::{Geometry, PieceId, State};
 use unicode_width::UnicodeWidthStr;
 
 /// A position drawn in characters.
@@ -31,8 +31,13 @@ pub enum Size {
     Large,
 }
 
+/// A position's board, as lines that each end in a newline.
+pub fn text(stage: &Stage, state: &State, colors: Colors) -> String {
+    draw(stage, state, colors).canvas.to_text(colors)
+}
+
 /// Draws a position at the smallest size that shows all there is to it.
-pub fn draw(stage: &Stage, state: &State, colors: Colors) -> Drawing {
+fn draw(stage: &Stage, state: &State, colors: Colors) -> Drawing {
     let spots = Spots::new(stage, state);
     spots.draw(spots.least_size(), colors)
 }
@@ -95,7 +100,7 @@ impl Spot {
 
 impl<'a> Spots<'a> {
     fn new(stage: &'a Stage<'a>, state: &State) -> Self {
-        let sprites = stage.scene(state);
+        let sprites = [false, true].map(|changing| stage.scene.sprites(state, changing)).concat();
         let mut cells = vec![Spot::default(); stage.centres.len()];
         for sprite in &sprites {
             let Place::Cell(anchor) = sprite.place else { continue };
@@ -106,33 +111,33 @@ impl<'a> Spots<'a> {
                 match look.shape {
                     Shape::Mark(_) | Shape::Tint => {
                         spot.ground =
-                            Some(stage.floor.mix(look.color, if look.shape == Shape::Tint { 0.5 } else { 0.2 }));
+                            Some(stage.floor().mix(look.color, if look.shape == Shape::Tint { 0.5 } else { 0.2 }));
                         spot.ink = Some(look.color.edge()).filter(|_| look.shape != Shape::Tint);
                         spot.extra += emblem(look);
                     }
                     Shape::Note(_) => spot.extra += &format!(" {}", look.text),
                     Shape::Sign(dir) => {
-                        spot.signs.resize(stage.model.board.dir_count(), String::new());
+                        spot.signs.resize(stage.board.dir_count(), String::new());
                         spot.signs[dir.index()].clone_from(&look.text);
                     }
                     _ => {
                         spot.ground = Some(look.color);
                         spot.main += &look.text;
-                        spot.main += look.facing.map_or("", |dir| stage.arrow(dir));
+                        spot.main += look.facing.map_or("", |dir| dir_arrow(stage.board, dir));
                         spot.block = spot.block.or(sprite.piece.filter(|_| matches!(look.shape, Shape::Block(_))));
                     }
                 }
             }
         }
         // Only four signs have a side of the cell to stand on.
-        for spot in cells.iter_mut().filter(|_| stage.model.board.geometry != Geometry::Square) {
+        for spot in cells.iter_mut().filter(|_| stage.board.geometry != Geometry::Square) {
             spot.extra.extend(spot.signs.drain(..));
         }
         Spots { stage, sprites, cells }
     }
 
     fn has_thin_walls(&self) -> bool {
-        let board = &self.stage.model.board;
+        let board = self.stage.board;
         board.cell_ids().any(|cell| board.dirs().any(|dir| board.has_thin_wall(cell, dir)))
     }
 
@@ -141,7 +146,7 @@ impl<'a> Spots<'a> {
     }
 
     fn least_size(&self) -> Size {
-        let has_outlines = self.stage.model.kinds.iter().any(|kind| kind.shaped) || self.stage.is_tray;
+        let has_outlines = self.stage.has_blocks || self.stage.is_tray;
         if has_outlines || self.has_thin_walls() || self.has_signs() { Size::Medium } else { Size::Small }
     }
 
@@ -150,7 +155,7 @@ impl<'a> Spots<'a> {
     }
 
     fn draw(&self, size: Size, colors: Colors) -> Drawing {
-        let mut drawing = match self.stage.model.board.geometry {
+        let mut drawing = match self.stage.board.geometry {
             _ if self.cells.is_empty() => Drawing::default(),
             Geometry::Square | Geometry::Square8 => grid::square(self, size, colors),
             Geometry::Hex => grid::hex(self, size, colors),

@@ -5,7 +5,7 @@ use crate::view::scene::{CELL, Point, arrow};
 use unicode_width::UnicodeWidthStr;
 
 pub fn draw(spots: &Spots) -> Drawing {
-    let board = &spots.stage.model.board;
+    let board = spots.stage.board;
     let width = spots.widest().max(1) + 2;
     let label = |cell: usize| width + 1 + board.names[cell].width();
     let diagram = [(9, 3), (12, 4), (7, 2)].into_iter().find_map(|(columns, rows)| {
@@ -35,7 +35,7 @@ pub fn draw(spots: &Spots) -> Drawing {
         }
     }
     for ((spot, &area), name) in spots.cells.iter().zip(&cells).zip(&board.names) {
-        canvas.fill(area, spot.ground.unwrap_or(spots.stage.floor));
+        canvas.fill(area, spot.ground.unwrap_or(spots.stage.floor()));
         canvas.write(area.x, area.y, &format!("({}) {name}", " ".repeat(width - 2)), None);
         spot.write(&mut canvas, Area { x: area.x + 1, width: width - 2, ..area }, "");
     }

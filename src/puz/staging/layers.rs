@@ -1,9 +1,10 @@
 //! Layers as sprites: marks, lamps, tiles and signs.
 
-use super::{Look, Place, Shape, Sprite, Stage};
+use super::Staging;
 use crate::model::{Model, State, Styled, Type, Value, VarId};
+use crate::puz::picture::entry_type;
 use crate::view::color::Rgb;
-use crate::view::picture::entry_type;
+use crate::view::scene::{Look, Place, Shape, Sprite, dir_arrow};
 
 /// A layer, and the shape that its values take.
 pub struct Layer {
@@ -21,13 +22,6 @@ enum Role {
     Tint,
     Note(usize),
     Signs,
-}
-
-impl Layer {
-    /// Whether the layer is the puzzle's main matter.
-    pub fn fills_cells(&self) -> bool {
-        matches!(self.role, Role::Lamp | Role::Tile)
-    }
 }
 
 /// The layers, bottom first. One of them may fill its cells, or where there are pieces tint them.
@@ -65,14 +59,17 @@ pub fn roles(model: &Model) -> Vec<Layer> {
     layers
 }
 
-impl Stage<'_> {
-    /// Whether cells have text along their sides.
+impl<'m> Staging<'m> {
+    pub fn is_tray(&self) -> bool {
+        self.layers.iter().any(|layer| matches!(layer.role, Role::Lamp | Role::Tile))
+    }
+
     pub fn has_signs(&self) -> bool {
         self.layers.iter().any(|layer| layer.role == Role::Signs)
     }
 
     /// The marks and lamps of the board, each with the name of its layer.
-    pub fn key(&self) -> Vec<(Look, &str)> {
+    pub fn key(&self) -> Vec<(Look, &'m str)> {
         let marks = self.layers.iter().filter(|layer| matches!(layer.role, Role::Mark(_) | Role::Lamp));
         let look = |layer| self.layer_look(layer, &self.model.laid_out, &Value::Bool(true));
         marks.map(|layer| (look(layer), self.model.vars[layer.var.index()].name.as_str())).collect()
@@ -90,12 +87,12 @@ impl Stage<'_> {
                         Value::Bool(true) => String::new(),
                         _ => self.brief(state, entry),
                     };
-                    put(Look::new(Shape::Sign(dir), Rgb::INK, &format!("{}{text}", self.arrow(dir))));
+                    put(Look::new(Shape::Sign(dir), Rgb::INK, &format!("{}{text}", dir_arrow(board, dir))));
                 }
             } else if *value != layer.blank {
                 put(self.layer_look(layer, state, value));
             } else if self.model.show.iter().any(|style| styles(&style.target, layer, value)) {
-                let look = Look::new(Shape::Tint, self.floor, "");
+                let look = Look::new(Shape::Tint, if self.is_tray() { Rgb::TRAY_FLOOR } else { Rgb::FLOOR }, "");
                 put(self.styled(look, |target| styles(target, layer, value)));
             }
         }

@@ -1,6 +1,6 @@
 //! When two positions are the same state: interchangeable pieces may have swapped places.
 
-use crate::model::{CellId, KindId, Piece, State, Value};
+use super::{CellId, KindId, Piece, PieceId, State, Value};
 use smallvec::SmallVec;
 use std::sync::Arc;
 
@@ -12,10 +12,10 @@ pub struct Key {
 }
 
 /// All that the rules can tell of a piece: its cells, kind and fields, and its id if it is set apart.
-pub(super) type Likeness<'a> = (&'a [CellId], KindId, &'a [Value], Option<usize>);
+pub type Likeness<'a> = (&'a [CellId], KindId, &'a [Value], Option<usize>);
 type OwnedLikeness = (SmallVec<[CellId; 4]>, KindId, Vec<Value>, Option<usize>);
 
-pub(super) fn likeness(id: usize, piece: &Piece) -> Likeness<'_> {
+pub fn likeness(id: usize, piece: &Piece) -> Likeness<'_> {
     (&piece.cells, piece.kind, &piece.fields, piece.set_apart.then_some(id))
 }
 
@@ -43,4 +43,16 @@ fn unshared<'a>(state: &'a State, other: &State) -> SmallVec<[Likeness<'a>; 4]> 
     }
     found.sort_unstable();
     found
+}
+
+/// For each piece of a position, the piece that stands as it does in another position of the same state.
+pub fn twins(of: &State, within: &State) -> Vec<PieceId> {
+    let in_order = |state: &State| {
+        let mut pieces: Vec<_> = state.live_pieces().collect();
+        pieces.sort_by_key(|&(id, piece)| likeness(id.index(), piece));
+        pieces.into_iter().map(|(id, _)| id).collect::<Vec<_>>()
+    };
+    let mut twins = vec![PieceId(0); of.pieces.len()];
+    in_order(of).into_iter().zip(in_order(within)).for_each(|(piece, twin)| twins[piece.index()] = twin);
+    twins
 }

@@ -17,13 +17,13 @@ const RELIABLE: f64 = 1e-300;
 
 /// Keeps a number that is known to be positive from underflowing to 0, which would make a solvable level unsolvable.
 /// A weighted mean of such numbers is then too high by at most `f64::MIN_POSITIVE`.
-pub(super) fn at_least_tiny(positive: f64) -> f64 {
+pub fn at_least_tiny(positive: f64) -> f64 {
     positive.max(f64::MIN_POSITIVE)
 }
 
 /// Adds one outcome to an expected value.
 #[inline(always)]
-pub(super) fn add_outcome(sum: f64, probability: f64, value: f64) -> f64 {
+pub fn add_outcome(sum: f64, probability: f64, value: f64) -> f64 {
     // The floor is 0 for a value of 0, and takes no branch.
     (sum + probability * value).max(value.min(f64::MIN_POSITIVE))
 }

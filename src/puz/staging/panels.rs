@@ -1,10 +1,11 @@
 //! Vars as small tables, whose form follows from their types.
 
-use super::{Look, Place, Shape, Sprite, Stage};
+use super::Staging;
 use crate::model::{Model, State, Type, Value, VarId};
 use crate::reference::print_value;
 use crate::source::printable;
 use crate::view::color::Rgb;
+use crate::view::scene::{Form, Look, Panel, Place, Shape, Sprite};
 use unicode_width::UnicodeWidthStr;
 
 /// The most columns in a panel.
@@ -14,44 +15,14 @@ const ROWS: u64 = 20;
 /// The characters on a line of a value that is only printed.
 const LINE: usize = 40;
 
-/// A table of slots that shows one var.
-pub struct Panel {
-    pub var: VarId,
-    pub title: String,
-    pub form: Form,
-    /// A heading for each column, which may be empty.
-    pub columns: Vec<String>,
-    /// A heading for each row, which may be empty.
-    pub rows: Vec<String>,
-    /// The widest text that a slot or a column's heading can have.
-    pub chars: usize,
-}
-
-/// The ways to show a var.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Form {
-    /// A scalar, or a list or array of them, or an array of such arrays: a slot for each.
-    Table,
-    /// A set: each possible member has its own slot.
-    Members,
-    /// An array of lists: each stands in a column, first entry lowest.
-    Stacks,
-    /// An array with fewer values than indices: a column for each value, which holds the indices that have it.
-    Bins,
-    /// A short array of amounts.
-    Gauges,
-    /// Anything else, printed.
-    Text,
-}
-
 /// A panel for each var that can change. With no board there is room for small static ones too.
-pub fn panels(model: &Model) -> Vec<Panel> {
+pub fn panels(model: &Model) -> Vec<(VarId, Panel)> {
     let vars = (0..model.vars.len() as u32).map(VarId).filter(|id| !model.vars[id.index()].is_layer);
-    let is_shown = |panel: &Panel| {
-        model.vars[panel.var.index()].changing
+    let is_shown = |(var, panel): &(VarId, Panel)| {
+        model.vars[var.index()].changing
             || model.board.cells.is_empty() && panel.form == Form::Table && panel.rows.len() == 1
     };
-    vars.map(|var| panel(model, var)).filter(is_shown).collect()
+    vars.map(|var| (var, panel(model, var))).filter(is_shown).collect()
 }
 
 fn panel(model: &Model, id: VarId) -> Panel {
@@ -109,7 +80,7 @@ fn panel(model: &Model, id: VarId) -> Panel {
         Form::Text => (blanks(widest.div_ceil(LINE).clamp(1, 8) as u64), widest.min(LINE)),
         _ => (rows, columns.iter().map(|name| name.width()).fold(widest, usize::max)),
     };
-    Panel { var: id, title: var.name.clone(), form, columns, rows, chars }
+    Panel { title: var.name.clone(), form, columns, rows, chars }
 }
 
 fn is_scalar(ty: &Type) -> bool {
@@ -137,10 +108,10 @@ fn widest(model: &Model, ty: &Type) -> usize {
     }
 }
 
-impl Stage<'_> {
+impl Staging<'_> {
     pub(super) fn draw_panel(&self, index: usize, state: &State, sprites: &mut Vec<Sprite>) {
-        let (model, panel) = (self.model, &self.panels[index]);
-        let (ty, value) = (&model.vars[panel.var.index()].ty, &state.vars[panel.var.index()]);
+        let (model, (var, panel)) = (self.model, &self.panels[index]);
+        let (ty, value) = (&model.vars[var.index()].ty, &state.vars[var.index()]);
         let (columns, bottom) = (panel.columns.len(), panel.rows.len().saturating_sub(1));
         let mut put = |column, row, look| {
             sprites.push(Sprite { place: Place::Slot { panel: index, column, row }, look, piece: None });

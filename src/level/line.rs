@@ -1,7 +1,7 @@
 //! A line of play, in four bytes a move, so that a solution of millions of moves fits wherever its search did.
 
-use super::{Interpreter, print_label};
-use crate::model::{Label, Model, State};
+use super::Level;
+use crate::plain::{Label, State};
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 use serde::{Serialize, Serializer};
@@ -22,8 +22,8 @@ impl Line {
     }
 
     /// Adds a move that the reference interpreter has made from [`end`](Line::end), and the state that it led to.
-    pub fn push(&mut self, model: &Model, label: Label, after: State) {
-        let text = print_label(model, &self.end, &label);
+    pub fn push(&mut self, level: &dyn Level, label: Label, after: State) {
+        let text = level.print(&self.end, &label);
         self.order.push(self.distinct.insert_full((label, text)).0 as u32);
         self.end = after;
     }
@@ -60,17 +60,15 @@ impl Line {
     }
 
     /// The printed moves, and then one that was tried at the end, if any was.
-    pub fn moves_and(&self, model: &Model, tried: Option<&Label>) -> String {
-        let tried = tried.map(|label| print_label(model, &self.end, label));
+    pub fn moves_and(&self, level: &dyn Level, tried: Option<&Label>) -> String {
+        let tried = tried.map(|label| level.print(&self.end, label));
         self.moves().chain(tried.as_deref()).collect::<Vec<_>>().join(" ")
     }
 
     /// The start, and the state after each move, which are made again. The level must have no chance.
-    pub fn states<'a>(&'a self, model: &'a Model) -> impl Iterator<Item = State> + 'a {
-        let interpreter = Interpreter::new(model);
+    pub fn states<'a>(&'a self, level: &'a dyn Level) -> impl Iterator<Item = State> + 'a {
         let make = move |state: &mut State, label| {
-            *state =
-                interpreter.run_label(state, label).expect("the move has been made before").outcomes.remove(0).state;
+            *state = level.make(state, label).expect("the move has been made before").outcomes.remove(0).state;
             Some(state.clone())
         };
         std::iter::once(self.start.clone()).chain(self.labels().scan(self.start.clone(), make))

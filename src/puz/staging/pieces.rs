@@ -1,8 +1,9 @@
 //! Pieces as sprites. Interchangeable pieces share a colour, and the one that the rules single out is red.
 
-use super::{Look, Place, Shape, Sprite, Stage};
+use super::Staging;
 use crate::model::{Model, Offset, Piece, PieceId, State, Styled, Type, Value};
 use crate::view::color::Rgb;
+use crate::view::scene::{Look, Place, Shape, Sprite};
 
 /// What the pieces of a level have in common, by kind.
 pub struct Cast {
@@ -44,7 +45,7 @@ impl Cast {
     }
 }
 
-impl Stage<'_> {
+impl Staging<'_> {
     pub(super) fn draw_pieces(&self, state: &State, sprites: &mut Vec<Sprite>) {
         let mut pieces: Vec<_> = state.live_pieces().collect();
         pieces.sort_by_key(|(_, piece)| piece.is_ghost(self.model));

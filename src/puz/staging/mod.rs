@@ -1,0 +1,102 @@
+//! What a position looks like. Every choice here follows from types and the legend.
+
+mod layers;
+mod panels;
+mod pieces;
+
+use super::Symbols;
+use crate::model::{Model, State, Styled, Type, Value, VarId};
+use crate::reference::print_value;
+use crate::source::printable;
+use crate::view::color::Rgb;
+use crate::view::scene::{Look, Panel, Scene, Sprite, Stage, dir_arrow};
+
+struct Staging<'m> {
+    model: &'m Model,
+    symbols: Symbols<'m>,
+    layers: Vec<layers::Layer>,
+    panels: Vec<(VarId, Panel)>,
+    cast: pieces::Cast,
+}
+
+pub fn stage(model: &Model) -> Stage<'_> {
+    let (symbols, layers, panels) = (Symbols::new(model), layers::roles(model), panels::panels(model));
+    let staging = Staging { model, symbols, layers, panels, cast: pieces::Cast::new(model) };
+    Stage {
+        panels: staging.panels.iter().map(|(_, panel)| panel.clone()).collect(),
+        key: staging.key(),
+        is_tray: staging.is_tray(),
+        has_blocks: model.kinds.iter().any(|kind| kind.shaped),
+        has_signs: staging.has_signs(),
+        ..Stage::new(&model.name, &model.board, Box::new(staging))
+    }
+}
+
+impl Scene for Staging<'_> {
+    fn sprites(&self, state: &State, changing: bool) -> Vec<Sprite> {
+        let (mut sprites, is_asked) = (Vec::new(), |var: VarId| self.model.vars[var.index()].changing == changing);
+        for layer in self.layers.iter().filter(|layer| is_asked(layer.var)) {
+            self.draw_layer(layer, state, &mut sprites);
+        }
+        for index in (0..self.panels.len()).filter(|&index| is_asked(self.panels[index].0)) {
+            self.draw_panel(index, state, &mut sprites);
+        }
+        if changing {
+            self.draw_pieces(state, &mut sprites);
+        }
+        sprites
+    }
+
+    fn rows(&self, state: &State) -> Vec<String> {
+        self.symbols.rows(state)
+    }
+}
+
+impl Staging<'_> {
+    /// Lays the author's colours and glyphs over a look.
+    fn styled(&self, mut look: Look, applies: impl Fn(&Styled) -> bool) -> Look {
+        for style in self.model.show.iter().filter(|style| applies(&style.target)) {
+            look.color = style.color.map_or(look.color, Rgb);
+            if let Some(glyph) = &style.glyph {
+                look.text = printable(glyph).to_string();
+            }
+        }
+        look
+    }
+
+    /// A value in few characters.
+    fn brief(&self, state: &State, value: &Value) -> String {
+        match value {
+            Value::Dir(dir) => dir_arrow(&self.model.board, *dir).to_owned(),
+            Value::Set(members) | Value::List(members) => {
+                let members: Vec<_> = members.iter().map(|member| self.brief(state, member)).collect();
+                members.join(if members.iter().all(|member| member.chars().count() == 1) { "" } else { "," })
+            }
+            _ => print_value(self.model, state, value),
+        }
+    }
+
+    /// The colour that an enum member's name asks for.
+    fn named_color(&self, value: &Value) -> Option<Rgb> {
+        let Value::Enum(id, member) = value else { return None };
+        Rgb::named(&self.model.enums[id.index()].members[*member as usize])
+    }
+
+    /// A colour for one value of a type: a scale for many numbers, and otherwise one colour each.
+    fn color_of(&self, ty: &Type, value: &Value) -> Rgb {
+        if let Some(color) = self.named_color(value) {
+            return color;
+        }
+        match (ty, value) {
+            (Type::Optional(ty), _) => self.color_of(ty, value),
+            (Type::Range(low, high), Value::Int(n)) if high.abs_diff(*low) > 5 => {
+                Rgb::spectrum(n.abs_diff(*low) as f32 / high.abs_diff(*low) as f32)
+            }
+            (Type::Among(values), Value::Int(_)) => {
+                Rgb::heat(values.iter().filter(|other| *other < value && **other != Value::Int(0)).count())
+            }
+            (_, Value::Set(_) | Value::List(_) | Value::None) => Rgb::heat(0),
+            _ => Rgb::distinct(ty.position(self.model, value).unwrap_or(0)),
+        }
+    }
+}

@@ -1,0 +1,51 @@
+//! Says what the planner would make of a level.
+
+use super::engine::{Effort, Engine, Job, NEEDS_RULES, Purpose};
+use super::{Description, Error, Level, Options};
+use crate::heuristic;
+use crate::machine::rules::{Coordinates, Grounded};
+use crate::passes::{Pass, Verdict};
+
+/// The layout, the code and the passes that a long search of the level would use.
+pub fn describe(level: &dyn Level, options: &Options) -> Result<Description, Error> {
+    let (mut job, passes) = (Job::new(level, options)?, options.passes);
+    let purpose = if level.about().has_goal { Purpose::Goal } else { Purpose::Count };
+    let rules = job.rules(purpose, Effort::FULL);
+    let mut verdicts = vec![Verdict::of(Pass::Ground, &rules, Grounded::summary)];
+    let engine = match rules {
+        Ok(grounded) => {
+            verdicts.extend_from_slice(grounded.machine.verdicts());
+            let coordinates = passes.run(Pass::Coordinates, || Coordinates::new(&grounded.machine));
+            verdicts.push(Verdict::of(Pass::Coordinates, &coordinates, |it| {
+                format!("a count runs on a matrix of {} by {} bits", it.sizes().0, it.sizes().1)
+            }));
+            Engine::Rules(Box::new(grounded))
+        }
+        Err(_) => {
+            verdicts.push(Verdict::of(Pass::Layers, &job.reversal(Effort::FULL), |it| it.to_string()));
+            job.general()
+        }
+    };
+    verdicts.extend(job.compiler.made.iter().flat_map(|program| program.verdicts()));
+    let task = if purpose == Purpose::Goal {
+        job.ground(Effort::UTMOST).map_err(|_| NEEDS_RULES)
+    } else {
+        Err("it needs a goal")
+    };
+    let proof = || heuristic::refute(&task.clone()?.task).ok_or("none of those tried tells the start from the goal");
+    let bounds = || task.clone().map(|_| "tried once a search has grown, and kept if they pay".into());
+    verdicts.push(Verdict { pass: Pass::Invariants, result: passes.run(Pass::Invariants, proof) });
+    verdicts.push(Verdict { pass: Pass::Bounds, result: passes.run(Pass::Bounds, bounds) });
+    for &pass in Pass::ALL {
+        if verdicts.iter().all(|verdict| verdict.pass != pass) {
+            let why = match (pass, &engine) {
+                (Pass::Tabulate, _) => "it is for games of chance",
+                (Pass::Unroll | Pass::Native, _) => "ground rules need no general code",
+                _ => NEEDS_RULES,
+            };
+            verdicts.push(Verdict { pass, result: Err(why.into()) });
+        }
+    }
+    verdicts.sort_by_key(|verdict| verdict.pass as u32);
+    Ok(Description { layout: engine.machine().layout(), ir: engine.machine().ir(), verdicts })
+}
