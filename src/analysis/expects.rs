@@ -59,7 +59,7 @@ pub fn with_expects(text: &str, measured: &[Measured]) -> String {
         });
         edits.extend(old.map(|later| (with_separator(text, later), String::new())));
     }
-    edits.sort_by_key(|(range, _)| range.start);
+    tiny_sort::stable::sort_by_key(&mut edits, |(range, _)| range.start);
     let (mut written, mut copied) = (String::new(), 0);
     for (range, new) in edits {
         written.extend([&text[copied..range.start], &new]);

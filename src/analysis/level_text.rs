@@ -227,7 +227,7 @@ fn same_position(a: &State, b: &State) -> bool {
         let likeness =
             |p: &Piece| (p.kind, p.cells.clone(), p.fields.clone(), p.symbol.clone().filter(|_| p.set_apart));
         let mut pieces: Vec<_> = state.live_pieces().map(|(_, piece)| likeness(piece)).collect();
-        pieces.sort();
+        tiny_sort::stable::sort(&mut pieces);
         pieces
     }
     a.vars == b.vars && pieces(a) == pieces(b)

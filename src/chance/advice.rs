@@ -91,7 +91,7 @@ fn advise<E: Engine>(
                     .iter()
                     .map(|end| (key(&end.state), end.score, end.probability as f32))
                     .collect();
-                ends.sort_by(|a, b| (&a.0, a.1).cmp(&(&b.0, b.1)));
+                tiny_sort::stable::sort_by(&mut ends, |a, b| (&a.0, a.1).cmp(&(&b.0, b.1)));
                 ends
             };
             let wanted = ends(&twin);

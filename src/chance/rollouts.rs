@@ -73,7 +73,7 @@ pub fn rank<E: Engine>(
             }
             played += games.len() as u64;
         }
-        running.sort_by(|&a, &b| {
+        tiny_sort::stable::sort_by(running, |&a, &b| {
             let (a, b) = (records[a], records[b]);
             let (by_score, by_wins) = (b.score.total_cmp(&a.score), b.quick_wins.total_cmp(&a.quick_wins));
             if objective == Objective::Score { by_score.then(by_wins) } else { by_wins.then(by_score) }

@@ -110,7 +110,7 @@ impl<'a> Checker<'a> {
 
     /// The model unless something is wrong, the problems in order of position, and the uses if they were asked for.
     pub fn finish(mut self) -> (Option<Model>, Vec<Problem>, Vec<Use>) {
-        self.problems.sort_by_key(|problem| problem.labels.first().map(|(span, _)| *span));
+        tiny_sort::stable::sort_by_key(&mut self.problems, |problem| problem.labels.first().map(|(span, _)| *span));
         (self.problems.is_empty().then_some(self.model), self.problems, self.uses.unwrap_or_default())
     }
 

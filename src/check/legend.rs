@@ -150,7 +150,7 @@ impl<'a> Checker<'a> {
         let is_layer =
             |at: &usize| matches!(self.scope.entries[*at].decl.kind, DeclKind::Layer { .. } | DeclKind::Var { .. });
         self.legend.layers = entries.filter(is_layer).map(|at| VarId(self.ids[at])).collect();
-        self.legend.layers.sort_unstable();
+        tiny_sort::stable::sort(&mut self.legend.layers);
         self.legend.layers.dedup();
         Ok(())
     }
@@ -357,7 +357,7 @@ impl<'a> Checker<'a> {
         }
         let mut words: Vec<String> =
             self.legend.symbols.keys().filter(|key| matches!(key, Key::Word(_))).map(|key| key.text()).collect();
-        words.sort_unstable();
+        tiny_sort::stable::sort(&mut words);
         self.misspelt(span, Cause::UnknownSymbol { symbol: &quoted(symbol) }, symbol, words)
     }
 }

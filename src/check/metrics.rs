@@ -58,7 +58,7 @@ impl<'a> Checker<'a> {
             ast::Cost::Expr(written) => written,
             ast::Cost::OncePer(names) => {
                 let mut positions = every(names.iter().map(|name| self.parameter_named(name, params, declared.name)))?;
-                positions.sort_unstable();
+                tiny_sort::stable::sort(&mut positions);
                 positions.dedup();
                 return Ok(Cost::OncePer(positions));
             }

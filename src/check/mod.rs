@@ -120,7 +120,7 @@ impl Document {
     /// Like `level`, and also says what each name means, in order of position, even in a text with errors.
     pub fn level_with_uses(&self, index: usize, overrides: &Overrides) -> (Option<Model>, Vec<Problem>, Vec<Use>) {
         let (model, problems, mut uses) = self.check(index, overrides, Some(Vec::new()));
-        uses.sort_by_key(|found| found.span);
+        tiny_sort::stable::sort_by_key(&mut uses, |found| found.span);
         uses.dedup_by_key(|found| found.span);
         // Whatever a syntax error swallowed would be reported again as missing.
         if self.problems.is_empty() { (model, problems, uses) } else { (None, self.problems.clone(), uses) }

@@ -232,7 +232,7 @@ impl<'a> Checker<'a> {
         if what.is_empty() {
             known.extend(self.frame.bindings.iter().map(|binding| (binding.name, "local")));
             let mut members: Vec<&str> = self.members.keys().copied().collect();
-            members.sort_unstable();
+            tiny_sort::stable::sort(&mut members);
             known.extend(members.into_iter().map(|member| (member, "value")));
             known.extend(self.model.board.geometry.directions().iter().map(|(dir, _)| (*dir, "direction")));
             known.extend([("true", "value"), ("false", "value"), ("none", "value")]);

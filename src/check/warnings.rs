@@ -56,7 +56,7 @@ impl Document {
             let hopeless = survey.hopeless.iter().filter(|(span, (_, hopeless))| *hopeless && span.file.0 == 0);
             survey.found.extend(hopeless.map(|(span, (name, _))| Cause::NeverSucceeds { name }.at(*span)));
         }
-        survey.found.sort_by_key(|problem| problem.labels[0].0);
+        tiny_sort::stable::sort_by_key(&mut survey.found, |problem| problem.labels[0].0);
         survey.found.truncate(super::limits::PROBLEMS);
         survey.found.into_iter().map(|problem| Problem { severity: Severity::Warning, ..problem }).collect()
     }

@@ -63,7 +63,7 @@ impl Effects {
             own.adds = own.adds.saturating_add(other.adds.saturating_mul(rounds));
             own.removes = own.removes.saturating_add(other.removes.saturating_mul(rounds));
             own.fields.extend(&other.fields);
-            own.fields.sort_unstable();
+            tiny_sort::stable::sort(&mut own.fields);
             own.fields.dedup();
         }
     }

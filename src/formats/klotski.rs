@@ -70,7 +70,7 @@ fn case(text: Text, header: &str, rows: &[&str]) -> Result<String, Problem> {
     }
 
     let mut foreign: Vec<String> = rows.concat().chars().filter(|c| !c.is_ascii()).map(|c| format!("'{c}'")).collect();
-    foreign.sort();
+    tiny_sort::stable::sort(&mut foreign);
     foreign.dedup();
     let legend =
         if foreign.is_empty() { String::new() } else { format!("legend {{ {} = Block }}\n", foreign.join(", ")) };

@@ -37,7 +37,7 @@ impl Arranger {
             }
         }
         // The largest go first, while there is room.
-        lifted.sort_by_key(|(_, piece)| std::cmp::Reverse(piece.cells.len()));
+        tiny_sort::stable::sort_by_key(&mut lifted, |(_, piece)| std::cmp::Reverse(piece.cells.len()));
         for (id, piece) in lifted {
             state.pieces[id.index()] = Some(Arc::new(self.placed(model, &state, &piece)?));
         }
@@ -104,7 +104,7 @@ pub(super) fn inner_walls(board: &Board) -> Vec<Offset> {
     };
     let mut walls: Vec<Offset> = board.cells.iter().flat_map(beside).collect();
     walls.retain(|at| columns.contains(&at.x) && rows.contains(&at.y) && board.cell_at(*at).is_none());
-    walls.sort_unstable();
+    tiny_sort::stable::sort(&mut walls);
     walls.dedup();
     walls
 }
@@ -135,7 +135,7 @@ fn renumbered(model: &Model, cells: &[CellId]) -> State {
         *held = value(held, cells);
         if var.is_layer {
             let mut entries: Vec<_> = cells.iter().zip(held.members()).collect();
-            entries.sort_unstable_by_key(|&(cell, _)| cell);
+            tiny_sort::stable::sort_by_key(&mut entries, |&(cell, _)| cell);
             *held = Value::list(entries.into_iter().map(|(_, entry)| entry.clone()));
         }
     }

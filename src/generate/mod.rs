@@ -192,7 +192,7 @@ impl<'a> Generator<'a> {
                 choices.push((cost, node));
             }
         }
-        choices.sort_by_key(|&(cost, _)| std::cmp::Reverse(cost));
+        tiny_sort::stable::sort_by_key(&mut choices, |&(cost, _)| std::cmp::Reverse(cost));
         self.keep_best(model, &graph, &choices, budget)?;
         Ok(choices.first().map(|&(cost, node)| (graph.state(node), cost)))
     }

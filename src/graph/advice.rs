@@ -129,7 +129,7 @@ impl<'a> GoalHints<'a> {
             None if is_solved => (Vec::new(), "no search"),
             None => (self.search(state, last, scope, options)?, "a search after each move"),
         };
-        moves.sort_by_key(|(_, value)| value.bounds());
+        tiny_sort::stable::sort_by_key(&mut moves, |(_, value)| value.bounds());
         let is_exact = moves.iter().all(|(_, value)| matches!(value, MoveValue::Cost(_) | MoveValue::Unsolvable));
         Ok(Advice { moves, is_exact, is_solved, method: method.to_owned() })
     }
@@ -139,7 +139,9 @@ impl<'a> GoalHints<'a> {
         let Some(Some(explored)) = &self.explored else { return Ok(None) };
         let Some(node) = explored.find(state) else { return Ok(None) };
         let mut edges: Vec<_> = explored.edges(node).zip(explored.labels_in(state, node)).collect();
-        edges.sort_by_key(|&(edge, _)| explored.distance_by(None, edge).map(|distance| distance.steps));
+        tiny_sort::stable::sort_by_key(&mut edges, |&(edge, _)| {
+            explored.distance_by(None, edge).map(|distance| distance.steps)
+        });
         let assess = |(edge, label): (_, Label)| {
             let price = self.level.price(self.metric, state, &label, last)?;
             let total = explored.to_goal_by(None, edge).map(|fresh| fresh - explored.cost(edge) + price);
@@ -184,7 +186,9 @@ impl<'a> GoalHints<'a> {
         let (is_following, (first, first_cost)) = (plan.previous.as_ref() == last, plan.next);
 
         // Moves that continue a run are the likeliest to beat the plan, so they are searched first.
-        transitions.sort_by_key(|(price, fresh, transition)| (transition.label != first, price == fresh));
+        tiny_sort::stable::sort_by_key(&mut transitions, |(price, fresh, transition)| {
+            (transition.label != first, price == fresh)
+        });
         let (mut moves, mut known) = (Vec::<(Label, MoveValue)>::new(), FxHashMap::default());
         for (price, fresh, transition) in transitions {
             let floor = plan.lower_bound.saturating_sub(if is_following { price } else { fresh });

@@ -88,7 +88,7 @@ impl OutEdges {
     /// Visits each edge as its move, its target and its probability. A move's equal outcomes are one edge.
     pub fn merged(&self, mut visit: impl FnMut(usize, &Way, u32, f64)) {
         self.each(|position, way, ends| {
-            ends.sort_by_key(|end| end.0);
+            tiny_sort::stable::sort_by_key(ends, |end| end.0);
             for equal in ends.chunk_by(|a, b| a.0 == b.0) {
                 let probability = equal.iter().map(|end| end.1.probability).sum();
                 equal[0].0.into_iter().for_each(|target| visit(position, way, target, probability));

@@ -109,7 +109,7 @@ impl<'a> Facts<'a> {
     fn keep(&self, operator: &Operator, index: usize, equations: &mut Span) -> Option<()> {
         let mut involved: Vec<VariableId> =
             operator.effects.iter().flat_map(|(to, e)| e.source().into_iter().chain([*to])).collect();
-        involved.sort_unstable();
+        tiny_sort::stable::sort(&mut involved);
         involved.dedup();
         let term = |variable: VariableId, value: u8| {
             operator.effects.iter().flat_map(move |(target, effect)| {

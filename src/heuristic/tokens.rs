@@ -31,7 +31,7 @@ impl Tokens {
     /// Every family that is proved to hold tokens.
     pub fn find(normal: &NormalTask) -> Vec<Tokens> {
         let mut families: Vec<u32> = normal.changing().map(|variable| normal.families[variable.index()]).collect();
-        families.sort_unstable();
+        tiny_sort::stable::sort(&mut families);
         families.dedup();
         families.into_iter().filter_map(|family| Tokens::prove(normal, family)).collect()
     }

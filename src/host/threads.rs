@@ -43,7 +43,7 @@ pub fn map<J, R: Send>(threads: usize, jobs: impl Iterator<Item = J> + Send, wor
     let jobs = Mutex::new(jobs.enumerate());
     let take = || std::iter::from_fn(|| locked(&jobs).next()).map(|(at, job)| (at, work(job))).collect::<Vec<_>>();
     let mut results: Vec<_> = together(threads, take, take).into_iter().flatten().collect();
-    results.sort_unstable_by_key(|result| result.0);
+    tiny_sort::stable::sort_by_key(&mut results, |result| result.0);
     results.into_iter().map(|result| result.1).collect()
 }
 

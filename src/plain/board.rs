@@ -188,7 +188,7 @@ impl Board {
         // Hex rows are sqrt(3) columns apart, so their term in a dot product weighs 3.
         let row_weight = if self.geometry == Geometry::Hex { 3 } else { 1 };
         let mut cells: Vec<CellId> = self.cell_ids().collect();
-        cells.sort_by_key(|&cell| {
+        tiny_sort::stable::sort_by_key(&mut cells, |&cell| {
             let at = self.position(cell);
             -(i64::from(at.x) * i64::from(by.x) + row_weight * i64::from(at.y) * i64::from(by.y))
         });

@@ -49,7 +49,7 @@ fn unshared<'a>(state: &'a State, other: &State) -> SmallVec<[Likeness<'a>; 4]> 
 pub fn twins(of: &State, within: &State) -> Vec<PieceId> {
     let in_order = |state: &State| {
         let mut pieces: Vec<_> = state.live_pieces().collect();
-        pieces.sort_by_key(|&(id, piece)| likeness(id.index(), piece));
+        tiny_sort::stable::sort_by_key(&mut pieces, |&(id, piece)| likeness(id.index(), piece));
         pieces.into_iter().map(|(id, _)| id).collect::<Vec<_>>()
     };
     let mut twins = vec![PieceId(0); of.pieces.len()];

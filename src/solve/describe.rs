@@ -46,6 +46,6 @@ pub fn describe(level: &dyn Level, options: &Options) -> Result<Description, Err
             verdicts.push(Verdict { pass, result: Err(why.into()) });
         }
     }
-    verdicts.sort_by_key(|verdict| verdict.pass as u32);
+    tiny_sort::stable::sort_by_key(&mut verdicts, |verdict| verdict.pass as u32);
     Ok(Description { layout: engine.machine().layout(), ir: engine.machine().ir(), verdicts })
 }

@@ -85,6 +85,6 @@ fn find<'h>(
 fn numbered(dir: &Path, prefix: &str) -> Vec<(u32, PathBuf)> {
     let number = |path: PathBuf| Some((path.file_name()?.to_str()?.strip_prefix(prefix)?.parse().ok()?, path));
     let mut found: Vec<_> = dir.read_dir().into_iter().flatten().flatten().filter_map(|it| number(it.path())).collect();
-    found.sort();
+    tiny_sort::stable::sort(&mut found);
     found
 }

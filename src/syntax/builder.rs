@@ -88,7 +88,7 @@ impl<'a> Builder<'a> {
             self.problems.retain(|problem| start(problem) < span.start);
             self.problems.push(*Mistake::OpenPicture.at(span));
         }
-        self.problems.sort_by_key(start);
+        tiny_sort::stable::sort_by_key(&mut self.problems, start);
         self.problems
     }
 

@@ -84,7 +84,7 @@ fn joined(parts: Vec<Formula>, all: bool, domains: Domains) -> Formula {
             (other, _) => flat.push(other),
         }
     }
-    flat.sort_unstable();
+    tiny_sort::stable::sort(&mut flat);
     flat.dedup_by(|later, kept| match (later, kept) {
         (Formula::Test(later), Formula::Test(kept)) if later.variable == kept.variable => {
             kept.values = if all { kept.values & later.values } else { kept.values | later.values };
@@ -108,7 +108,7 @@ fn counted(parts: Vec<Formula>, least: u32, most: u32, domains: Domains) -> Form
     let mut parts: Vec<Formula> = parts.into_iter().map(|part| part.normal(domains)).collect();
     let certain = parts.iter().filter(|part| **part == Formula::TRUE).count() as u32;
     parts.retain(|part| *part != Formula::TRUE && *part != Formula::FALSE);
-    parts.sort_unstable();
+    tiny_sort::stable::sort(&mut parts);
     let open = parts.len() as u32;
     let Some(most) = most.checked_sub(certain) else { return Formula::FALSE };
     match (least.saturating_sub(certain), most.min(open)) {

@@ -13,7 +13,7 @@ pub fn merge_rules(task: &mut Task) {
     rules.iter().for_each(|(form, _)| *sizes.entry(*form).or_default() += 1);
     let mut alike: Vec<(u64, Rule)> = rules.extract_if(.., |(form, _)| sizes[form] > 1).collect();
     let mut merged: Vec<Rule> = rules.into_iter().map(|(_, rule)| rule).collect();
-    alike.sort_by_key(|(form, _)| *form);
+    tiny_sort::stable::sort_by_key(&mut alike, |(form, _)| *form);
     let mut alike = alike.into_iter().peekable();
     while let Some((form, first)) = alike.next() {
         let mut group = vec![first];
@@ -81,7 +81,7 @@ fn merge_on(task: &Task, mut rules: Vec<Rule>, variable: VariableId, may_tabulat
     fn others(rule: &Rule, variable: VariableId) -> impl Iterator<Item = &Test> {
         rule.tests.iter().filter(move |test| test.variable != variable)
     }
-    rules.sort_by(|a, b| others(a, variable).cmp(others(b, variable)));
+    tiny_sort::stable::sort_by(&mut rules, |a, b| others(a, variable).cmp(others(b, variable)));
     let mut merged: Vec<Rule> = Vec::with_capacity(rules.len());
     for rule in rules {
         let candidates = merged.iter_mut().rev().take_while(|kept| others(kept, variable).eq(others(&rule, variable)));

@@ -106,7 +106,7 @@ pub fn flat(links: &Links) -> Vec<Place> {
 pub fn rings(layers: &[u64], solid: &[Place]) -> Vec<Place> {
     let mut order: Vec<usize> = (0..layers.len()).collect();
     let bearing: Vec<f32> = solid.iter().map(|place| place[2].atan2(place[1])).collect();
-    order.sort_by(|&a, &b| layers[a].cmp(&layers[b]).then(bearing[a].total_cmp(&bearing[b])));
+    tiny_sort::stable::sort_by(&mut order, |&a, &b| layers[a].cmp(&layers[b]).then(bearing[a].total_cmp(&bearing[b])));
     let rings: Vec<_> = order.chunk_by(|&a, &b| layers[a] == layers[b]).collect();
     let widest = rings.iter().map(|ring| ring.len()).max().unwrap_or(1) as f32;
     let mut places = vec![[0.0; 3]; layers.len()];
@@ -126,7 +126,7 @@ pub fn rings(layers: &[u64], solid: &[Place]) -> Vec<Place> {
 /// A layered layout in the plane, with a column for each layer. Columns are ordered by the barycentre heuristic.
 pub fn columns(layers: &[u64], links: &Links, free: &[Place]) -> Vec<Place> {
     let mut order: Vec<usize> = (0..layers.len()).collect();
-    order.sort_by_key(|&node| layers[node]);
+    tiny_sort::stable::sort_by_key(&mut order, |&node| layers[node]);
     let mut places = vec![[0.0; 3]; layers.len()];
     for (x, column) in order.chunk_by(|&a, &b| layers[a] == layers[b]).enumerate() {
         let height = |node: usize| {
@@ -135,7 +135,7 @@ pub fn columns(layers: &[u64], links: &Links, free: &[Place]) -> Vec<Place> {
             sum / f32::max(count, 1.0) + free[node][1] * 1e-3
         };
         let mut column: Vec<_> = column.iter().map(|&node| (height(node), node)).collect();
-        column.sort_by(|a, b| a.0.total_cmp(&b.0));
+        tiny_sort::stable::sort_by(&mut column, |a, b| a.0.total_cmp(&b.0));
         for (y, &(_, node)) in column.iter().enumerate() {
             places[node] = [x as f32, y as f32 - (column.len() - 1) as f32 / 2.0, 0.0];
         }

@@ -132,7 +132,7 @@ impl<'a> Layers<'a> {
         };
         let codes = tables.chance_suffixes().iter().flat_map(|chance_suffix| &spawn(chance_suffix).codes);
         let mut rises: Vec<u64> = codes.map(|code| weights.of_code[usize::from(code.0)]).collect();
-        rises.sort_unstable();
+        tiny_sort::stable::sort(&mut rises);
         rises.dedup();
         Ok(Layers { context, objective, tables, weights, symmetries, roots, rises, threads: context.thread_count() })
     }

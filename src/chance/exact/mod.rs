@@ -210,7 +210,7 @@ impl Oracle {
                 let Some((best, _)) = self.best_by(engine, choice)? else { return Ok(None) };
                 ranked.push((i, best));
             }
-            ranked.sort_by_key(|&(_, best)| Reverse(best));
+            tiny_sort::stable::sort_by_key(&mut ranked, |&(_, best)| Reverse(best));
             return Ok(Some(ranked.into_iter().map(|(i, best)| (i, Amount::Whole(best.score))).collect()));
         }
         let points = |score: u64| if self.objective == Objective::Score { score as f64 } else { 0.0 };
@@ -226,9 +226,9 @@ impl Oracle {
             }
             ranked.push((i, total));
         }
-        ranked.sort_by(|a, b| b.1.value.total_cmp(&a.1.value));
+        tiny_sort::stable::sort_by(&mut ranked, |a, b| b.1.value.total_cmp(&a.1.value));
         let ties = ranked.iter().take_while(|other| is_tie(other.1.value, ranked[0].1.value)).count();
-        ranked[..ties].sort_by_key(|(_, worth)| worth.remoteness);
+        tiny_sort::stable::sort_by_key(&mut ranked[..ties], |(_, worth)| worth.remoteness);
         Ok(Some(ranked.into_iter().map(|(i, worth)| (i, Amount::Real(worth.value))).collect()))
     }
 

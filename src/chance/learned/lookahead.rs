@@ -44,7 +44,7 @@ impl<'a, E: Engine> Lookahead<'a, E> {
         let mut ranked = Vec::new();
         self.rate(network, engine, choices, depth, &mut |value| ranked.push((ranked.len(), f64::from(value))))?;
         self.budget.check().map_err(|_| Fault)?;
-        ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
+        tiny_sort::stable::sort_by(&mut ranked, |a, b| b.1.total_cmp(&a.1));
         let most = if network.objective == Objective::Goal { 1.0 } else { f64::INFINITY };
         Ok(ranked.into_iter().map(|(i, value)| (i, value.clamp(0.0, most))).collect())
     }

@@ -28,7 +28,7 @@ impl Layout {
             if records.len() > group.most as usize {
                 return None;
             }
-            records.sort_by(|a, b| a.iter().rev().cmp(b.iter().rev()));
+            tiny_sort::stable::sort_by(&mut records, |a, b| a.iter().rev().cmp(b.iter().rev()));
             for (i, record) in (0u32..).zip(&records) {
                 let (width, places) = (group.record_width(), group.places.len() as u32);
                 let place = read_bits(record, group.payload, group.place_width()) as u32;

@@ -22,7 +22,7 @@ impl Layout {
         let still = self.kinds.iter().filter(|pieces| pieces.is_static() && !pieces.slots.is_empty());
         fixed.extend(still.map(|pieces| model.kinds[pieces.id.index()].name.clone()));
         rows.retain(|&(_, width, _)| width > 0);
-        rows.sort();
+        tiny_sort::stable::sort(&mut rows);
 
         let mut text = format!("{} in {}\n", plural(self.bits as usize, "bit"), plural(self.words(), "word"));
         for (at, width, what) in rows {

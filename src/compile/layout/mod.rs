@@ -162,7 +162,7 @@ impl Layout {
         self.bits = widths.iter().sum();
         let mut order: Vec<usize> = (0..widths.len()).collect();
         if self.bits > 64 {
-            order.sort_by_key(|&i| std::cmp::Reverse(widths[i]));
+            tiny_sort::stable::sort_by_key(&mut order, |&i| std::cmp::Reverse(widths[i]));
         }
         let mut starts = vec![0; widths.len()];
         let mut filled: Vec<u32> = Vec::new();

@@ -214,7 +214,7 @@ pub(super) fn census(model: &Model, base: &State, rules: &Effects, widening: u32
 
 fn is_distinct<T: Ord>(items: impl Iterator<Item = T>) -> bool {
     let mut items: Vec<T> = items.collect();
-    items.sort_unstable();
+    tiny_sort::stable::sort(&mut items);
     items.windows(2).all(|pair| pair[0] != pair[1])
 }
 
@@ -256,7 +256,7 @@ fn places(
         model.board.cell_ids().filter(|&cell| outline.iter().all(|&by| model.board.leap(cell, by).is_some())).collect()
     } else {
         let mut places: Vec<CellId> = members.iter().filter_map(|&id| Some(base.piece(id)?.cell())).collect();
-        places.sort_unstable();
+        tiny_sort::stable::sort(&mut places);
         places.dedup();
         places
     }

@@ -125,7 +125,7 @@ impl<'a> Abstraction<'a> {
     fn drop_idle_runs(&mut self) {
         let (mut idle, mut kept): (Vec<_>, Vec<_>) =
             self.normal.operators.drain(..).partition(|operator| operator.effects.is_empty());
-        idle.sort_by_key(|operator| operator.run);
+        tiny_sort::stable::sort_by_key(&mut idle, |operator| operator.run);
         let mut is_kept = vec![false; idle.len()];
         let mut keys: Vec<u32> = kept.iter().filter_map(|operator| Some(operator.run?.after)).collect();
         while let Some(key) = keys.pop() {

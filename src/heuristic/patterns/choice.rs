@@ -90,7 +90,7 @@ impl Chooser<'_> {
         let mut tests = Vec::new();
         each_test(&self.normal.goal, &mut |test| tests.push(test));
         tests.retain(|test| self.normal.ranges[test.variable.index()].count_ones() > 1);
-        tests.sort_by_key(|test| (self.normal.families[test.variable.index()], test.variable));
+        tiny_sort::stable::sort_by_key(&mut tests, |test| (self.normal.families[test.variable.index()], test.variable));
         let (mut atoms, mut taken) = (Vec::new(), vec![0; self.tokens.len()]);
         for test in tests {
             if let Some(family) = self.tokens_at(test.variable) {

@@ -114,7 +114,7 @@ impl Board {
     fn groups(&self, size: usize) -> Vec<Vec<usize>> {
         let distances: Vec<_> = (0..self.cells()).map(|cell| self.distances(cell)).collect();
         let mut left: Vec<usize> = (0..self.cells()).filter(|&cell| cell != self.home).collect();
-        left.sort_by_key(|&cell| std::cmp::Reverse((distances[self.home][cell], cell)));
+        tiny_sort::stable::sort_by_key(&mut left, |&cell| std::cmp::Reverse((distances[self.home][cell], cell)));
         let mut groups: Vec<Vec<usize>> = Vec::new();
         while !left.is_empty() {
             match groups.last_mut().filter(|group| group.len() < size) {
@@ -133,7 +133,7 @@ impl Board {
     fn mirror(&self) -> Option<Vec<usize>> {
         let distances = self.distances(self.home);
         let mut order: Vec<usize> = (0..self.cells()).collect();
-        order.sort_by_key(|&cell| distances[cell]);
+        tiny_sort::stable::sort_by_key(&mut order, |&cell| distances[cell]);
         let mut images = vec![self.home];
         self.extend_mirror(&order, &distances, &mut images, &mut 10_000).then(|| {
             let mut map = vec![0; self.cells()];

@@ -62,7 +62,7 @@ impl Log {
     }
 
     pub fn splice(&mut self, instrs: &mut Vec<Instr>) {
-        self.saves.sort_by_key(|&(position, _)| position);
+        tiny_sort::stable::sort_by_key(&mut self.saves, |&(position, _)| position);
         let mut saves = self.saves.iter().peekable();
         let mut all = Vec::with_capacity(instrs.len() + self.saves.len());
         for (position, &instr) in instrs.iter().enumerate() {
@@ -144,7 +144,7 @@ impl<R: Request> Builder<R> {
 
     /// The same words, in as few areas as may be.
     fn joined(&self, mut areas: Vec<Area>) -> Vec<Area> {
-        areas.sort_unstable();
+        tiny_sort::stable::sort(&mut areas);
         areas.dedup_by(|next, last| {
             let joins = next.at <= last.end() && next.at != self.undo.state;
             if joins {

@@ -51,7 +51,7 @@ impl Coordinates {
         if groups.len() < 2 {
             return Err("no part of the state evolves alone");
         }
-        groups.sort_unstable_by_key(|group| (std::cmp::Reverse(group.count_ones()), *group));
+        tiny_sort::stable::sort_by_key(&mut groups, |group| (std::cmp::Reverse(group.count_ones()), *group));
         let mut halves = [0u64; 2];
         groups.iter().for_each(|group| halves[usize::from(halves[1].count_ones() < halves[0].count_ones())] |= group);
         let (rows_to, columns_to) = (move_tables(machine, halves[0])?, move_tables(machine, halves[1])?);

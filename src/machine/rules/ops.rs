@@ -116,7 +116,7 @@ fn effects(task: &Task, layout: &Layout, rule: &Rule, implied: &mut Vec<Test>) -
             }
         }
     }
-    effects.sort_unstable();
+    tiny_sort::stable::sort(&mut effects);
     effects
 }
 

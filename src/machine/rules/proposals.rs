@@ -122,7 +122,7 @@ impl Renamer<'_> {
             .map(|&by| turn(by))
             .map(|by| Offset { y: by.y - first.y, x: by.x - first.x })
             .collect();
-        outline.sort_unstable();
+        tiny_sort::stable::sort(&mut outline);
         let fields = class.fields.iter().map(|field| self.value(field, None)).collect::<Option<_>>()?;
         let image = Class { outline, fields, ..*class };
         Some((ClassId(self.task.classes.iter().position(|it| *it == image)? as u32), corner))

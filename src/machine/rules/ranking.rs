@@ -129,8 +129,8 @@ fn permutes(layout: &Layout, op: &Op) -> bool {
     let old = |field: VariableId| single(op.allowed(layout, field)).map_or(Effect::Copy(field), Effect::Set);
     let mut before: SmallVec<[Effect; 8]> = op.effects.iter().map(|(field, _)| old(*field)).collect();
     let mut after: SmallVec<[Effect; 8]> = op.effects.iter().map(|(_, effect)| effect.clone()).collect();
-    before.sort_unstable();
-    after.sort_unstable();
+    tiny_sort::stable::sort(&mut before);
+    tiny_sort::stable::sort(&mut after);
     before == after
 }
 

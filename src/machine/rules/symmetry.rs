@@ -116,10 +116,10 @@ impl Symmetry {
         ops.iter().all(|op| {
             tests.clear();
             tests.extend(op.tests.iter().map(|&test| self.test(test)));
-            tests.sort_unstable_by_key(|test| test.variable);
+            tiny_sort::stable::sort_by_key(&mut tests, |test| test.variable);
             effects.clear();
             effects.extend(op.effects.iter().map(|(target, effect)| self.effect(layout, op, *target, effect)));
-            effects.sort_unstable();
+            tiny_sort::stable::sort(&mut effects);
             let mut images =
                 table.get(&(&tests[..], &effects[..], op.cost)).into_iter().flatten().map(|&it| it as usize);
             let Some(image) = images.find(|&image| !is_taken[image]) else { return false };

@@ -156,7 +156,7 @@ impl Form {
                 // Some of the writes may have been pruned, or have gone to other groups.
                 let written = node.parts.iter().flat_map(Node::writes).collect::<Vec<_>>();
                 outer.retain(|register| numbers.get(register).is_some_and(|new| written.contains(new)));
-                outer.sort_by_key(|register| numbers[register]);
+                tiny_sort::stable::sort_by_key(outer, |register| numbers[register]);
             }
             node.op.registers_mut().iter_mut().for_each(|register| *register = numbers[register]);
         });

@@ -99,8 +99,8 @@ impl Tabulated {
                     let pairs = group.slots.iter().zip(new).filter(|(slot, _)| ours(&self.slots[**slot]));
                     let (mut old, mut new): (Vec<u8>, Vec<u8>) =
                         pairs.map(|(&slot, code)| (cells.0[slot], code)).unzip();
-                    old.sort_unstable();
-                    new.sort_unstable();
+                    tiny_sort::stable::sort(&mut old);
+                    tiny_sort::stable::sort(&mut new);
                     changes.extend((old != new).then_some((old, new)));
                 }
             }

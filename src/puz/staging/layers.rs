@@ -50,7 +50,7 @@ pub fn roles(model: &Model) -> Vec<Layer> {
         other => other.default(model),
     };
     let mut layers: Vec<_> = ids().map(|var| Layer { var, role: role(var), blank: blank(var) }).collect();
-    layers.sort_by_key(|layer| match layer.role {
+    tiny_sort::stable::sort_by_key(&mut layers, |layer| match layer.role {
         Role::Tint => 0,
         Role::Mark(_) => 1,
         Role::Lamp | Role::Tile => 2,

@@ -48,7 +48,7 @@ impl Cast {
 impl Staging<'_> {
     pub(super) fn draw_pieces(&self, state: &State, sprites: &mut Vec<Sprite>) {
         let mut pieces: Vec<_> = state.live_pieces().collect();
-        pieces.sort_by_key(|(_, piece)| piece.is_ghost(self.model));
+        tiny_sort::stable::sort_by_key(&mut pieces, |(_, piece)| piece.is_ghost(self.model));
         sprites.extend(pieces.into_iter().map(|(id, piece)| Sprite {
             place: Place::Cell(piece.cell()),
             look: self.piece_look(state, id, piece),

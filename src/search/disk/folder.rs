@@ -117,7 +117,7 @@ pub fn list(dir: &Path, kind: Kind) -> io::Result<Vec<(usize, u64)>> {
     for entry in fs::read_dir(dir)? {
         files.extend(entry?.file_name().to_str().and_then(parse));
     }
-    files.sort_unstable();
+    tiny_sort::stable::sort(&mut files);
     Ok(files)
 }
 

@@ -230,7 +230,7 @@ impl<'a> Worker<'a, '_> {
 
     /// Replaces the smaller of some runs with their union, and gives those replaced.
     fn merge_smallest(&mut self, runs: &mut Vec<Run>, shape: Shape) -> Result<Vec<Run>, Stop> {
-        runs.sort_by_key(|run| std::cmp::Reverse(run.records));
+        tiny_sort::stable::sort_by_key(runs, |run| std::cmp::Reverse(run.records));
         // A run of over half the size of all smaller ones together is left out, so that a record is seldom copied.
         let outweighs = |at: &usize| runs[*at].records > runs[at + 1..].iter().map(|run| run.records).sum::<u64>() / 2;
         let small = runs.split_off((0..runs.len() - 2).take_while(outweighs).count());

@@ -137,7 +137,7 @@ impl Grounder<'_> {
             }
         }
         // The sort is stable, so a cell that is left and entered keeps what entered it.
-        effects.sort_by_key(|(variable, _)| *variable);
+        tiny_sort::stable::sort_by_key(&mut effects, |(variable, _)| *variable);
         effects.dedup_by_key(|(variable, _)| *variable);
         effects.retain(|(variable, effect)| !effect.is_idle(*variable, self.knowledge.allowed(*variable)));
         Ok(effects)
@@ -221,7 +221,7 @@ impl Found {
             });
         }
         self.rules.retain(|rule| !rule.effects.is_empty());
-        self.faults.sort_unstable();
+        tiny_sort::stable::sort(&mut self.faults);
         self.faults.dedup();
         let World { cells, variables, classes, start, .. } = world;
         Task { cells, variables, classes, start, rules: self.rules, faults: self.faults, goal }

@@ -266,8 +266,8 @@ impl Grounder<'_> {
         let was = |at: usize| earlier.get(at).map_or(&self.pieces[at].before, |held| &held.now);
         let mut before: SmallVec<[_; 4]> = (0..self.pieces.len()).filter_map(|at| was(at).as_ref()).collect();
         let mut now: SmallVec<[_; 4]> = self.pieces.iter().filter_map(|held| held.now.as_ref()).collect();
-        before.sort_unstable();
-        now.sort_unstable();
+        tiny_sort::stable::sort(&mut before);
+        tiny_sort::stable::sort(&mut now);
         before != now
     }
 

@@ -92,7 +92,7 @@ impl<'m> Animation<'m> {
         }
         // Where like things come and go, there is no telling which went where.
         for (mut left, arrived) in moved.into_values().filter(|(left, arrived)| left.len() == arrived.len()) {
-            left.sort_unstable();
+            tiny_sort::stable::sort(&mut left);
             for &at in arrived.iter().filter(|_| arrived.len() <= MOST_TRAVELLERS) {
                 let far = |&i: &usize| self.tracks[left[i]].place().distance(places[at]);
                 heirs[at] =
@@ -117,7 +117,9 @@ impl<'m> Animation<'m> {
         let [opening, closing] = sheet.frame(width, sheet.height + 34);
         let (left, backdrop) = ((width - sheet.width) / 2, sheet.backdrop(&self.first));
         write!(out, "{opening}<g transform=\"translate({left})\">\n{backdrop}")?;
-        self.tracks.sort_by_key(|track| (track.sprite.piece.is_some(), track.sprite.look.shape.travels()));
+        tiny_sort::stable::sort_by_key(&mut self.tracks, |track| {
+            (track.sprite.piece.is_some(), track.sprite.look.shape.travels())
+        });
         self.tracks.iter().try_for_each(|track| out.write_all(track.draw(sheet, &clock).as_bytes()))?;
         writeln!(out, "</g>")?;
         for (frame, caption) in captions.enumerate() {

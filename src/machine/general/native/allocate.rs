@@ -53,7 +53,7 @@ pub fn allocate(code: &Code) -> (Vec<Home>, usize) {
         }
     }
 
-    spilled.sort_by_key(|life| life.first);
+    tiny_sort::stable::sort_by_key(&mut spilled, |life| life.first);
     let mut words = BinaryHeap::new();
     for life in spilled {
         let word = match words.peek() {
