@@ -17,6 +17,7 @@ install_and_solve() {
 
 install_and_solve "$scratch/from-git" --git "file://$project" --rev "$(git rev-parse HEAD)" puzl
 cargo package --quiet --locked --no-verify --allow-dirty --target-dir "$scratch"
-tar -xzf "$scratch"/package/puzl-*.crate -C "$scratch"
+# The archive dates every file alike, so without -m a warm target folder would count as fresh.
+tar -mxzf "$scratch"/package/puzl-*.crate -C "$scratch"
 # Optimising puzl alone takes a third of the time of a release build, and keeps the overflow checks.
 install_and_solve "$(realpath -m "$1")" --path "$scratch"/puzl-*/ --config profile.dev.package.puzl.opt-level=1

@@ -1,7 +1,7 @@
 # Lints and type-checks the explorer page's script, and drives the page in chromium.
-[ -d .ci/page/node_modules ] || npm ci --prefix .ci/page --no-audit --no-fund
+[ -d tests/browser/node_modules ] || npm ci --prefix tests/browser --no-audit --no-fund
 
-tools=.ci/page/node_modules/.bin
-$tools/eslint --config .ci/page/eslint.config.js --max-warnings 0 src/graph/page/web .ci/page/*.js
-$tools/tsc --project .ci/page
-node --test --test-reporter spec .ci/page/explorer.test.js
+tools=tests/browser/node_modules/.bin
+$tools/eslint --config tests/browser/eslint.config.js --max-warnings 0 src/graph/page/web tests/browser/*.js
+$tools/tsc --project tests/browser
+node --test --test-reporter spec tests/browser/explorer.test.js

@@ -12,7 +12,7 @@ if ! rustup target add $wasm $windows; then
 fi
 
 RUSTFLAGS='-D warnings -C link-arg=-zstack-size=16777216' cargo build --quiet --locked -p puzl-wasm-check --target $wasm
-WASM="$CARGO_TARGET_DIR/$wasm/debug/puzl_wasm_check.wasm" node --test --test-reporter spec .ci/page/wasm.test.js
+WASM="$CARGO_TARGET_DIR/$wasm/debug/puzl_wasm_check.wasm" node --test --test-reporter spec tests/browser/wasm.test.js
 cargo clippy --quiet --locked -p puzl-wasm-check --target $wasm -- -D warnings
 
 # A check links nothing, so the C of the dependencies can be left out: each library is an empty archive.

@@ -138,9 +138,11 @@ fn witness(pass: Pass) -> (&'static str, &'static [Pass], Algorithm) {
 
 #[test]
 fn each_pass_applies_to_some_level_and_changes_none_of_its_answers() {
-    for &pass in Pass::ALL {
-        let (text, rivals, algo) = witness(pass);
-        let (model, on) = (testing::model(text), rivals.iter().fold(Passes::default(), |all, &it| all.without(it)));
+    // A proof that applies where it should not shows only on a level that can be solved.
+    let near_miss = (Pass::Invariants, witness(Pass::Invariants).0.replace("1..3: on", "1..2: on"), false);
+    for (pass, text, must_apply) in Pass::ALL.iter().map(|&it| (it, witness(it).0.into(), true)).chain([near_miss]) {
+        let (_, rivals, algo) = witness(pass);
+        let (model, on) = (testing::model(&text), rivals.iter().fold(Passes::default(), |all, &it| all.without(it)));
         let [with, without] = [on, on.without(pass)].map(|passes| {
             let options = Options { passes, algo, ..Options::default() };
             if model.has_chance {
@@ -155,13 +157,14 @@ fn each_pass_applies_to_some_level_and_changes_none_of_its_answers() {
             (least, count(&model, &options).unwrap().depths)
         });
         assert_eq!(with, without, "{pass:?}");
-        let options = Options { passes: on, ..Options::default() };
-        let context = chance::Context { model: &model, passes: on, budget: &options.search.budget, threads: 1 };
-        let verdicts =
-            if model.has_chance { chance::describe(&context) } else { describe(&model, &options) }.unwrap().verdicts;
-        let has_jit = cfg!(all(target_arch = "x86_64", feature = "jit"));
-        let applies = verdicts.iter().any(|it| it.pass == pass && it.result.is_ok());
-        assert!(applies || pass == Pass::Native && !has_jit, "{pass:?}: {verdicts:?}");
+        let applies = [on, on.without(pass)].map(|passes| {
+            let options = Options { passes, ..Options::default() };
+            let context = chance::Context { model: &model, passes, budget: &options.search.budget, threads: 1 };
+            let described = if model.has_chance { chance::describe(&context) } else { describe(&model, &options) };
+            described.unwrap().verdicts.iter().any(|it| it.pass == pass && it.result.is_ok())
+        });
+        let can_apply = pass != Pass::Native || cfg!(all(target_arch = "x86_64", feature = "jit"));
+        assert_eq!(applies, [must_apply && can_apply, false], "{pass:?}");
     }
 }
 

@@ -12,7 +12,7 @@ use crate::check::{Document, Overrides};
 use crate::model::Model;
 
 /// The levels that pin the fine points of the language.
-pub const CORNERS: &str = include_str!("../../tests/corners.puz");
+pub const CORNERS: &str = include_str!("../../tests/data/corners.puz");
 
 /// The first level of a text, which must have no errors.
 pub fn model(text: &str) -> Model {

@@ -1,8 +1,5 @@
 //! Runs the `puzl` binary for the tests of the command.
 
-// Each test crate includes this file and uses a part of it.
-#![allow(dead_code)]
-
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};

@@ -1,3 +1,5 @@
+//! `puzl graph`
+
 use crate::HOSTILE;
 use crate::common::{Scratch, puzl, snapshot};
 

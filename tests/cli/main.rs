@@ -1,11 +1,31 @@
-//! Tests of `puzl graph`, `puzl hint` and `puzl play`.
+//! The command, run as a user would run it, and the examples of the manual.
 
 #[path = "../common/mod.rs"]
 mod common;
+
+mod apply;
+mod architecture;
+mod check;
+mod docs;
+mod editor;
+mod estimates;
+mod examples;
+mod explore;
+mod files;
+mod fmt;
+mod formats;
+mod generate;
 mod graph;
 mod hint;
+mod large;
+mod lsp;
+mod outputs;
 #[cfg(unix)]
 mod play;
+mod players;
+mod process;
+mod results;
+mod solve;
 
 /// A title, a level's name, symbols and glyphs that mean something in HTML, XML, DOT or a terminal.
 const HOSTILE: &str = "puzzle \"</script><script>alert('&amp;')</script>\x1b[31m\"

@@ -6,7 +6,7 @@ const COUNTER: &str = "var n: 0..3\nmove inc() { require n < 3; n += 1 }\n";
 
 #[test]
 fn the_corners_of_the_language_hold() {
-    puzl(&["test", project("tests/corners.puz").to_str().unwrap()]).exits(0).says("0 failed");
+    puzl(&["test", project("tests/data/corners.puz").to_str().unwrap()]).exits(0).says("0 failed");
 }
 
 #[test]
@@ -98,4 +98,13 @@ fn a_failed_claim_has_its_place_and_that_of_an_import_says_which_text_it_is_in()
     assert_eq!(problem["file"], "r, as `puzl import` prints it");
     let text = scratch.run(&["import", "r"]).exits(0).stdout;
     assert!(text.lines().nth(problem["line"].as_u64().unwrap() as usize - 1).unwrap().contains("expect"));
+}
+
+#[test]
+fn the_expects_of_other_puzzles_hold() {
+    for (file, verdict) in [("outsider", "18 passed"), ("decisions", "16 passed")] {
+        let path = project(&format!("tests/data/{file}.puz"));
+        let output = puzl(&["test", path.to_str().unwrap()]).exits(0);
+        assert!(output.stdout.contains(verdict), "{}", output.stdout);
+    }
 }

@@ -1,9 +1,6 @@
 //! `puzl autoplay` and `puzl train`.
 
-#[path = "../common/mod.rs"]
-mod common;
-
-use common::{Scratch, puzl};
+use crate::common::{Scratch, puzl};
 use serde_json::Value;
 
 /// A small game, with small tables.

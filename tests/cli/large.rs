@@ -1,9 +1,6 @@
 //! Searches on disk and in a cluster, through the command, with kills, damage and a full disk.
 
-#[path = "../common/mod.rs"]
-mod common;
-
-use common::{Output, Scratch};
+use crate::common::{Output, Scratch};
 use rand_xoshiro::SplitMix64;
 use rand_xoshiro::rand_core::{Rng, SeedableRng};
 use std::fs;
@@ -264,7 +261,7 @@ mod unix {
     /// A limit on the size of files makes a write fail part of the way, as a full disk does.
     fn with_small_disk(scratch: &Scratch, line: &str) -> Output {
         let mut limited = Command::new("sh");
-        limited.args(["-c", "trap '' XFSZ; ulimit -f 4; exec \"$@\"", "sh", common::PUZL]).args(words(line));
+        limited.args(["-c", "trap '' XFSZ; ulimit -f 4; exec \"$@\"", "sh", crate::common::PUZL]).args(words(line));
         limited.current_dir(scratch.path("")).output().unwrap().into()
     }
 
@@ -289,7 +286,7 @@ fn directories_of_format_1_are_resumed() {
         ("count", "explore --count hanoi --level 1", "states", 6561),
     ] {
         let scratch = Scratch::new();
-        for file in fs::read_dir(common::project("tests/large/format-1").join(folder)).unwrap().flatten() {
+        for file in fs::read_dir(crate::common::project("tests/large/format-1").join(folder)).unwrap().flatten() {
             scratch.write(&format!("work/level-1/{}", file.file_name().display()), fs::read(file.path()).unwrap());
         }
         assert!(latest_checkpoint(&scratch) > 1);
@@ -323,8 +320,8 @@ fn searches_on_every_engine_are_resumed_from_each_format() {
             ("set-twice", "solve hanoi --level 1 --set disks=2 --set disks=6", "", "cost", 63),
         ] {
             let scratch = Scratch::new();
-            copy(&common::project("tests/large/puzzles"), &scratch.path(""));
-            copy(&common::project("tests/large").join(format).join(folder), &scratch.path("work"));
+            copy(&crate::common::project("tests/large/puzzles"), &scratch.path(""));
+            copy(&crate::common::project("tests/large").join(format).join(folder), &scratch.path("work"));
             assert!(has_checkpoint(&scratch.path("work")));
             // A stored plan says which passes to leave off. To its search, `ground` is as a pass of a later version.
             let flag = if format == "format-2" { "" } else { flag };

@@ -7,11 +7,7 @@
 //!   with the lines below it. A line `...` stands for any lines, and `…` for any text within a line. Commands may be
 //!   joined by `|`, and take `< FILE` and `> FILE`. `$ cat FILE` and `$ echo WORDS` work too.
 
-mod architecture;
-#[path = "../common/mod.rs"]
-mod common;
-
-use common::{Scratch, project};
+use crate::common::{Scratch, project};
 
 #[test]
 fn every_example_in_the_docs_runs() {

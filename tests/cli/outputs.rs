@@ -1,6 +1,6 @@
 //! Limits hold for output too, and what one command writes another reads.
 
-use crate::common::{Output, PUZL, Scratch};
+use crate::common::{Output, PUZL, Scratch, puzl};
 
 fn counter(last: u32) -> String {
     format!(
@@ -73,4 +73,12 @@ fn judge_takes_a_large_maze_with_every_sign() {
     let signs: String = signs.filter(|line| !line.starts_with("2 2 ")).collect();
     let ran = Scratch::new().run_with_stdin(&["judge"], format!("Big\n1 1 E 2 3\n{signs}0\nEND\n")).exits(0);
     assert_eq!(ran.stdout, "Big\n  (1,1) (1,2) (1,3) (2,3)\n");
+}
+
+#[test]
+fn completions_name_commands_and_their_flags() {
+    for shell in ["bash", "zsh", "fish", "powershell", "elvish"] {
+        puzl(&["completions", shell]).exits(0).says("judge").says("timeout");
+    }
+    puzl(&["completions", "sh"]).exits(2);
 }

@@ -1,3 +1,5 @@
+//! `puzl hint`
+
 use crate::common::{Scratch, puzl, snapshot};
 use serde_json::{Value, json};
 
