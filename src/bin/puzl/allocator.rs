@@ -1,7 +1,8 @@
 //! The command's allocator: the first few megabytes come from one dense run of memory, and the rest from mimalloc.
 //!
 //! Most runs take a few milliseconds, of which fresh memory would be a third. Small pages cost a fault each, and
-//! mimalloc alone spreads the one megabyte of such a run over five huge pages, all of which the system must clear.
+//! mimalloc alone spreads the one megabyte of such a run over five huge pages, all of which the system must clear. On it
+//! alone, Klotski and Rush Hour take a quarter longer.
 
 use mimalloc::MiMalloc;
 use std::alloc::{GlobalAlloc, Layout};

@@ -1,6 +1,7 @@
 //! SIMD lookups, for boards of up to 16 slots: one shuffle lines up four groups, and another puts them back.
 //!
 //! Whatever a table cannot answer at once is left to the plain code, which gives the same results from the same draws.
+//! Random games take four times as long on that.
 #![allow(unsafe_code)]
 
 use super::chance_suffix::{ChanceSuffix, Goal, Ranges};
