@@ -166,7 +166,7 @@ fn pauses_change_neither_the_path_nor_the_work() {
                 _ => Box::new(graph.both_ends(&settings.budget)),
             }
         };
-        for method in 0..5 {
+        for (method, paused) in pauses.iter_mut().enumerate() {
             let mut search = begin(method);
             let mut last = Pause::default();
             let (outcome, tally) = loop {
@@ -177,7 +177,7 @@ fn pauses_change_neither_the_path_nor_the_work() {
                     (last.proved..=graph.optimum().filter(|_| method > 0).unwrap_or(u64::MAX)).contains(&pause.proved),
                     "seed {seed}"
                 );
-                (last, pauses[method]) = (pause, pauses[method] + 1);
+                (last, *paused) = (pause, *paused + 1);
             };
             let (straight, all) = begin(method).through(&mut Gate::default());
             (method > 0).then(|| graph.judge(&straight));
