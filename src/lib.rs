@@ -44,10 +44,12 @@ mod puz;
 #[doc(hidden)]
 mod reference;
 pub mod search;
+mod simplify;
 #[doc(hidden)]
 mod solve;
 #[doc(hidden)]
 mod source;
+mod symmetry;
 mod syntax;
 mod task;
 #[cfg(test)]

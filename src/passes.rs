@@ -1,5 +1,8 @@
 //! The optional passes: their names, their switches, and the record of what each did.
 
+use crate::source::Span;
+use std::fmt;
+
 /// Declares [`Pass`] and the names that `--no-opt` takes.
 macro_rules! passes {
     ($($(#[$doc:meta])* $variant:ident = $name:literal),* $(,)?) => {
@@ -18,6 +21,10 @@ macro_rules! passes {
 }
 
 passes! {
+    /// A search for a goal leaves out the state that nothing reads.
+    Relevance = "relevance",
+    /// What moves the same way whatever the player does becomes one counter.
+    Clock = "clock",
     /// General code is specialised to its parameters, and its short loops are unrolled.
     Unroll = "unroll",
     /// General code runs as native code.
@@ -34,6 +41,10 @@ passes! {
     Coordinates = "coordinates",
     /// Images of a state under proved symmetries are merged.
     Symmetry = "symmetry",
+    /// On general code, indices and values that the rules cannot tell apart are sorted.
+    Scalarsets = "scalarsets",
+    /// On general code and wide states, the board's turns and mirrors are merged.
+    Mirrors = "mirrors",
     /// Layers that cannot be met again are dropped.
     Layers = "layers",
     /// Invariants prove a level unsolvable without a search.
@@ -68,8 +79,33 @@ impl Passes {
     }
 
     /// Tries a pass unless it is switched off. Either way, the error says why it gave nothing.
-    pub fn run<T, E: ToString>(self, pass: Pass, attempt: impl FnOnce() -> Result<T, E>) -> Result<T, String> {
-        if self.allows(pass) { attempt().map_err(|why| why.to_string()) } else { Err("switched off".into()) }
+    pub fn run<T, E: Into<Why>>(self, pass: Pass, attempt: impl FnOnce() -> Result<T, E>) -> Result<T, Why> {
+        if self.allows(pass) { attempt().map_err(E::into) } else { Err("switched off".into()) }
+    }
+}
+
+/// Why a pass gave nothing, and the code that stopped it, if any did.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Why {
+    pub text: String,
+    pub at: Option<Span>,
+}
+
+impl Why {
+    pub fn at(span: Span, text: impl Into<String>) -> Why {
+        Why { text: text.into(), at: Some(span) }
+    }
+}
+
+impl<T: AsRef<str>> From<T> for Why {
+    fn from(text: T) -> Why {
+        Why { text: text.as_ref().into(), at: None }
+    }
+}
+
+impl fmt::Display for Why {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(&self.text)
     }
 }
 
@@ -77,12 +113,12 @@ impl Passes {
 #[derive(Clone, Debug)]
 pub struct Verdict {
     pub pass: Pass,
-    pub result: Result<String, String>,
+    pub result: Result<String, Why>,
 }
 
 impl Verdict {
     /// The verdict on the result of [`Passes::run`].
-    pub fn of<T>(pass: Pass, result: &Result<T, String>, describe: impl FnOnce(&T) -> String) -> Verdict {
-        Verdict { pass, result: result.as_ref().map(describe).map_err(String::clone) }
+    pub fn of<T>(pass: Pass, result: &Result<T, Why>, describe: impl FnOnce(&T) -> String) -> Verdict {
+        Verdict { pass, result: result.as_ref().map(describe).map_err(Why::clone) }
     }
 }

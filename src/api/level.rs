@@ -5,13 +5,13 @@ use crate::chance::{self, Context, Objective};
 use crate::graph::{Explored, Limits};
 use crate::host::{Budget, Limit};
 use crate::level::{self, Level as _, way_there};
-use crate::model::{Body, MetricId, Model};
+use crate::model::{Body, MetricId, Model, Routine};
 use crate::passes::Pass;
 use crate::plain::Outcome;
 use crate::reference::{Cause, Interpreter, RunError};
 use crate::search::Settings;
 use crate::solve::{self, Algorithm, Description, Options, Purpose};
-use crate::source::{Problem, Sources};
+use crate::source::{Problem, Sources, Span, count_lines};
 use crate::view::words::suggest;
 use serde::{Serialize, Serializer};
 use std::fmt;
@@ -255,6 +255,30 @@ impl Level {
             solve::describe(self.model(), &self.options)
         };
         described.map_err(|error| self.failed(error))
+    }
+
+    /// Where some code of this level is written.
+    pub fn site(&self, span: Span) -> Option<Site> {
+        let (model, source) = (self.model(), self.checked.sources.files.get(span.file.0 as usize)?);
+        let is_around = |it: &&Routine| it.span == span || it.any(&mut |node| node.span() == Some(span));
+        let routine = model.rules().chain(&model.functions).find(is_around).map(|routine| routine.name.clone());
+        let line = 1 + count_lines(source.text.get(..span.start as usize)?);
+        Some(Site { routine, file: source.name.to_string(), line })
+    }
+}
+
+/// A place in the rules: the move, def or section, the file, and the line from 1.
+#[derive(Clone, Debug, Serialize)]
+pub struct Site {
+    routine: Option<String>,
+    file: String,
+    line: usize,
+}
+
+impl fmt::Display for Site {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.routine.iter().try_for_each(|name| write!(f, "in `{name}` "))?;
+        write!(f, "at {}:{}", self.file, self.line)
     }
 }
 

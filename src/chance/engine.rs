@@ -73,7 +73,10 @@ pub(super) use with_engine;
 impl<'a> Rules<'a> {
     pub fn new(&Context { model, passes, budget, .. }: &Context<'a>) -> Result<Self, Error> {
         let starts = model.starts(budget)?;
-        let tables = passes.run(Pass::Tabulate, || Tabulated::new(model, &starts[0].state)).ok().map(Arc::new);
+        let tables = passes
+            .run(Pass::Tabulate, || Tabulated::new(model, &starts[0].state).map_err(|it| it.to_string()))
+            .ok()
+            .map(Arc::new);
         Ok(Rules { starts, tables, compiler: Compiler::new(model, None, passes) })
     }
 

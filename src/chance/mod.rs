@@ -95,7 +95,7 @@ pub fn describe(&Context { model, passes, budget, .. }: &Context) -> Result<Desc
             Err(_) => Err("the moves are not tabulated".into()),
             Ok(tables) => find(tables),
         };
-        Verdict { pass, result }
+        Verdict { pass, result: result.map_err(Into::into) }
     };
     let symmetry = |tables: &Tabulated| {
         let all = tables.symmetries(usize::MAX, |_| true);

@@ -14,6 +14,7 @@ use crate::ir;
 use crate::model::{Cost, MetricId, Model, MoveId, State};
 use crate::passes::{Pass, Passes, Verdict};
 use crate::reference;
+use crate::source::Span;
 use analysis::EffectAnalysis;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -78,6 +79,10 @@ impl Program {
         &self.layout
     }
 
+    pub fn passes(&self) -> Passes {
+        self.passes
+    }
+
     pub fn start_fails(&self) -> bool {
         self.start_fails
     }
@@ -115,8 +120,9 @@ impl Program {
     }
 
     /// Makes code: specialised and unrolled if it is to be `fast` and that pass is on, or else as short as may be.
-    pub fn code(&self, entry: Entry, fast: bool) -> Code {
-        lower::lower(self, entry, fast && self.passes.allows(Pass::Unroll))
+    /// The loops and quantifiers over the `unordered` collections raise the errors of all their members.
+    pub fn code(&self, entry: Entry, fast: bool, unordered: &[Span]) -> Code {
+        lower::lower(self, entry, fast && self.passes.allows(Pass::Unroll), unordered)
     }
 
     /// The words of an output record: the state, then its cost unless all are 1, then its run if there are any.
@@ -161,7 +167,7 @@ impl Program {
             text += &format!("// the cells of the pieces are at {}\n", memory.anchors);
         }
         for (name, entry) in entries {
-            text += &format!("{name}:\n{}", self.code(entry, true));
+            text += &format!("{name}:\n{}", self.code(entry, true, &[]));
         }
         text
     }
@@ -170,7 +176,7 @@ impl Program {
     pub fn verdicts(&self) -> Vec<Verdict> {
         let verdict = |pass, result: Result<&str, &str>| {
             let result = if self.passes.allows(pass) { result } else { Err("switched off") };
-            Verdict { pass, result: result.map(String::from).map_err(String::from) }
+            Verdict { pass, result: result.map(String::from).map_err(Into::into) }
         };
         let native = match self.runs_natively() {
             true => Ok("code that has run for a while becomes x86-64 code"),

@@ -13,10 +13,10 @@ pub use replay::Replay;
 use crate::host::Budget;
 use crate::machine::GeneralCode;
 use crate::machine::rules::Grounding;
-use crate::passes::Passes;
+use crate::passes::{Passes, Verdict};
 use crate::plain::{Label, MetricId, Outcome, State, Transition, Value};
 use crate::source::Span;
-use crate::task::Declined;
+use crate::task::Obstacle;
 use crate::view::scene::Stage;
 use std::sync::Arc;
 
@@ -61,11 +61,17 @@ pub trait Level: Sync {
     /// How its positions are drawn.
     fn stage(&self) -> Stage<'_>;
 
+    /// A level with less state and the same labels, if any pass makes one. Given a metric, it need keep only the least
+    /// cost to a goal. Otherwise it has a state for each of this level's.
+    fn simplified(&self, _: Option<MetricId>, _: Passes) -> (Option<Box<dyn Level>>, Vec<Verdict>) {
+        (None, Vec::new())
+    }
+
     /// Its rules as general code, with any guessed capacities raised `widenings` times. With no metric, every move costs 1.
     fn program(&self, metric: Option<MetricId>, passes: Passes, widenings: u32) -> Arc<dyn GeneralCode>;
 
     /// Its ground rules, if they can be found within `work` steps.
-    fn ground(&self, start: &State, metric: MetricId, work: u64) -> Result<Grounding<'_>, Declined>;
+    fn ground(&self, start: &State, metric: MetricId, work: u64) -> Result<Grounding<'_>, Obstacle>;
 }
 
 /// What can be said of a level without running it.

@@ -68,8 +68,8 @@ impl Level for Ring {
     fn program(&self, _: Option<MetricId>, _: Passes, _: u32) -> Arc<dyn GeneralCode> {
         Arc::new(self.clone())
     }
-    fn ground(&self, _: &State, _: MetricId, _: u64) -> Result<Grounding<'_>, Declined> {
-        Err(Declined::Table)
+    fn ground(&self, _: &State, _: MetricId, _: u64) -> Result<Grounding<'_>, Obstacle> {
+        Err((crate::task::Declined::Table, None))
     }
 }
 
@@ -130,6 +130,9 @@ impl GeneralCode for Ring {
     }
     fn lister(&self, _: Option<&Budget>) -> Box<dyn Lister> {
         Box::new(self.clone())
+    }
+    fn merged(&self, _: bool) -> Arc<dyn GeneralCode> {
+        Arc::new(self.clone())
     }
     fn reversible(&self) -> Arc<dyn GeneralCode> {
         Arc::new(self.clone())

@@ -2,6 +2,7 @@
 
 pub mod cpu;
 pub mod general;
+mod images;
 mod moves;
 pub mod rules;
 pub mod tabulated;
@@ -48,6 +49,19 @@ pub trait GeneralCode: Machine + Send {
     /// The same, with a promise from the caller that every move can be undone at the same cost.
     fn reversible(&self) -> Arc<dyn GeneralCode>;
 
+    /// The same, with one state for all its images under the symmetries that keep the goal, or else the start.
+    fn merged(&self, keeps_goal: bool) -> Arc<dyn GeneralCode>;
+
+    /// For how many positions one state may stand.
+    fn images(&self) -> u64 {
+        1
+    }
+
+    /// A quick way to name the move from a position to a packed state, if a path of this length is worth one.
+    fn guide(&self, _steps: usize) -> Option<Guide<'_>> {
+        None
+    }
+
     /// Whether a state has outgrown a guessed capacity. Every run then faults, and the work must begin again on wider code.
     fn is_too_narrow(&self) -> bool;
 
@@ -57,6 +71,9 @@ pub trait GeneralCode: Machine + Send {
     /// What running it has shown about the rules.
     fn warnings(&self) -> Vec<Problem>;
 }
+
+/// Gives the label of a cheapest move from a position to a packed state.
+pub type Guide<'a> = Box<dyn FnMut(&State, &[u64]) -> Option<Label> + 'a>;
 
 /// Lists the single moves of packed states.
 pub trait Lister: Send {

@@ -115,6 +115,12 @@ pub struct Expr {
     pub span: Span,
 }
 
+impl Expr {
+    pub fn constant(value: impl Into<Value>, sort: Sort, span: Span) -> Expr {
+        Expr { kind: ExprKind::Const(value.into()), sort, span }
+    }
+}
+
 /// The expressions.
 #[derive(Clone, Debug)]
 pub enum ExprKind {

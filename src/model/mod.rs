@@ -1,6 +1,7 @@
 //! One level of a puzzle: typed, resolved, with constants folded and sugar removed. Knows nothing of syntax.
 
 mod code;
+mod footprint;
 pub mod ops;
 mod pieces;
 mod types;
@@ -8,8 +9,9 @@ mod visit;
 
 pub use crate::plain::*;
 pub use code::*;
+pub use footprint::{Footprint, Part};
 pub use types::*;
-pub use visit::Node;
+pub use visit::{Node, NodeMut};
 
 use crate::source::Span;
 
@@ -52,6 +54,26 @@ pub struct Model {
     pub legend: Vec<LegendEntry>,
     /// The author's colours and glyphs. Only views read this.
     pub show: Vec<Style>,
+}
+
+impl Model {
+    /// The code that a search runs, apart from the defs and actions that it calls.
+    pub fn rules(&self) -> impl Iterator<Item = &Routine> {
+        let costs = self.metrics.iter().flat_map(|metric| &metric.costs);
+        let costs = costs.filter_map(|cost| if let Cost::Computed(routine) = cost { Some(routine) } else { None });
+        self.moves
+            .iter()
+            .chain([&self.after, &self.lose, &self.goal, &self.estimate].into_iter().flatten())
+            .chain(costs)
+    }
+
+    /// All its code but `start`.
+    pub fn routines_mut(&mut self) -> impl Iterator<Item = &mut Routine> {
+        let costs = self.metrics.iter_mut().flat_map(|metric| &mut metric.costs);
+        let costs = costs.filter_map(|cost| if let Cost::Computed(routine) = cost { Some(routine) } else { None });
+        let sections = [&mut self.after, &mut self.lose, &mut self.goal, &mut self.estimate].into_iter().flatten();
+        self.moves.iter_mut().chain(&mut self.functions).chain(sections).chain(costs)
+    }
 }
 
 /// How a level's map is written.

@@ -1,6 +1,6 @@
 //! What a model says of a position's pieces: which are solid, and their order.
 
-use super::{CellId, KindId, Model, Piece, PieceId, State, Value};
+use super::{CellId, KindId, Model, Piece, PieceId, Property, State, Value};
 use std::cmp::Ordering;
 use std::sync::Arc;
 
@@ -71,6 +71,16 @@ fn holds_pieces(value: &Value) -> bool {
 }
 
 impl Piece {
+    pub fn property(&self, model: &Model, property: Property) -> Value {
+        match property {
+            Property::Cell => self.cell().into(),
+            Property::Cells => Value::set(self.cells.iter().map(|&cell| cell.into())),
+            Property::Width => self.width(&model.board).into(),
+            Property::Height => self.height(&model.board).into(),
+            Property::Field(field) => self.fields[field].clone(),
+        }
+    }
+
     #[inline]
     pub fn is_ghost(&self, model: &Model) -> bool {
         model.kinds[self.kind.index()].ghost

@@ -1,7 +1,7 @@
 //! The automorphisms of a board: the rotations and reflections, from its dihedral group, that map its cells onto
 //! themselves. Each is only a candidate for a symmetry of the puzzle, which an engine must prove on its own rules.
 
-use super::{Board, CellId, Geometry, Offset};
+use super::{Board, CellId, DirId, Geometry, Offset, Value};
 
 /// One rotation or reflection of a board.
 #[derive(Clone, Debug)]
@@ -21,6 +21,20 @@ impl Automorphism {
     pub fn offset(&self, by: Offset) -> Offset {
         let [a, b, c, d] = self.matrix;
         Offset { x: (a * by.x + b * by.y) / 2, y: (c * by.x + d * by.y) / 2 }
+    }
+
+    pub fn dir(&self, board: &Board, dir: DirId) -> DirId {
+        board.dirs().find(|&it| board.dir_offset(it) == self.offset(board.dir_offset(dir))).unwrap_or(dir)
+    }
+
+    /// The image of a cell, a direction or an offset. Any other value is its own.
+    pub fn scalar(&self, board: &Board, value: &Value) -> Value {
+        match *value {
+            Value::Cell(cell) => self.cells[cell.index()].into(),
+            Value::Dir(dir) => self.dir(board, dir).into(),
+            Value::Offset(by) => self.offset(by).into(),
+            _ => value.clone(),
+        }
     }
 }
 

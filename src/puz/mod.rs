@@ -11,9 +11,10 @@ use crate::level::{About, Error, Level};
 use crate::machine::rules::Grounding;
 use crate::machine::{GeneralCode, general::General};
 use crate::model::{Cost, Label, MetricId, Model, Outcome, State, Transition, Value};
-use crate::passes::Passes;
+use crate::passes::{Passes, Verdict};
 use crate::reference::{self, Cause, Interpreter, Refusal, RunError};
-use crate::task::Declined;
+use crate::simplify::simplify;
+use crate::task::Obstacle;
 use crate::view::scene::Stage;
 use std::sync::Arc;
 
@@ -96,11 +97,16 @@ impl Level for Model {
         staging::stage(self)
     }
 
+    fn simplified(&self, metric: Option<MetricId>, passes: Passes) -> (Option<Box<dyn Level>>, Vec<Verdict>) {
+        let (simpler, verdicts) = simplify(self, metric, passes);
+        (simpler.map(|model| Box::new(model) as _), verdicts)
+    }
+
     fn program(&self, metric: Option<MetricId>, passes: Passes, widenings: u32) -> Arc<dyn GeneralCode> {
         Arc::new(General::new(compile(self, passes, widenings), metric))
     }
 
-    fn ground(&self, start: &State, metric: MetricId, work: u64) -> Result<Grounding<'_>, Declined> {
+    fn ground(&self, start: &State, metric: MetricId, work: u64) -> Result<Grounding<'_>, Obstacle> {
         Grounding::new(self, start, metric, work)
     }
 }

@@ -180,13 +180,7 @@ impl<'a> Run<'a> {
         let Some(piece) = piece.as_piece().and_then(|id| self.state.piece(id)) else {
             return if property == Property::Cells { Value::set([]) } else { Value::None };
         };
-        match property {
-            Property::Cell => piece.cell().into(),
-            Property::Cells => Value::set(piece.cells.iter().map(|&cell| cell.into())),
-            Property::Width => piece.width(&self.model.board).into(),
-            Property::Height => piece.height(&self.model.board).into(),
-            Property::Field(field) => piece.fields[field].clone(),
-        }
+        piece.property(self.model, property)
     }
 
     fn matches(&self, test: &CellTest) -> bool {

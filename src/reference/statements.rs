@@ -132,6 +132,16 @@ impl<'a> Run<'a> {
                 frames.push(Frame::Block(if self.holds(condition)? { then } else { otherwise }, 0));
             }
             StmtKind::For(binder, body) => frames.push(Frame::Loop(binder, body, self.range_of(binder)?, 0)),
+            // A step that fails has changed nothing, which saves a copy of the state.
+            StmtKind::Try(block, otherwise) if let [step @ Stmt { kind: StmtKind::Step(..), .. }] = &block[..] => {
+                match self.statement(step, frames) {
+                    Err(Halt::Fail(..)) => {
+                        self.report(stmt, Event::Undone);
+                        frames.push(Frame::Block(otherwise, 0));
+                    }
+                    ended => ended?,
+                }
+            }
             StmtKind::Try(block, otherwise) => {
                 if self.attempt(stmt, block)?.is_none() {
                     frames.push(Frame::Block(otherwise, 0));

@@ -1,6 +1,7 @@
 //! Counts the states of a level.
 
 use super::engine::{Effort, Engine, Job, Purpose};
+use super::simplified::Simplified;
 use super::{Count, Error, Level, Options};
 use crate::machine::rules::Coordinates;
 use crate::passes::Pass;
@@ -11,7 +12,8 @@ const TRIAL: Effort = Effort { expansions: Some(2048), ..Effort::TRIAL };
 
 /// How many states can be reached from the start, at each least cost.
 pub fn count(level: &dyn Level, options: &Options) -> Result<Count, Error> {
-    let mut job = Job::new(level, options)?;
+    let simplified = Simplified::new(level, options, Purpose::Count);
+    let mut job = Job::new(simplified.level(), &simplified.options)?;
     let mut effort = if options.search.work.is_some() { Effort::FULL } else { TRIAL };
     loop {
         let engine = job.engine(Purpose::Count, effort);

@@ -5,7 +5,7 @@ use super::{Compiler, Error, Level, Options};
 use crate::level::{Replay, way_there};
 use crate::machine::rules::{Grounded, Grounding, RuleMachine};
 use crate::machine::{GeneralCode, Machine};
-use crate::passes::{Pass, Passes};
+use crate::passes::{Pass, Passes, Why};
 use crate::plain::State;
 use crate::search::Settings;
 use crate::task::{self, IRREVERSIBLE, REVERSIBLE, Task};
@@ -41,6 +41,9 @@ pub const NEEDS_RULES: &str = "it needs ground rules";
 const MAX_RULES: usize = 2048;
 const MAX_LOOKUPS: usize = 80;
 
+/// Ground rules merge at most 8 images. From this many on, general code may be faster for merging them all.
+pub const MANY_IMAGES: u64 = 120;
+
 /// What a machine is for, which decides the states that it may merge.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -64,9 +67,11 @@ pub struct Job<'m, 'o> {
     pub options: &'o Options,
     pub start: State,
     /// The ground rules, or why there are none, and the steps that were allowed for them.
-    grounding: Option<(Result<Arc<Grounding<'m>>, task::Declined>, u64)>,
+    grounding: Option<(Result<Arc<Grounding<'m>>, task::Obstacle>, u64)>,
     /// Set when general code must be used whatever the task.
     needs_general: bool,
+    /// Cleared when merged states have met a fault that the rules do not have.
+    may_merge: bool,
     pub compiler: Compiler<'m>,
     /// How many machines have been given up after a fault of their own.
     pub retries: u32,
@@ -90,23 +95,23 @@ impl<'m, 'o> Job<'m, 'o> {
             retries = *retry;
             compiler.widenings = if let Kind::General { widenings } = plan.engine { widenings } else { 0 };
         }
-        Ok(Job { level, options, start, grounding: None, needs_general: false, compiler, retries })
+        Ok(Job { level, options, start, grounding: None, needs_general: false, may_merge: true, compiler, retries })
     }
 
     /// The level's ground rules, if they can be found at this effort.
-    pub fn ground(&mut self, effort: Effort) -> Result<Arc<Grounding<'m>>, String> {
+    pub fn ground(&mut self, effort: Effort) -> Result<Arc<Grounding<'m>>, Why> {
         self.options.passes.run(Pass::Ground, || {
             if self.grounding.as_ref().is_none_or(|(_, work)| self.may_find_rules() && *work < effort.grounding) {
                 let found = self.level.ground(&self.start, self.options.metric, effort.grounding);
                 self.grounding = Some((found.map(Arc::new), effort.grounding));
             }
-            self.grounding.clone().expect("it was just set").0
+            self.grounding.clone().expect("it was just set").0.map_err(|(why, at)| Why { text: why.to_string(), at })
         })
     }
 
     /// Whether more work might yet find ground rules.
     pub fn may_find_rules(&self) -> bool {
-        matches!(self.grounding, Some((Err(task::Declined::TooMuchWork), _)))
+        matches!(self.grounding, Some((Err((task::Declined::TooMuchWork, _)), _)))
     }
 
     /// The stored plan, unless its engine has been given up since.
@@ -117,17 +122,25 @@ impl<'m, 'o> Job<'m, 'o> {
 
     pub fn engine(&mut self, purpose: Purpose, effort: Effort) -> Engine<'m> {
         if let Some(plan @ &Plan { engine: Kind::General { .. }, .. }) = self.resumed() {
-            return if plan.uses(Pass::Layers) { self.reversible() } else { self.general() };
+            let code = self.merged(purpose);
+            return Engine::General(if plan.uses(Pass::Layers) { code.reversible() } else { code });
         }
-        match self.rules(purpose, effort) {
-            Ok(grounded) => Engine::Rules(Box::new(grounded)),
-            Err(_) if effort.is_late() && self.reversal(effort).is_ok() => self.reversible(),
-            Err(_) => self.general(),
+        let rules = self.rules(purpose, effort);
+        // A count keeps the start, so it is sure to meet the images that general code would merge.
+        let may_gain = purpose == Purpose::Count && effort.is_late() && self.resumed().is_none();
+        match rules {
+            Ok(grounded) if !may_gain || self.merged(purpose).images() < MANY_IMAGES => {
+                Engine::Rules(Box::new(grounded))
+            }
+            _ if effort.is_late() && self.reversal(effort).is_ok() => {
+                Engine::General(self.merged(purpose).reversible())
+            }
+            _ => Engine::General(self.merged(purpose)),
         }
     }
 
     /// Ground rules that are too many to run may still show that every move can be undone.
-    pub fn reversal(&mut self, effort: Effort) -> Result<&'static str, String> {
+    pub fn reversal(&mut self, effort: Effort) -> Result<&'static str, Why> {
         let found = self.ground(effort).map_err(|_| NEEDS_RULES);
         self.options.passes.run(Pass::Layers, || {
             // Where the rules fault, some may be missing, though general code goes on.
@@ -136,7 +149,7 @@ impl<'m, 'o> Job<'m, 'o> {
         })
     }
 
-    pub fn rules(&mut self, purpose: Purpose, effort: Effort) -> Result<Grounded<'m>, String> {
+    pub fn rules(&mut self, purpose: Purpose, effort: Effort) -> Result<Grounded<'m>, Why> {
         if self.needs_general {
             return Err("the ground rules met a fault of their own".into());
         }
@@ -149,6 +162,7 @@ impl<'m, 'o> Job<'m, 'o> {
         let mut machine = machine.ok_or_else(|| {
             format!("general code is faster than {} ground rules, which serve for bounds", task.rules.len())
         })?;
+        let passes = if effort.is_late() { passes } else { passes.without(Pass::Mirrors) };
         match purpose {
             Purpose::Goal => machine.merge_images_for_goal(&of, passes),
             Purpose::Count => machine.merge_images_for_count(&of, passes),
@@ -163,8 +177,10 @@ impl<'m, 'o> Job<'m, 'o> {
         Engine::General(self.compiler.code())
     }
 
-    pub fn reversible(&mut self) -> Engine<'m> {
-        Engine::General(self.compiler.code().reversible())
+    /// General code on which a state stands for all its images.
+    pub fn merged(&mut self, purpose: Purpose) -> Arc<dyn GeneralCode> {
+        let code = self.compiler.code();
+        if self.may_merge { code.merged(purpose == Purpose::Goal) } else { code }
     }
 
     /// The settings for a search with this effort. Only a full one may use the disk.
@@ -185,7 +201,15 @@ impl<'m, 'o> Job<'m, 'o> {
     pub fn replay(&self, engine: &Engine, path: &[Vec<u64>]) -> Result<Replay<'m>, Error> {
         let mut replay = Replay::new(self.level, Some(self.options.metric), self.start.clone());
         match engine {
-            Engine::General(code) => replay.follow(&path[1..], &|state| code.encode(state))?,
+            Engine::General(code) => {
+                let mut guide = code.guide(path.len());
+                for step in path[1..].chunks(1) {
+                    let label = guide.as_mut().and_then(|guide| guide(replay.line.end(), &step[0]));
+                    if label.is_none_or(|it| replay.play(it, |end| code.encode(&end.state) == step[0]).is_err()) {
+                        replay.follow(step, &|state| code.encode(state))?;
+                    }
+                }
+            }
             Engine::Rules(grounded) => {
                 for rule in grounded.machine.rules_along(path).ok_or(Error::Disagreement("a path has a gap"))? {
                     let label = grounded.label(rule, replay.line.end());
@@ -212,6 +236,7 @@ impl<'m, 'o> Job<'m, 'o> {
         if !self.compiler.widen() {
             match (self.replay(engine, path)?.fault(), engine) {
                 (Error::Disagreement(_), Engine::Rules(_)) => self.needs_general = true,
+                (Error::Disagreement(_), Engine::General(code)) if code.images() > 1 => self.may_merge = false,
                 (error, _) => return Err(error),
             }
         }
@@ -239,7 +264,12 @@ impl Engine<'_> {
                 let applied = grounded.machine.verdicts().iter().filter(|it| it.result.is_ok()).map(|it| it.pass);
                 [Pass::Ground].into_iter().chain(applied.filter(|pass| pass.shapes_states())).collect()
             }
-            Engine::General(_) => self.machine().facts().reversible.then_some(Pass::Layers).into_iter().collect(),
+            Engine::General(code) => {
+                let applied = code.verdicts().into_iter().filter(|it| it.result.is_ok()).map(|it| it.pass);
+                let others = [(code.images() > 1, Pass::Symmetry), (code.facts().reversible, Pass::Layers)];
+                let others = others.into_iter().filter_map(|(applies, pass)| applies.then_some(pass));
+                applied.filter(|pass| pass.shapes_states()).chain(others).collect()
+            }
         }
     }
 }

@@ -12,14 +12,6 @@ use crate::source::Problem;
 const CONFIRMATION: u64 = 1 << 21;
 
 pub fn optimum(level: &dyn Level, options: &Options, cache: &Cache) -> Result<Answer, Error> {
-    let mut answer = search_and_confirm(level, options, cache)?;
-    if let Ending::Solved(solution) = &answer.ending {
-        answer.warnings.extend(overestimate(level, solution));
-    }
-    Ok(answer)
-}
-
-fn search_and_confirm(level: &dyn Level, options: &Options, cache: &Cache) -> Result<Answer, Error> {
     let within = |most: Option<u64>, mut options: Options| {
         options.search.budget.expansions = most.into_iter().chain(options.search.budget.expansions).min();
         options
@@ -72,7 +64,7 @@ fn search_and_confirm(level: &dyn Level, options: &Options, cache: &Cache) -> Re
 }
 
 /// A warning for the first state of a solution at which the estimate is more than the rest of the solution costs.
-fn overestimate(level: &dyn Level, solution: &Solution) -> Option<Problem> {
+pub fn overestimate(level: &dyn Level, solution: &Solution) -> Option<Problem> {
     let line = &solution.line;
     let (mut left, mut previous, mut labels) = (solution.cost, None, line.labels());
     for (made, state) in line.states(level).enumerate() {

@@ -13,6 +13,7 @@ pub(crate) mod informed;
 pub(crate) mod ledger;
 mod plan;
 mod planner;
+mod simplified;
 #[cfg(test)]
 mod tests;
 #[cfg(feature = "disk")]
@@ -28,7 +29,7 @@ pub use planner::optimum;
 pub use work_dir::{Subject, place};
 
 use crate::level::{Error, Level};
-use crate::passes::Passes;
+use crate::passes::{Passes, Verdict};
 use crate::plain::MetricId;
 use crate::search::Settings;
 use std::sync::Mutex;
@@ -43,12 +44,14 @@ pub struct Options {
     pub passes: Passes,
     pub search: Settings,
     pub resume: plan::Resume,
+    /// What became of the passes that rewrite the level before it is planned for.
+    pub simplified: Vec<Verdict>,
 }
 
 impl Default for Options {
     fn default() -> Options {
-        let (algo, passes, search, resume) = Default::default();
-        Options { metric: MetricId(0), algo, weight: 1.0, passes, search, resume }
+        let (algo, passes, search, resume, simplified) = Default::default();
+        Options { metric: MetricId(0), algo, weight: 1.0, passes, search, resume, simplified }
     }
 }
 

@@ -76,7 +76,8 @@ impl<'m> Job<'m, '_> {
                 Engine::General(_) => Kind::General { widenings: self.compiler.widenings },
                 Engine::Rules(_) => Kind::Rules,
             };
-            let passes = engine.passes().into_iter().map(|pass| pass.name().into()).collect();
+            let simplified = self.options.simplified.iter().filter(|it| it.result.is_ok()).map(|it| it.pass);
+            let passes = simplified.chain(engine.passes()).map(|pass| pass.name().into()).collect();
             let (level, layout) = (Plan::level_of(&work.identity), engine.machine().fields());
             let plan = Plan { level, purpose, metric, engine: kind, passes, layout };
             work.plan = match &self.options.resume {
@@ -95,7 +96,7 @@ impl<'m> Job<'m, '_> {
         let mut engines = vec![self.engine(purpose, Effort::FULL)];
         for widenings in (0..=retries).filter(|_| retries > 0) {
             (self.compiler.widenings, self.compiler.made) = (widenings, None);
-            engines.extend([self.general(), self.reversible()]);
+            engines.extend([self.general(), Engine::General(self.compiler.code().reversible())]);
         }
         engines
     }

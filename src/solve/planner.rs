@@ -1,7 +1,8 @@
 //! Finds a cheapest solution of a level, by going through a list of stages until one has an ending.
 
-use super::engine::{Effort, Engine, Job, Purpose, fast_machine};
+use super::engine::{Effort, Engine, Job, MANY_IMAGES, Purpose, fast_machine};
 use super::ledger::{Found, Ledger};
+use super::simplified::Simplified;
 use super::{Algorithm, Answer, Cache, Ending, Error, Level, Options, Solution, estimate, informed};
 use crate::host::threads::locked;
 use crate::level::Replay;
@@ -15,7 +16,8 @@ type Step = Result<Option<Ending>, Error>;
 type Stage = fn(&mut Planner) -> Step;
 
 /// For `auto` and `bfs`.
-const PLAIN: &[Stage] = &[trial_on_rules, long_search_on_general_code, derived_bounds, long_search];
+const PLAIN: &[Stage] =
+    &[trial_on_rules, trial_on_merged_code, long_search_on_general_code, derived_bounds, long_search];
 /// For another algorithm, or a weight.
 const AS_ASKED: &[Stage] = &[trial_on_general_code, derived_bounds_as_asked, search_general_code];
 const ON_DISK: &[Stage] = &[search_on_disk];
@@ -34,11 +36,15 @@ const WEIGHTED_TRIAL: Effort = Effort { expansions: Some(16 << 10), ..Effort::TR
 /// A solution of least cost, a proof that there is none, or how far the search got.
 pub fn optimum(level: &dyn Level, options: &Options, cache: &Cache) -> Result<Answer, Error> {
     let may_estimate = options.search.work.is_none() && !matches!(options.algo, Algorithm::Bfs | Algorithm::Bidir);
-    if may_estimate && level.about().estimate.is_some() && options.metric == MetricId(0) {
-        estimate::optimum(level, options, cache)
-    } else {
-        without_estimate(level, options, cache)
+    let estimates = may_estimate && level.about().estimate.is_some() && options.metric == MetricId(0);
+    let simplified = Simplified::new(level, options, Purpose::Goal);
+    let search = if estimates { estimate::optimum } else { without_estimate };
+    let mut answer = search(simplified.level(), &simplified.options, cache)?;
+    if let Ending::Solved(solution) = &mut answer.ending {
+        simplified.restore(solution)?;
+        answer.warnings.extend(estimates.then(|| estimate::overestimate(level, solution)).flatten());
     }
+    Ok(answer)
 }
 
 /// [`optimum`] for a level with no `estimate`, or by [`Algorithm::Auto`] with no weight, which never reads it.
@@ -71,16 +77,28 @@ fn run(stages: &[Stage], level: &dyn Level, options: &Options, cache: &Cache) ->
 
 /// A short plain search, if ground rules are cheap to find. Most levels end here.
 fn trial_on_rules(planner: &mut Planner) -> Step {
-    let engine @ Engine::Rules(_) = planner.job.engine(Purpose::Goal, Effort::TRIAL) else { return Ok(None) };
+    let Ok(rules) = planner.job.rules(Purpose::Goal, Effort::TRIAL) else { return Ok(None) };
+    let engine = Engine::Rules(Box::new(rules));
     planner.has_rules = true;
     let effort = if engine.machine().facts().unit_cost { Effort::TRIAL } else { WEIGHTED_TRIAL };
     let ending = planner.plain(engine, effort, None)?;
     Ok(ending.filter(|ending| !planner.can_do_with_less_memory(ending)))
 }
 
+/// Where general code merges far more images, it takes over if it gets further on a quarter of the states.
+fn trial_on_merged_code(planner: &mut Planner) -> Step {
+    let merged = planner.has_rules.then(|| planner.job.merged(Purpose::Goal));
+    let Some(code) = merged.filter(|code| code.images() >= MANY_IMAGES) else { return Ok(None) };
+    let (effort, before) =
+        (Effort { expansions: Some(planner.ledger.spent / 4), ..Effort::TRIAL }, planner.ledger.proved);
+    let ending = planner.plain(Engine::General(code), effort, None)?;
+    planner.has_rules = planner.ledger.proved == before;
+    Ok(ending.filter(|ending| !planner.can_do_with_less_memory(ending)))
+}
+
 /// Otherwise general code runs until it ends, or until a look finds ground rules that are faster.
 fn long_search_on_general_code(planner: &mut Planner) -> Step {
-    let engine = (!planner.has_rules).then(|| planner.job.general());
+    let engine = (!planner.has_rules).then(|| Engine::General(planner.job.merged(Purpose::Goal)));
     engine.map_or(Ok(None), |engine| planner.reviewed(engine))
 }
 
@@ -127,7 +145,7 @@ struct Planner<'m, 'o> {
     job: Job<'m, 'o>,
     ledger: Ledger<'o>,
     cache: &'o Cache,
-    /// Whether the first trial ran on ground rules.
+    /// Whether the trials favour ground rules.
     has_rules: bool,
 }
 
@@ -173,8 +191,11 @@ impl<'m> Planner<'m, '_> {
             let ending = if may_bound { self.informed(Effort::TRIAL, Algorithm::Auto, pause)? } else { None };
             return Ok(ending.map_or(ControlFlow::Continue(()), |ending| ControlFlow::Break(Some(ending))));
         };
+        let merges_many = self.job.merged(Purpose::Goal).images() >= MANY_IMAGES;
         match self.job.ground(look) {
-            Ok(found) if fast_machine(&found.task, Purpose::Goal, self.job.options.passes).is_some() => {
+            Ok(found)
+                if !merges_many && fast_machine(&found.task, Purpose::Goal, self.job.options.passes).is_some() =>
+            {
                 return Ok(ControlFlow::Break(None));
             }
             Ok(_) => *reviews = Reviews { due: Effort::UTMOST.expansions, looks: &[] },
@@ -238,19 +259,23 @@ impl<'m> Planner<'m, '_> {
                 }
                 ControlFlow::Continue(found) => return self.settle(found, |path| self.job.replay(&engine, path)),
             }
-            engine = self.job.general();
+            engine = if engine.merges_images() {
+                Engine::General(self.job.merged(Purpose::Goal))
+            } else {
+                self.job.general()
+            };
         }
     }
 
     /// A search on what can be derived from the ground rules, if they can be found with this effort.
     fn informed(&mut self, effort: Effort, algo: Algorithm, plain: Pause) -> Step {
-        let declined = |why| match algo {
+        let declined = |why: String| match algo {
             Algorithm::Bidir => Err(Error::Unsuited(format!("there is no bidirectional search here: {why}"))),
             _ => Ok(None),
         };
         let found = match self.job.ground(effort) {
             Ok(found) => found,
-            Err(why) => return declined(why),
+            Err(why) => return declined(why.text),
         };
         // The tables are taken out meanwhile, so that a search on another thread does not wait for them.
         let mut tables = std::mem::take(&mut *locked(&self.cache.0));

@@ -124,10 +124,23 @@ fn witness(pass: Pass) -> (&'static str, &'static [Pass], Algorithm) {
         goal all k in 1..3: on[k]";
     const PUSHES: &str =
         "use \"sokoban\"\nmetric moves { walk: 0 }\nmap \"\"\"\n#######\n#  .  #\n# $$  #\n#.@   #\n#######\n\"\"\"";
+    const TIDES: &str = "var deep: [0..29] bool = [k % 3 == 0 for k in 0..29]\nvar at: 0..29 = 1\ngoal at == 9
+        move wade(k: 0..2) { require at + k < 30; at += k }
+        after { deep = [deep[(k + 7) % 30] for k in 0..29] }\nlose deep[at]";
+    const MIRRORED: &str = "piece Box\nlegend { 'b' = Box }\nmove slide(b: Box, d: Dir) { step(b, d) }
+        goal all b in Box: b.cell.y == 2\nmap \"\"\"\nb.b\n...\n...\n\"\"\"";
     match pass {
         Pass::Unroll | Pass::Native => (TILES, &[Pass::Ground], Algorithm::Bfs),
         Pass::Ground | Pass::Rank | Pass::Layers => (TILES, &[Pass::Coordinates], Algorithm::Bfs),
         Pass::Symmetry => ("use \"hanoi\"\ndisks = 5\npegs = 4", &[], Algorithm::Bfs),
+        Pass::Relevance => (
+            "var n: 0..9\nvar seen: bool\nmove go() { require n < 9; n += 1; seen = true }\ngoal n == 7",
+            &[],
+            Algorithm::Bfs,
+        ),
+        Pass::Clock => (TIDES, &[], Algorithm::Bfs),
+        Pass::Scalarsets => ("use \"hanoi\"\ndisks = 4\npegs = 5", &[Pass::Ground], Algorithm::Bfs),
+        Pass::Mirrors => (MIRRORED, &[Pass::Ground], Algorithm::Bfs),
         Pass::Closure => (PUSHES, &[], Algorithm::Bfs),
         Pass::Coordinates => (PARTS, &[], Algorithm::Bfs),
         Pass::Tabulate => ("use \"2048\"\nmap 2 by 2\ngoal any c in Cell: tile[c] >= 16", &[], Algorithm::Auto),

@@ -12,7 +12,7 @@ mod reverse;
 mod rule;
 
 pub use formula::Formula;
-pub use ground::{Declined, ground};
+pub use ground::{Declined, Obstacle, ground};
 pub use reverse::{IRREVERSIBLE, REVERSIBLE};
 pub use rule::*;
 

@@ -37,11 +37,13 @@ fn compile(args: &Args) -> Result<Exit, Error> {
     let level = File::load(&args.file, &args.shared)?.first_level()?;
     let made = level.describe()?;
     let parts = if args.emit.is_empty() { &[Part::Layout, Part::Passes][..] } else { &args.emit };
-    let outcomes =
-        made.verdicts.iter().map(|it| (it.pass.name(), it.result.is_ok(), it.result.clone().unwrap_or_else(|why| why)));
+    let outcomes = made.verdicts.iter().map(|it| match &it.result {
+        Ok(done) => (it.pass.name(), true, done, None),
+        Err(why) => (it.pass.name(), false, &why.text, why.at.and_then(|span| level.site(span))),
+    });
     if args.shared.json {
-        let passes =
-            outcomes.map(|(pass, applied, detail)| json!({ "pass": pass, "applied": applied, "detail": detail }));
+        let passes = outcomes
+            .map(|(pass, applied, detail, at)| json!({ "pass": pass, "applied": applied, "detail": detail, "at": at }));
         let mut object = json!({ "level": level, "layout": made.layout, "passes": passes.collect::<Vec<_>>() });
         if parts.contains(&Part::Ir) {
             object["ir"] = made.ir.into();
@@ -49,8 +51,12 @@ fn compile(args: &Args) -> Result<Exit, Error> {
         output::json(&object);
         return Ok(Exit::Done);
     }
-    let line = |(pass, applied, detail)| format!("{pass:12} {:4} {detail}\n", if applied { "yes" } else { "no" });
-    let passes: String = outcomes.map(line).collect();
+    let passes: String = outcomes
+        .map(|(pass, applied, detail, at)| {
+            let at = at.map_or(String::new(), |site| format!(" ({site})"));
+            format!("{pass:12} {:4} {detail}{at}\n", if applied { "yes" } else { "no" })
+        })
+        .collect();
     let text = |part: &Part| {
         let text = match part {
             Part::Layout => &made.layout,

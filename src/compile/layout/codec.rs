@@ -21,7 +21,7 @@ impl Layout {
         }
         let mut records = vec![Vec::<Record>::new(); self.groups.len()];
         for (id, piece) in state.live_pieces().filter(|(_, piece)| !self.kinds[piece.kind.index()].is_static()) {
-            let index = self.kinds[piece.kind.index()].groups.clone().find(|&i| self.holds(model, i, id, piece))?;
+            let index = self.group_for(model, id, piece)?;
             records[index].push(self.record(&self.groups[index], piece)?);
         }
         for (group, mut records) in self.groups.iter().zip(records).filter(|(group, _)| self.is_stored(group)) {
@@ -47,6 +47,23 @@ impl Layout {
             }
         }
         Some(words)
+    }
+
+    fn group_for(&self, model: &Model, id: PieceId, piece: &Piece) -> Option<usize> {
+        self.kinds[piece.kind.index()].groups.clone().find(|&i| self.holds(model, i, id, piece))
+    }
+
+    /// The group of a piece, and its record there, which must fit in a word.
+    pub fn record_of(&self, model: &Model, id: PieceId, piece: &Piece) -> Option<(usize, u64)> {
+        let index = self.group_for(model, id, piece)?;
+        Some((index, self.record(&self.groups[index], piece)?[0]))
+    }
+
+    /// The piece that a group's record stands for, unless a field has no value there.
+    pub fn piece_of(&self, model: &Model, group: &Group, record: u64) -> Option<Piece> {
+        let mut varying = self.kinds[group.kind.index()].fields.iter().filter(|field| field.area.is_some());
+        varying.try_fold(0, |at, field| field.format.is_value(&[record], at).then_some(at + field.format.width))?;
+        Some(self.piece(model, group.slots.start, &[record]))
     }
 
     /// Whether a piece of the group's kind belongs to it.

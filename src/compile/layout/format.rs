@@ -260,6 +260,19 @@ pub fn write_bits(words: &mut [u64], at: u32, width: u32, bits: u64) {
     }
 }
 
+/// Writes the low bits of a word over any others.
+#[inline]
+pub fn replace_bits(words: &mut [u64], at: u32, width: u32, bits: u64) {
+    let (word, shift, mask) = (at as usize / 64, at % 64, crate::ir::low_bits(width) as u64);
+    if width > 0 {
+        words[word] = words[word] & !(mask << shift) | (bits & mask) << shift;
+    }
+    if shift + width > 64 {
+        words[word + 1] = words[word + 1] & !(mask >> (64 - shift)) | (bits & mask) >> (64 - shift);
+    }
+}
+
+#[inline]
 pub fn read_bits(words: &[u64], at: u32, width: u32) -> u64 {
     let (word, shift) = (at as usize / 64, at % 64);
     if width == 0 {

@@ -83,7 +83,7 @@ impl Layout {
 
 impl Format {
     /// Whether the bits here are those of one of the type's values.
-    fn is_value(&self, words: &[u64], at: u32) -> bool {
+    pub(super) fn is_value(&self, words: &[u64], at: u32) -> bool {
         let entries = |entry: &Format, len: u32| (0..len).all(|i| entry.is_value(words, at + i * entry.width));
         match &self.form {
             _ if self.takes_any_bits() => true,

@@ -26,6 +26,20 @@ impl<'m> Lower<'m> {
         self.bind(binder.local, None);
     }
 
+    /// Runs `turn` for every member, and only then jumps to `ended`, if any turn jumped to the label that it was given.
+    pub fn every_turn(&mut self, binder: &'m Binder, over: &Val, size: Size, ended: Target, turn: Turn<'_, 'm>) {
+        let has_ended = self.accumulator(false);
+        self.turns(binder, over, None, size, &mut |this, next| {
+            this.skippable(|this, ends| {
+                turn(this, ends);
+                this.b.jump(next);
+            });
+            this.b.store(has_ended, 0, true);
+        });
+        let has_ended = self.b.load(has_ended, 0, Word::FLAG);
+        self.b.branch_on(has_ended, true, ended);
+    }
+
     /// Jumps at the first member for which the body has the wanted truth value.
     pub fn search(&mut self, binder: &'m Binder, body: &'m Expr, wanted: bool, found: Target) {
         let (size, sort) = (self.size_of(binder, Some(body)), &binder.over.sort);
@@ -35,10 +49,19 @@ impl<'m> Lower<'m> {
                 this.turns(binder, over, binder.filter.as_ref(), size, &mut |this, _| this.branch(body, wanted, found));
             };
             // The order decides only whether an error is met before the answer.
-            if !this.is_in_order(&over, sort)
+            let is_unordered = this.unordered.contains(&binder.over.span);
+            if (is_unordered || !this.is_in_order(&over, sort))
                 && !this.in_dry_run
                 && this.dry_run(|this| this.skippable(|this, found| search(this, &over, Size::LARGE, found))).1
             {
+                if is_unordered {
+                    return this.every_turn(binder, &over, size, found, &mut |this, found| {
+                        this.skippable(|this, next| {
+                            binder.filter.iter().for_each(|filter| this.branch(filter, false, next));
+                            this.branch(body, wanted, found);
+                        });
+                    });
+                }
                 over = this.in_order(over, sort);
             }
             search(this, &over, size, found);

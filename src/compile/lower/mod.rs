@@ -31,6 +31,7 @@ use super::layout::{Format, Layout};
 use super::{Code, Entry, Program, RuntimeCall};
 use crate::ir::{Area, Builder, Target, Word, header};
 use crate::model::{KindId, LocalId, Model, Routine, Type};
+use crate::source::Span;
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
 use val::Val;
@@ -40,7 +41,7 @@ const ROOM: u64 = 24_000;
 /// Once this many have been lowered, nothing more is unrolled or inlined.
 const WORK_LIMIT: u64 = 3 * ROOM;
 
-pub fn lower(program: &Program, entry: Entry, unroll: bool) -> Code {
+pub fn lower(program: &Program, entry: Entry, unroll: bool, unordered: &[Span]) -> Code {
     let layout = &program.layout;
     let mut lower = Lower {
         program,
@@ -50,6 +51,7 @@ pub fn lower(program: &Program, entry: Entry, unroll: bool) -> Code {
         entry,
         b: Builder::new(layout.image(), layout.memory.working.end()),
         unroll,
+        unordered,
         room: ROOM,
         work: 0,
         frame: Frame::default(),
@@ -77,6 +79,8 @@ struct Lower<'m> {
     entry: Entry,
     b: Builder<RuntimeCall>,
     unroll: bool,
+    /// The collections whose loops may not end before a member that raises an error.
+    unordered: &'m [Span],
     /// How many statements and expressions the current construct may unroll to.
     room: u64,
     work: u64,

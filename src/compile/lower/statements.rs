@@ -1,6 +1,7 @@
 //! Lowers statements. One that fails jumps to `fail`, and whoever set that label undoes the work.
 
 use super::bits::Spot;
+use super::loops::Size;
 use super::val::Val;
 use super::{Binding, Lower};
 use crate::ir::{Cond, Target, Word};
@@ -114,7 +115,7 @@ impl<'m> Lower<'m> {
             let over = this.range_of(binder, empty);
             // Each turn of an unrolled loop sees only what came before it, but the two cannot be told apart yet.
             this.expect(&effects);
-            this.turns(binder, &over, None, (&effects).into(), &mut |this, next| {
+            let turn = |this: &mut Self, next| {
                 if let Sort::Piece(_) = super::val::members_of(&binder.over.sort) {
                     let member = this.local(binder.local, next).word();
                     let present = this.if_alive_now(member);
@@ -122,7 +123,19 @@ impl<'m> Lower<'m> {
                 }
                 binder.filter.iter().for_each(|filter| this.branch(filter, false, next));
                 this.block(body);
-            });
+            };
+            let every_turn = |this: &mut Self, size, fail| {
+                this.every_turn(binder, &over, size, fail, &mut |this, fail| {
+                    this.failing_to(fail, |this| this.skippable(turn));
+                });
+            };
+            if this.unordered.contains(&binder.over.span)
+                && !this.in_dry_run
+                && this.dry_run(|this| this.skippable(|this, fail| every_turn(this, Size::LARGE, fail))).1
+            {
+                return every_turn(this, (&effects).into(), this.fail);
+            }
+            this.turns(binder, &over, None, (&effects).into(), &mut { turn });
         });
     }
 }

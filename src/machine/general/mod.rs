@@ -4,17 +4,20 @@
 //! while is made again, unrolled, and as native code where the processor allows. Both give the same results in the same
 //! order.
 
+mod canonical;
 mod choice_stack;
 #[cfg(any(test, fuzzing))]
 pub mod comparison;
 mod flood;
 mod lister;
 mod listing;
+mod mirror;
 #[cfg(all(target_arch = "x86_64", feature = "jit"))]
 #[allow(unsafe_code)]
 mod native;
 mod runner;
 mod runtime;
+mod scalarset;
 mod space;
 #[cfg(test)]
 mod tests;

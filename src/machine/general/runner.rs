@@ -7,6 +7,7 @@ use super::vm::Bytecode;
 use crate::compile::{Code, Entry, Program, RuntimeCall};
 use crate::ir::{Area, header};
 use crate::search::Break;
+use crate::source::Span;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
@@ -17,6 +18,7 @@ const WARM_UP: u64 = 150_000;
 pub struct Unit {
     pub program: Arc<Program>,
     entry: Entry,
+    unordered: Arc<[Span]>,
     /// Where each input goes.
     input: Area,
     short: OnceLock<Arc<Executable>>,
@@ -38,9 +40,9 @@ enum Engine {
 }
 
 impl Unit {
-    pub fn new(program: &Arc<Program>, entry: Entry) -> Arc<Unit> {
+    pub fn new(program: &Arc<Program>, entry: Entry, unordered: Arc<[Span]>) -> Arc<Unit> {
         let (short, fast, steps) = Default::default();
-        Arc::new(Unit { program: program.clone(), entry, input: program.input(entry), short, fast, steps })
+        Arc::new(Unit { program: program.clone(), entry, unordered, input: program.input(entry), short, fast, steps })
     }
 
     /// Goes straight to the fast code.
@@ -52,7 +54,7 @@ impl Unit {
     fn executable(&self) -> Arc<Executable> {
         let fast = self.steps.load(Relaxed) >= WARM_UP;
         let make = || {
-            let mut code = self.program.code(self.entry, fast);
+            let mut code = self.program.code(self.entry, fast, &self.unordered);
             let engine = self.native(&mut code, fast).unwrap_or_else(|| Engine::Virtual(Bytecode::new(&code)));
             let is_final = fast || !self.program.has_fast_code();
             Arc::new(Executable { engine, image: code.image, runtime_calls: code.runtime_calls.into(), is_final })

@@ -1,15 +1,17 @@
 //! A program as a machine.
 
+use super::canonical::Canonical;
 use super::flood::Flood;
 use super::lister::MoveLister;
 use super::runner::{Runner, Unit};
-use crate::compile::{Entry, Program, layout::Encoding};
-use crate::machine::{Field, GeneralCode, Lister, Machine};
-use crate::model::{Cost, MetricId, MoveId, State};
+use crate::compile::{Entry, Program, layout::Encoding, layout::rename};
+use crate::machine::{Field, GeneralCode, Guide, Lister, Machine, Moves};
+use crate::model::{Cost, MetricId, MoveId, State, twins};
 use crate::passes::Verdict;
 use crate::reference::find_endless_repeat;
 use crate::search::{Break, Budget, Expander, Facts, Fault, Space, Successors};
 use crate::source::Problem;
+use std::cell::LazyCell;
 use std::sync::Arc;
 
 /// Any level, in one metric or in none. Clones share their code.
@@ -24,16 +26,35 @@ pub struct General {
     goal: Arc<Unit>,
     estimate: Arc<Unit>,
     reversible: bool,
+    canonical: Option<Arc<Canonical>>,
 }
+
+/// On a path with more attempts at a move than this in all, compiled code finds the moves sooner than the reference.
+const GUIDED_FROM: u64 = 1 << 13;
 
 impl General {
     pub fn new(program: Arc<Program>, metric: Option<MetricId>) -> General {
-        let (unit, searched) = (|entry| Unit::new(&program, entry), metric.unwrap_or(MetricId(0)));
+        General::with(program, metric, None)
+    }
+
+    fn with(program: Arc<Program>, metric: Option<MetricId>, canonical: Option<Arc<Canonical>>) -> General {
+        let unordered = canonical.as_ref().map(|it| it.unordered.clone()).unwrap_or_default();
+        let (unit, searched) = (|entry| Unit::new(&program, entry, unordered.clone()), metric.unwrap_or(MetricId(0)));
         let with_runs = metric.and_then(|metric| program.runs(metric).last()).map_or(0, |id| id.0 + 1);
         let runs = (0..with_runs).map(|id| unit(Entry::Run(searched, MoveId(id)))).collect();
         let [successors, moves, goal, estimate] =
             [Entry::Successors(searched), Entry::Moves(metric), Entry::Goal, Entry::Estimate].map(unit);
-        General { program, metric, successors, runs, moves, goal, estimate, reversible: false }
+        General { program, metric, successors, runs, moves, goal, estimate, reversible: false, canonical }
+    }
+
+    /// The symmetries that merge any states.
+    fn merging(&self) -> Option<&Canonical> {
+        self.canonical.as_deref().filter(|canonical| canonical.order() > 1)
+    }
+
+    fn settled(&self, mut state: Vec<u64>) -> Vec<u64> {
+        self.merging().inspect(|canonical| canonical.settle(&mut state));
+        state
     }
 
     #[cfg(any(test, fuzzing))]
@@ -66,12 +87,47 @@ impl GeneralCode for General {
         Arc::new(General { reversible: true, ..self.clone() })
     }
 
+    fn merged(&self, keeps_goal: bool) -> Arc<dyn GeneralCode> {
+        let canonical = Some(Arc::new(Canonical::new(&self.program, self.metric(), keeps_goal)));
+        let merged = General { canonical: canonical.clone(), ..self.clone() };
+        // Code that needs no change is shared, with whatever has been compiled of it.
+        match merged.merging().is_some_and(|it| !it.unordered.is_empty()) {
+            true => Arc::new(General::with(self.program.clone(), self.metric, canonical)),
+            false => Arc::new(merged),
+        }
+    }
+
+    fn images(&self) -> u64 {
+        self.merging().map_or(1, Canonical::order)
+    }
+
+    fn guide(&self, steps: usize) -> Option<Guide<'_>> {
+        let counts =
+            self.program.plan().params.iter().map(|all| all.iter().map(|it| it.count).fold(1, u64::saturating_mul));
+        if counts.fold(0, u64::saturating_add).saturating_mul(steps as u64) < GUIDED_FROM || !self.runs.is_empty() {
+            return None;
+        }
+        let (mut lister, mut moves) = (self.lister(None), Moves::default());
+        Some(Box::new(move |state, target| {
+            let words = self.program.encode(state);
+            lister.list(&words, None, &mut moves).ok()?;
+            self.merging().inspect(|canonical| canonical.settle(&mut moves.states));
+            let leading = moves.ways.iter().enumerate().filter(|(_, way)| moves.state(way.ends.start) == target);
+            let mut label = lister.label(leading.min_by_key(|(_, way)| way.cost)?.0);
+            let twins = LazyCell::new(|| twins(&self.decode(&words), state));
+            for value in label.args.iter_mut().chain(&mut label.choices) {
+                *value = rename(value, &|piece| twins.get(piece.index()).copied().into());
+            }
+            Some(label)
+        }))
+    }
+
     fn is_too_narrow(&self) -> bool {
         self.program.is_too_narrow()
     }
 
     fn verdicts(&self) -> Vec<Verdict> {
-        self.program.verdicts()
+        self.program.verdicts().into_iter().chain(self.canonical.iter().flat_map(|it| it.verdicts.clone())).collect()
     }
 
     fn warnings(&self) -> Vec<Problem> {
@@ -85,7 +141,7 @@ impl Space for General {
     }
 
     fn start(&self) -> Vec<u64> {
-        self.program.encode(&self.program.plan().base)
+        self.encode(&self.program.plan().base)
     }
 
     fn expander(&self) -> Box<dyn Expander + '_> {
@@ -98,6 +154,7 @@ impl Space for General {
             flood: (!self.runs.is_empty()).then(|| Flood::new(&self.runs, words, record_len)),
             goal: Runner::new(&self.goal),
             estimate: Runner::new(&self.estimate),
+            canonical: self.merging(),
         })
     }
 
@@ -118,7 +175,7 @@ impl Space for General {
 
 impl Machine for General {
     fn encode(&self, state: &State) -> Vec<u64> {
-        self.program.encode(state)
+        self.settled(self.program.encode(state))
     }
 
     fn fields(&self) -> Vec<Field> {
@@ -147,7 +204,7 @@ impl Machine for General {
     }
 }
 
-struct Worker {
+struct Worker<'a> {
     words: usize,
     record_len: usize,
     unit_cost: bool,
@@ -155,9 +212,10 @@ struct Worker {
     flood: Option<Flood>,
     goal: Runner,
     estimate: Runner,
+    canonical: Option<&'a Canonical>,
 }
 
-impl Worker {
+impl Worker<'_> {
     /// Takes the records that the code has emitted apart, and follows their runs.
     fn split_records(&mut self, batch: &[u64], out: &mut Successors) -> Result<(), Break> {
         let (words, unit_cost, mut done) = (self.words, self.unit_cost, 0);
@@ -182,7 +240,7 @@ impl Worker {
     }
 }
 
-impl Expander for Worker {
+impl Expander for Worker<'_> {
     fn expand(&mut self, batch: &[u64], out: &mut Successors) -> Result<(), Fault> {
         self.try_expand(batch, out).map_err(fault)
     }
@@ -195,6 +253,10 @@ impl Expander for Worker {
         self.try_bound(batch, out).map_err(fault)
     }
 
+    fn positions(&mut self, batch: &[u64]) -> Option<u64> {
+        self.canonical.map(|canonical| canonical.positions(batch))
+    }
+
     fn watch(&mut self, budget: Option<&Budget>) {
         self.flood.iter_mut().for_each(|flood| flood.watch(budget));
         for runner in [&mut self.successors, &mut self.goal, &mut self.estimate] {
@@ -204,6 +266,7 @@ impl Expander for Worker {
 
     fn try_expand(&mut self, batch: &[u64], out: &mut Successors) -> Result<(), Break> {
         let (runner, words) = (&mut self.successors, self.words as u32);
+        let first = out.states.len();
         let ended = if self.record_len == self.words {
             // Records that are bare states go straight to the caller's buffer.
             std::mem::swap(&mut runner.runtime.output, &mut out.states);
@@ -220,7 +283,9 @@ impl Expander for Worker {
             let count = out.ends.last().map_or(0, |&end| end as usize);
             out.states.truncate(count * self.words);
             out.costs.truncate(count);
-        })
+        })?;
+        self.canonical.inspect(|canonical| canonical.settle(&mut out.states[first..]));
+        Ok(())
     }
 
     fn try_find_goal(&mut self, batch: &[u64]) -> Result<Option<usize>, Break> {

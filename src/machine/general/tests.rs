@@ -279,6 +279,6 @@ fn defs_that_double_at_each_level_make_little_code() {
         "var n: 0..9\ndef f0(k: 0..9) = k * n\n{}move go(k: 0..9) {{ n = f16(k) % 10 }}",
         defs.collect::<String>()
     );
-    let code = space(&text).0.code(Entry::Successors(MetricId(0)), true);
+    let code = space(&text).0.code(Entry::Successors(MetricId(0)), true, &[]);
     assert!((100..40_000).contains(&code.instrs.len()), "{}", code.instrs.len());
 }

@@ -5,7 +5,7 @@ use super::layout::StandsFor;
 use crate::machine::{Field, Machine};
 use crate::model::{CellId, Label, MetricId, Model, PieceId, State, Type, Value};
 use crate::search::{Expander, Facts, Space};
-use crate::task::{COVERED, ClassId, Declined, EMPTY, Meaning, Origin, Task, Variable, ground};
+use crate::task::{COVERED, ClassId, EMPTY, Meaning, Obstacle, Origin, Task, Variable, ground};
 use std::sync::Arc;
 
 /// A level's ground rules, and what they were found from.
@@ -17,7 +17,7 @@ pub struct Grounding<'m> {
 }
 
 impl<'m> Grounding<'m> {
-    pub fn new(model: &'m Model, start: &State, metric: MetricId, work: u64) -> Result<Self, Declined> {
+    pub fn new(model: &'m Model, start: &State, metric: MetricId, work: u64) -> Result<Self, Obstacle> {
         Ok(Grounding { model, start: start.clone(), task: ground(model, start, metric, work)? })
     }
 }

@@ -7,6 +7,7 @@ use super::runs::{Flood, Runs};
 use super::short_runs::Trail;
 use crate::machine::cpu::bits;
 use crate::machine::cpu::vectorised;
+use crate::machine::images::Images;
 use crate::search::{Expander, Fault, Successors};
 
 /// States are taken this many at a time, so that the scratch memory stays in the first-level cache.
@@ -75,6 +76,8 @@ impl<'a> RuleExpander<'a> {
         }
         if let Some(images) = &machine.images {
             images.to_least(&mut out.states[begin..]);
+        } else if let Some(images) = &machine.wide_images {
+            out.states[begin..].chunks_exact_mut(words).for_each(|state| images.to_least(state, |_| {}));
         }
         Ok(())
     }
@@ -248,6 +251,8 @@ impl Expander for RuleExpander<'_> {
     }
 
     fn positions(&mut self, batch: &[u64]) -> Option<u64> {
-        self.machine.images.as_ref().map(|images| images.positions(batch))
+        let RuleMachine { images, wide_images, layout, .. } = self.machine;
+        let wide = |images: &Images| batch.chunks_exact(layout.words).map(|state| images.count(state, |_| {})).sum();
+        images.as_ref().map(|images| images.positions(batch)).or_else(|| wide_images.as_ref().map(wide))
     }
 }

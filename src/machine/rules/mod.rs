@@ -22,6 +22,7 @@ mod symmetry;
 pub use codec::{Grounded, Grounding};
 pub use coordinates::Coordinates;
 
+use crate::machine::images::{Images, MAX_WORDS};
 use crate::passes::{Pass, Passes, Verdict};
 use crate::search::{Expander, Facts, Space};
 use crate::task::{Formula, IRREVERSIBLE, REVERSIBLE, Task, Test, VariableId, tested};
@@ -55,6 +56,8 @@ pub struct RuleMachine {
     start: Vec<u64>,
     region: Option<Region>,
     images: Option<Canonicaliser>,
+    /// Takes the place of `images` for states of several words.
+    wide_images: Option<Images>,
     /// Whether the images of a reachable state are reachable, at the same cost.
     keeps_start: bool,
     ranking: Option<Ranking>,
@@ -101,6 +104,7 @@ impl RuleMachine {
             start: layout.pack(&task.start),
             region: None,
             images: None,
+            wide_images: None,
             keeps_start: true,
             ranking: None,
             verdicts: Vec::new(),
@@ -135,9 +139,12 @@ impl RuleMachine {
 
     fn merge_images(&mut self, of: &Grounding, passes: Passes, kept: Kept) {
         let (layout, ops) = (&self.layout, &self.ops);
+        if (2..=MAX_WORDS).contains(&layout.words) && self.region.is_none() && passes.allows(Pass::Symmetry) {
+            return self.merge_wide_images(of, passes, kept);
+        }
         let images = passes.run(Pass::Symmetry, || {
             if layout.words > 1 || self.region.is_some() {
-                return Err("it needs one-word states with no regions of free moves");
+                return Err("it needs states of a few words, with no regions of free moves");
             }
             let group = symmetry::group(layout, ops, kept, proposals::proposals(of.model, &of.task, layout));
             self.keeps_start = group.iter().all(|it| it.keeps(layout, Kept::Start(&self.start)));
@@ -149,6 +156,24 @@ impl RuleMachine {
         self.verdicts
             .push(Verdict::of(Pass::Symmetry, &images, |it| format!("a state stands for up to {} images", it.order())));
         self.images = images.ok();
+    }
+
+    /// Images of a wide state take longer, so only those are used that keep the start too, and so are sure to be met.
+    fn merge_wide_images(&mut self, of: &Grounding, passes: Passes, kept: Kept) {
+        let (layout, start) = (&self.layout, Kept::Start(&self.start));
+        let images = passes.run(Pass::Mirrors, || {
+            let proposals = proposals::proposals(of.model, &of.task, layout).filter(|it| it.keeps(layout, start));
+            let mut images = Images::default();
+            symmetry::group(layout, &self.ops, kept, proposals)[1..]
+                .iter()
+                .for_each(|it| images.add(layout.words, it.carried(layout)));
+            (images.order() > 1)
+                .then_some(images)
+                .ok_or("no turn, mirror or swap keeps the rules, the start and any goal")
+        });
+        let describe = |it: &Images| format!("a state stands for up to {} images", it.order());
+        self.verdicts.extend([Pass::Symmetry, Pass::Mirrors].map(|pass| Verdict::of(pass, &images, describe)));
+        self.wide_images = images.ok();
     }
 
     /// Looks for layers, reversibility and ranks, which let a large search store less. Merge any images first.
@@ -206,6 +231,7 @@ impl RuleMachine {
         if let Some(images) = &self.images {
             images.to_least(state);
         }
+        self.wide_images.iter().for_each(|images| images.to_least(state, |_| {}));
     }
 }
 

@@ -165,11 +165,7 @@ impl Renamer<'_> {
         Some(match (value, &self.renaming) {
             (Value::Set(_), _) => Value::set(members()?),
             (Value::List(_), _) => Value::list(members()?),
-            (Value::Cell(cell), _) => Value::Cell(self.cell(*cell)),
-            (Value::Offset(by), Renaming::Board(map)) => Value::Offset(map.offset(*by)),
-            (Value::Dir(dir), Renaming::Board(map)) => {
-                Value::Dir(board.dirs().find(|&it| board.dir_offset(it) == map.offset(board.dir_offset(*dir)))?)
-            }
+            (_, Renaming::Board(map)) => map.scalar(board, value),
             (&Value::Enum(id, member), &Renaming::Members(of, a, b)) if id == of => {
                 Value::Enum(id, swapped(member, a, b))
             }

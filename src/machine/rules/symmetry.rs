@@ -1,8 +1,9 @@
 //! Symmetry reduction: proves which proposed maps of the state take the rules onto themselves.
 
 use super::canonical::MAX_IMAGES;
-use super::layout::Layout;
+use super::layout::{Field, Layout};
 use super::ops::Op;
+use crate::machine::images::Carried;
 use crate::model::extend_group;
 use crate::task::{Effect, Formula, Test, ValueSet, VariableId, members, set_of};
 use rustc_hash::FxHashMap;
@@ -75,6 +76,16 @@ impl Symmetry {
         codes.get(code).map_or(0, |&image| layout.field(*to).placed(image))
     }
 
+    /// Where each field goes, in a state of any width.
+    pub fn carried(&self, layout: &Layout) -> Vec<Carried> {
+        let at = |field: &Field| field.word as u32 * 64 + field.shift;
+        let carried = |(from, (to, codes)): (&Field, &(VariableId, Codes))| {
+            let codes = codes.iter().map(|&code| code.into()).collect();
+            Carried { from: at(from), to: at(layout.field(*to)), width: from.bits, codes }
+        };
+        layout.fields.iter().zip(&self.0).map(carried).collect()
+    }
+
     fn set(&self, field: VariableId, values: ValueSet) -> ValueSet {
         set_of(members(values).map(|code| self.0[field.index()].1[usize::from(code)]))
     }
@@ -96,9 +107,10 @@ impl Symmetry {
     pub fn keeps(&self, layout: &Layout, kept: Kept) -> bool {
         match kept {
             Kept::Start(state) => {
-                let images =
-                    layout.fields.iter().enumerate().map(|(at, it)| self.placed(layout, at, it.get(state).into()));
-                images.fold(0, |image, bits| image | bits) == state[0]
+                let mut fields = layout.fields.iter().zip(&self.0);
+                fields.all(|(from, (to, codes))| {
+                    codes.get(usize::from(from.get(state))) == Some(&layout.field(*to).get(state))
+                })
             }
             Kept::Goal(goal) => {
                 goal.substituted(&|test| Formula::Test(self.test(test))).normal(&|it| layout.field(it).domain) == *goal

@@ -12,7 +12,7 @@ fn verdict(text: &str, pass: Pass) -> Result<String, String> {
     let model = testing::model(text);
     assert_eq!(check_level(&model, 3000, &switches()), Ok(Some(true)));
     let verdicts = describe(&model, &Options::default()).unwrap().verdicts;
-    verdicts.into_iter().find(|verdict| verdict.pass == pass).unwrap().result
+    verdicts.into_iter().find(|verdict| verdict.pass == pass).unwrap().result.map_err(|why| why.text)
 }
 
 #[track_caller]
@@ -144,7 +144,7 @@ fn rules_too_many_to_run_still_prove_that_moves_can_be_undone() {
         let mut options = Options::default();
         let verdicts = describe(&model, &options).unwrap().verdicts;
         let result = |pass| &verdicts.iter().find(|verdict| verdict.pass == pass).unwrap().result;
-        assert!(result(Pass::Ground).as_ref().unwrap_err().contains("general code is faster"));
+        assert!(result(Pass::Ground).as_ref().unwrap_err().text.contains("general code is faster"));
         assert_eq!(result(Pass::Layers).is_ok(), is_reversible);
 
         options.search.budget.expansions = Some(6000);

@@ -139,6 +139,7 @@ impl Grounder<'_> {
             case.tests.retain(|known| known.variable != test.variable);
             case.tests.push(test);
         }
+        *self.forks.entry(self.at).or_default() += 1;
         self.spend(case.tests.len() + 4)?;
         self.agenda.add(case, &self.world);
         Ok(())

@@ -78,6 +78,7 @@ impl Grounder<'_> {
     fn arguments(&mut self, id: MoveId, found: &mut Found) -> Step<SmallVec<[Value; 3]>> {
         let routine = &self.model.moves[id.index()];
         let mut args = SmallVec::new();
+        self.at = routine.span;
         for (param, domain) in routine.locals.iter().zip(&mut found.domains[id.index()]) {
             args.push(match (&param.ty, domain) {
                 (Some(Type::Piece(kind)), _) => self.pick_piece(*kind)?,

@@ -9,6 +9,7 @@ use std::rc::Rc;
 
 impl Grounder<'_> {
     pub(super) fn eval(&mut self, expr: &Expr) -> Step<Symbol> {
+        self.at = expr.span;
         self.spend(1)?;
         let symbol = match &expr.kind {
             ExprKind::Const(value) => value.clone().into(),

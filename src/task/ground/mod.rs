@@ -17,27 +17,27 @@ mod world;
 use super::merge::merge_rules;
 use super::{MAX_VALUES, Task};
 use crate::model::{MetricId, Model, MoveId, State};
+use crate::source::Span;
 use cases::{Agenda, Case, Knowledge};
 use emit::Found;
 use pieces::Held;
+use rustc_hash::FxHashMap;
 use std::fmt;
 use symbol::Symbol;
 use world::World;
 
 /// The rules of a level without chance that begins at `start`, if they can be found within `work` steps.
-pub fn ground(model: &Model, start: &State, metric: MetricId, work: u64) -> Result<Task, Declined> {
-    let mut grounder = Grounder::new(model, World::new(model, start)?, metric, work);
-    loop {
-        let found = grounder.find_rules()?;
-        if !grounder.world.is_outdated() {
-            let goal = grounder.goal()?;
-            let mut task = found.into_task(grounder.world, goal);
-            merge_rules(&mut task);
-            return Ok(task);
-        }
-        grounder.world.lay_out(model, start)?;
-    }
+pub fn ground(model: &Model, start: &State, metric: MetricId, work: u64) -> Result<Task, Obstacle> {
+    let mut grounder = Grounder::new(model, World::new(model, start).map_err(|why| (why, None))?, metric, work);
+    grounder.task(start).map_err(|why| {
+        let most_forks = grounder.forks.iter().max_by_key(|&(span, forks)| (forks, span)).map(|(span, _)| *span);
+        let at = most_forks.filter(|_| why == Declined::TooMuchWork).unwrap_or(grounder.at);
+        (why, Some(at))
+    })
 }
+
+/// Why a level has no ground rules, and the code that is to blame, if any is.
+pub type Obstacle = (Declined, Option<Span>);
 
 /// Why a level has no ground rules.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -110,6 +110,9 @@ struct Grounder<'a> {
     choices: Vec<crate::model::Value>,
     /// How many enclosing blocks would go on after a failure. With none, a failing case is not worth running.
     catchers: u32,
+    /// The code that is running, and how many cases each piece of code has split off.
+    at: Span,
+    forks: FxHashMap<Span, u32>,
 }
 
 impl<'a> Grounder<'a> {
@@ -129,6 +132,21 @@ impl<'a> Grounder<'a> {
             frame: 0,
             choices: Vec::new(),
             catchers: 0,
+            at: Span::default(),
+            forks: FxHashMap::default(),
+        }
+    }
+
+    fn task(&mut self, start: &State) -> Result<Task, Declined> {
+        loop {
+            let found = self.find_rules()?;
+            if !self.world.is_outdated() {
+                let goal = self.goal()?;
+                let mut task = found.into_task(std::mem::take(&mut self.world), goal);
+                merge_rules(&mut task);
+                return Ok(task);
+            }
+            self.world.lay_out(self.model, start)?;
         }
     }
 

@@ -26,6 +26,7 @@ impl Grounder<'_> {
     /// Runs a block of the routine, and gives what it returns, if it does.
     pub(super) fn run(&mut self, routine: &Routine, block: &[Stmt]) -> Step<Option<Symbol>> {
         for stmt in block {
+            self.at = stmt.span;
             if let Some(result) = self.statement(routine, &stmt.kind)? {
                 return Ok(Some(result));
             }
