@@ -25,6 +25,8 @@ passes! {
     Relevance = "relevance",
     /// What moves the same way whatever the player does becomes one counter.
     Clock = "clock",
+    /// General code starts with no more room for pieces than the start needs.
+    Narrow = "narrow",
     /// General code is specialised to its parameters, and its short loops are unrolled.
     Unroll = "unroll",
     /// General code runs as native code.

@@ -25,7 +25,7 @@ pub type Code = ir::Code<RuntimeCall>;
 /// Compiles a level. If its `start` is in error, so is every run of the program; the reference has the message.
 /// Each of the `widenings` makes guessed capacities four times as large.
 pub fn compile(model: &Model, passes: Passes, widenings: u32) -> Arc<Program> {
-    Arc::new(Program::new(model.clone(), passes, 2 * widenings))
+    Arc::new(Program::new(model.clone(), passes, widenings))
 }
 
 /// A compiled level, shared by all threads.
@@ -53,7 +53,7 @@ pub enum Entry {
 }
 
 impl Program {
-    fn new(model: Model, passes: Passes, widening: u32) -> Program {
+    fn new(model: Model, passes: Passes, widenings: u32) -> Program {
         let analysis = EffectAnalysis::new(&model);
         // What a random `start` does is part of the state. Any other has run by the time that static data is taken.
         let random_start = model.start.as_ref().filter(|&start| analysis.routines([start]).draws);
@@ -65,7 +65,8 @@ impl Program {
         };
         let start_fails = base.is_none();
         let rules = analysis.routines(model.moves.iter().chain(&model.after).chain(random_start));
-        let layout = Layout::new(&model, base.unwrap_or_else(|| model.laid_out.clone()), &rules, widening);
+        let base = base.unwrap_or_else(|| model.laid_out.clone());
+        let layout = Layout::new(&model, base, &rules, widenings, passes.allows(Pass::Narrow));
         let (too_narrow, endless) = Default::default();
         Program { model, passes, layout, analysis, start_fails, too_narrow, endless }
     }
@@ -182,7 +183,12 @@ impl Program {
             true => Ok("code that has run for a while becomes x86-64 code"),
             false => Err("it needs an x86-64 processor with BMI2"),
         };
+        let narrow = match self.layout.narrows {
+            true => Ok("pieces that come and go get room for as many as at the start, until they need more"),
+            false => Err("no kind of piece is both added and removed"),
+        };
         vec![
+            verdict(Pass::Narrow, narrow),
             verdict(Pass::Unroll, Ok("calls are inlined, and parameters and short loops unrolled")),
             verdict(Pass::Native, native),
         ]

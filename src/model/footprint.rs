@@ -29,29 +29,31 @@ pub struct Footprint {
 
 impl Footprint {
     pub fn of<'a>(model: &Model, nodes: impl IntoIterator<Item = Node<'a>>) -> Footprint {
-        let (mut found, mut bound) = (Footprint::default(), SmallVec::<[LocalId; 8]>::new());
-        for node in nodes {
-            node.any(&mut |node| {
-                found.add(model, node);
-                match node {
-                    Node::Expr(Expr { kind: ExprKind::Local(local), .. })
-                    | Node::Place(Place { root: Root::Local(local), .. }) => note(&mut found.locals, *local),
-                    Node::Expr(Expr { kind: ExprKind::Fold(_, binder, _), .. }) => bound.push(binder.local),
-                    Node::Stmt(Stmt { kind: StmtKind::Let(local, _), .. }) => bound.push(*local),
-                    Node::Stmt(Stmt { kind: StmtKind::For(binder, _) | StmtKind::Choose(binder), .. }) => {
-                        bound.push(binder.local);
-                    }
-                    _ => {}
-                }
-                false
-            });
-        }
-        found.locals.retain(|local| !bound.contains(local));
+        let nodes: SmallVec<[Node; 8]> = nodes.into_iter().collect();
+        let mut found = Footprint { locals: Footprint::locals_of(nodes.iter().copied()), ..Footprint::default() };
+        nodes.iter().for_each(|node| node.walk(&mut |node| found.add(model, node)));
         let mut done = 0;
         while let Some(&function) = found.called.get(done) {
             model.functions[function.index()].walk(&mut |node| found.add(model, node));
             done += 1;
         }
+        found
+    }
+
+    /// Only the [`locals`](Footprint::locals).
+    pub fn locals_of<'a>(nodes: impl IntoIterator<Item = Node<'a>>) -> SmallVec<[LocalId; 8]> {
+        let (mut found, mut bound) = (SmallVec::new(), SmallVec::<[LocalId; 8]>::new());
+        for node in nodes {
+            node.walk(&mut |node| match node {
+                Node::Expr(Expr { kind: ExprKind::Local(local), .. })
+                | Node::Place(Place { root: Root::Local(local), .. }) => note(&mut found, *local),
+                Node::Expr(Expr { kind: ExprKind::Fold(_, binder, _), .. }) => bound.push(binder.local),
+                Node::Stmt(Stmt { kind: StmtKind::Let(local, _), .. }) => bound.push(*local),
+                Node::Stmt(Stmt { kind: StmtKind::For(it, _) | StmtKind::Choose(it), .. }) => bound.push(it.local),
+                _ => {}
+            });
+        }
+        found.retain(|local| !bound.contains(local));
         found
     }
 

@@ -145,6 +145,12 @@ impl<'a> Node<'a> {
     pub fn any(self, test: &mut dyn FnMut(Node<'a>) -> bool) -> bool {
         test(self) || self.any_child(&mut |child| child.any(test))
     }
+
+    /// Calls `visit` with this part, and with each at any depth inside it.
+    pub fn walk(self, visit: &mut dyn FnMut(Node<'a>)) {
+        visit(self);
+        self.children(&mut |child| child.walk(visit));
+    }
 }
 
 impl Routine {
@@ -164,10 +170,7 @@ impl Routine {
 
     /// Calls `visit` with every part of its body.
     pub fn walk<'a>(&'a self, visit: &mut dyn FnMut(Node<'a>)) {
-        self.any(&mut |node| {
-            visit(node);
-            false
-        });
+        self.nodes().for_each(|node| node.walk(visit));
     }
 }
 

@@ -51,7 +51,7 @@ pub fn describe(level: &dyn Level, options: &Options) -> Result<Description, Err
         if verdicts.iter().all(|verdict| verdict.pass != pass) {
             let why = match (pass, &engine) {
                 (Pass::Tabulate, _) => "it is for games of chance",
-                (Pass::Unroll | Pass::Native, _) => "ground rules need no general code",
+                (Pass::Narrow | Pass::Unroll | Pass::Native, _) => "ground rules need no general code",
                 (Pass::Scalarsets | Pass::Mirrors, _) => "`symmetry` serves these ground rules",
                 _ => NEEDS_RULES,
             };

@@ -129,6 +129,8 @@ fn witness(pass: Pass) -> (&'static str, &'static [Pass], Algorithm) {
         after { deep = [deep[(k + 7) % 30] for k in 0..29] }\nlose deep[at]";
     const MIRRORED: &str = "piece Box\nlegend { 'b' = Box }\nmove slide(b: Box, d: Dir) { step(b, d) }
         goal all b in Box: b.cell.y == 2\nmap \"\"\"\nb.b\n...\n...\n\"\"\"";
+    const SPLITTING: &str = "piece Blob ghost\nlegend { 'o' = Blob }\ngoal len(Blob) == 4\nmap \"\"\"\n...o...\n\"\"\"
+        move split(b: Blob) { let c = b.cell; remove(b); add(Blob, c + left); add(Blob, c + right) }";
     match pass {
         Pass::Unroll | Pass::Native => (TILES, &[Pass::Ground], Algorithm::Bfs),
         Pass::Ground | Pass::Rank | Pass::Layers => (TILES, &[Pass::Coordinates], Algorithm::Bfs),
@@ -138,6 +140,7 @@ fn witness(pass: Pass) -> (&'static str, &'static [Pass], Algorithm) {
             &[],
             Algorithm::Bfs,
         ),
+        Pass::Narrow => (SPLITTING, &[], Algorithm::Bfs),
         Pass::Clock => (TIDES, &[], Algorithm::Bfs),
         Pass::Scalarsets => ("use \"hanoi\"\ndisks = 4\npegs = 5", &[Pass::Ground], Algorithm::Bfs),
         Pass::Mirrors => (MIRRORED, &[Pass::Ground], Algorithm::Bfs),

@@ -105,6 +105,10 @@ impl Format {
                 }
             }
         };
+        Format::of(form, ty.sort())
+    }
+
+    pub fn of(form: Form, sort: Sort) -> Arc<Format> {
         let power = |base: u64, exponent: u64| base.saturating_pow(exponent.min(64) as u32);
         let (count, width) = match &form {
             Form::Scalar(domain) => {
@@ -124,7 +128,7 @@ impl Format {
             Form::Optional(inner) => (inner.count.saturating_add(1), u64::from(inner.width) + 1),
         };
         let width = u32::try_from(width).unwrap_or(u32::MAX);
-        Arc::new(Format { width, count, sort: ty.sort(), form, values: OnceLock::new() })
+        Arc::new(Format { width, count, sort, form, values: OnceLock::new() })
     }
 
     pub fn words(&self) -> u32 {

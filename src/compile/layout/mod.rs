@@ -46,6 +46,8 @@ pub struct Layout {
     /// A bit for each cell under a solid piece that never changes.
     pub static_solids: Vec<u64>,
     pub memory: Memory,
+    /// Whether the first guess at some capacity was the number of pieces at the start.
+    pub narrows: bool,
 }
 
 /// The areas of memory. An output record is a prefix of `packed`, `cost` and `after`, which lie in that order.
@@ -75,8 +77,10 @@ pub struct Memory {
 
 impl Layout {
     /// `rules` is all the code that can change the base state.
-    pub fn new(model: &Model, base: State, rules: &Effects, widening: u32) -> Layout {
-        let (kinds, groups) = pieces::census(model, &base, rules, widening);
+    pub fn new(model: &Model, base: State, rules: &Effects, widenings: u32, may_narrow: bool) -> Layout {
+        let narrows =
+            may_narrow && (0..model.kinds.len() as u32).any(|id| pieces::is_replaced(rules, &base, KindId(id)));
+        let (kinds, groups) = pieces::census(model, &base, rules, widenings, narrows);
         let vars = model.vars.iter().map(|var| var.changing.then(|| (Format::new(model, &var.ty, &|_| 0..0), 0)));
         let group_of = (0..).zip(&groups).flat_map(|(i, group)| group.slots.clone().map(move |_| i)).collect();
         let mut fresh = base.pieces.len() as u32..;
@@ -102,6 +106,7 @@ impl Layout {
             padding: Vec::new(),
             static_solids,
             memory,
+            narrows,
         };
         let formats = |routine: &crate::model::Routine| {
             let types = routine.locals[..routine.params].iter().filter_map(|param| param.ty.as_ref());

@@ -141,11 +141,18 @@ pub(super) fn has_distinct_records(pieces: &Pieces) -> bool {
     pieces.starts_distinct && !pieces.effects.moves && pieces.effects.fields.is_empty()
 }
 
-/// Lists the kinds and groups of a level. Capacities that are guessed are doubled `widening` times.
-pub(super) fn census(model: &Model, base: &State, rules: &Effects, widening: u32) -> (Vec<Pieces>, Vec<Group>) {
+/// Lists the kinds and groups of a level. Each of the `widenings` makes guessed capacities four times as large.
+/// If `narrows`, the first guess for a kind that is both added and removed is that it never has more than at the start.
+pub(super) fn census(
+    model: &Model,
+    base: &State,
+    rules: &Effects,
+    widenings: u32,
+    narrows: bool,
+) -> (Vec<Pieces>, Vec<Group>) {
     let (mut kinds, mut groups) = (Vec::new(), Vec::<Group>::new());
     let cells = model.board.cells.len() as u32;
-    let mut slot = 0;
+    let (mut slot, widening) = (0, 2 * widenings.saturating_sub(narrows.into()));
     for (id, kind) in (0..).map(KindId).zip(&model.kinds) {
         let effects = rules.on(id);
         let own = || base.live_pieces().filter(|(_, piece)| piece.kind == id);
@@ -198,7 +205,10 @@ pub(super) fn census(model: &Model, base: &State, rules: &Effects, widening: u32
                 used: 0,
             };
             let mut spare = 0;
-            if grows {
+            if grows && narrows && widenings == 0 && is_replaced(rules, base, id) {
+                group.most = group.most.max(1);
+                spare = pieces.effects.adds.min(group.most.into()) as u32;
+            } else if grows {
                 group.most = capacity(&pieces, &group, cells, widening);
                 spare = (pieces.effects.adds.min(pieces.effects.removes).min(u64::from(cells) * 2) as u32) << widening;
             }
@@ -210,6 +220,12 @@ pub(super) fn census(model: &Model, base: &State, rules: &Effects, widening: u32
         kinds.push(pieces);
     }
     (kinds, groups)
+}
+
+/// Whether the rules both add and remove pieces of a kind that the level starts with.
+pub fn is_replaced(rules: &Effects, base: &State, kind: KindId) -> bool {
+    let effects = rules.on(kind);
+    effects.adds > 0 && effects.removes > 0 && base.live_pieces().any(|(_, piece)| piece.kind == kind)
 }
 
 fn is_distinct<T: Ord>(items: impl Iterator<Item = T>) -> bool {

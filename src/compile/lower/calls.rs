@@ -3,7 +3,6 @@
 use super::stored::Passed;
 use super::val::{Join, Val};
 use super::{Frame, Lower, WORK_LIMIT};
-use crate::compile::Entry;
 use crate::compile::analysis::INLINE_LIMIT;
 use crate::ir::{Area, Arg, Target, Word, header};
 use crate::model::{Body, Expr, FunctionId, Routine, Sort};
@@ -21,7 +20,20 @@ pub struct Calls {
     /// For each block def under way, where its results go, and where `none` may.
     returns: Vec<(Join, Target)>,
     /// The result of each call of a def so far, and its basic block, for reuse where that block dominates.
-    results: FxHashMap<(FunctionId, Vec<Arg>), (Val, u32)>,
+    results: FxHashMap<(FunctionId, Vec<Arg>, u32), (Val, u32)>,
+    /// Numbers the state as it is here, and counts the numbers given out. A result is good only for the same state.
+    pub version: u32,
+    versions: u32,
+}
+
+impl Calls {
+    /// Notes that the state may have changed, which it cannot inside a def.
+    pub fn note_write(&mut self) {
+        if self.returns.is_empty() {
+            self.versions += 1;
+            self.version = self.versions;
+        }
+    }
 }
 
 impl<'m> Lower<'m> {
@@ -45,10 +57,10 @@ impl<'m> Lower<'m> {
         let def = &self.model.functions[id.index()];
         let args = self.arguments(def, args, none);
         if self.is_inlined(id) {
-            // Where nothing changes the state, a second call with the same arguments has the same result.
+            // Until the state changes, a second call with the same arguments has the same result.
             let key: Option<Vec<_>> =
                 args.iter().map(|(_, val, _)| if let Val::Word(word) = val { Some(word.arg) } else { None }).collect();
-            let key = key.filter(|_| matches!(self.entry, Entry::Goal | Entry::Estimate)).map(|args| (id, args));
+            let key = key.map(|args| (id, args, self.calls.version));
             if let Some((val, block)) = key.as_ref().and_then(|key| self.calls.results.get(key))
                 && self.b.dominates(*block)
             {

@@ -5,7 +5,7 @@ use super::loops::Size;
 use super::sets::Bits;
 use super::val::{Row, Seq, Val, members_of};
 use super::{Lower, RuntimeCall};
-use crate::compile::layout::scalar_of;
+use crate::compile::layout::{scalar_of, word_of};
 use crate::ir::{Cond, Tally, Target, Word};
 use crate::model::ops::MAX_MEMBERS;
 use crate::model::{Binary, Fit, Sort, Value};
@@ -120,6 +120,7 @@ impl Lower<'_> {
             Val::Const(value) if let Some(member) = self.constant(member, member_sort) => {
                 value.members().contains(&member).into()
             }
+            Val::Const(all @ Value::Set(_)) if let Some(found) = self.in_wide_set(all, word) => found,
             Val::Const(_) | Val::Pick(..) | Val::Bits(_) if let Some(bits) = self.as_bits(val, sort) => {
                 self.bits_hold(&bits, word)
             }
@@ -145,6 +146,27 @@ impl Lower<'_> {
                 false.into()
             }),
         }
+    }
+
+    /// Whether a word is in a constant set of scalars that is too wide for two words: by its ends, and a table of gaps.
+    fn in_wide_set(&mut self, all: &Value, word: Word) -> Option<Word> {
+        let (like, members) = (self.choices_among(all).like, all.members());
+        let has_gaps = like.span() != members.len() as u64;
+        let is_scalar = members.last().is_some_and(|last| matches!(last.into(), Val::Word(_)));
+        if !is_scalar || like.nullable || like.lo >= 0 && like.hi < 128 || has_gaps && like.span() > 1 << 16 {
+            return None;
+        }
+        Some(self.word_or(false, |this, no| {
+            let word = this.b.real(word, no);
+            let word = this.b.within(word, like.lo, like.hi, no);
+            if !has_gaps {
+                return true.into();
+            }
+            let mut flags = vec![0; like.span() as usize];
+            members.iter().for_each(|member| flags[(word_of(member) - like.lo) as usize] = 1);
+            let (table, index) = (this.b.table(flags), this.b.sub(word, like.lo));
+            this.b.lookup(&table, index)
+        }))
     }
 
     /// The value, if it is known.
@@ -226,6 +248,7 @@ impl Lower<'_> {
     /// Compares the words of two real values in the language's order.
     pub fn compare(&mut self, cond: Cond, a: Word, b: Word, sort: &Sort) -> Word {
         let order = match (sort.pieces(), sort.depth()) {
+            (Some(kind), 0) => return self.compare_pieces(cond, a, b, kind),
             (Some(_), _) => self.ask_of_pieces(RuntimeCall::Rank(sort.clone()), a, b, Word::range(-1, 1)),
             (None, 0) => return self.b.is(cond, a, b),
             (None, depth) => self.b.runtime_call(RuntimeCall::Compare(depth), a, b, Word::range(-1, 1)),

@@ -4,7 +4,7 @@ use super::Lower;
 use super::bits::Spot;
 use super::val::Val;
 use crate::ir::{Cond, Target, Word};
-use crate::model::{Binary, Expr, ExprKind, Fold, LocalId, Node, Unary, Value};
+use crate::model::{Binary, Expr, ExprKind, Fold, Footprint, LocalId, Node, Unary, Value};
 
 fn is_none(expr: &Expr) -> bool {
     matches!(expr.kind, ExprKind::Const(Value::None))
@@ -18,6 +18,10 @@ impl<'m> Lower<'m> {
         }
         self.work += 1;
         match &condition.kind {
+            _ if self.hoisted(condition).is_some() => {
+                let holds = self.flag(condition);
+                self.b.branch_on(holds, when, to);
+            }
             ExprKind::Unary(Unary::Not, a) => self.branch(a, !when, to),
             ExprKind::And(..) | ExprKind::Or(..) if self.is_plain(condition) => {
                 let holds = self.flag(condition);
@@ -63,10 +67,7 @@ impl<'m> Lower<'m> {
 
     /// Tests those parts of a condition now that can be, ahead of a costly `let` that comes before it.
     pub fn hoist_guard(&mut self, local: LocalId, value: &'m Expr, mut condition: &'m Expr) {
-        fn mentions(expr: &Expr, local: LocalId) -> bool {
-            Node::Expr(expr)
-                .any(&mut |node| matches!(node, Node::Expr(Expr { kind: ExprKind::Local(id), .. }) if *id == local))
-        }
+        let mentions = |expr, local| Footprint::locals_of([Node::Expr(expr)]).contains(&local);
         while let (ExprKind::And(first, _), true) = (&condition.kind, mentions(condition, local)) {
             condition = first;
         }
@@ -92,6 +93,7 @@ impl<'m> Lower<'m> {
     pub fn flag(&mut self, condition: &'m Expr) -> Word {
         match &condition.kind {
             _ if !self.b.is_reachable() => false.into(),
+            _ if let Some(val) = self.hoisted(condition) => self.b.is(Cond::Eq, val.word(), 1),
             ExprKind::Unary(Unary::Not, a) => {
                 let holds = self.flag(a);
                 self.b.not(holds)

@@ -1,14 +1,12 @@
-//! The outermost code of each entry: the moves with their parameters, and what is done at the end of a way.
+//! The outermost code of each entry: the moves, and what is done at the end of a way.
 
 use super::bits::Spot;
-use super::loops::{Body, Size};
+use super::loops::Size;
 use super::val::{Val, members_of};
 use super::{Lower, ROOM, RuntimeCall};
 use crate::compile::Entry;
-use crate::compile::layout::{Domain, Form, Format};
 use crate::ir::{Area, Cond, Scope, Target, Word, header};
 use crate::model::{Cost, MoveId, Sort};
-use std::sync::Arc;
 
 /// A move whose arguments are known.
 struct Making<'a, 'm> {
@@ -17,6 +15,8 @@ struct Making<'a, 'm> {
     cost: &'m Cost,
     /// A word that is set once a way has been emitted.
     emitted: u32,
+    /// Where the record of the move's only way waits for its cost.
+    held: Option<Area>,
 }
 
 impl<'m> Lower<'m> {
@@ -57,94 +57,24 @@ impl<'m> Lower<'m> {
             let effects =
                 self.analysis.routines([&model.moves[id.index()]].into_iter().chain(&model.after).chain(&model.lose));
             let size = Size::from(&effects).plus(16 + 4 * self.layout.words() as u64);
-            self.each_argument(id, cost, size, &mut Vec::new(), &mut |this, args| {
-                this.make(&mut scope, id, args, cost, size)
+            let branches = effects.branches();
+            self.each_combination(id, cost, size, &mut |this, args| {
+                this.make(&mut scope, id, args, cost, size, branches)
             });
         }
         self.b.close(scope);
     }
 
-    /// Goes through the values of a move's parameters, from the first that has none yet.
-    fn each_argument(
-        &mut self,
-        id: MoveId,
-        cost: &Cost,
-        size: Size,
-        args: &mut Vec<Val>,
-        body: &mut dyn FnMut(&mut Self, &[Val]),
-    ) {
-        let formats = &self.layout.params[id.index()];
-        let Some(format) = formats.get(args.len()) else { return body(self, args) };
-        let keyed = if let (Entry::Run(..), Cost::OncePer(keyed)) = (self.entry, cost) { &keyed[..] } else { &[] };
-        let later = (args.len() + 1..formats.len()).filter(|i| !keyed.contains(i)).map(|i| formats[i].count);
-        let (whole, position) = (later.fold(size, Size::around), keyed.iter().position(|&i| i == args.len()));
-        let mut next = |this: &mut Self, arg: Val| {
-            args.push(arg);
-            this.each_argument(id, cost, size, args, body);
-            args.pop();
-        };
-        let Some(position) = position else { return self.each_value(format, whole, &mut next) };
-        let spot = Spot::shared(self.layout.memory.before, 64 + self.layout.key_width(id.index(), &keyed[..position]));
-        let arg = self.val_or(Val::NONE, &format.sort, |this, none| this.load(&spot, format, none));
-        match (&format.sort, arg) {
-            // Code for one group knows the piece's outline, and packs that group alone.
-            (&Sort::Piece(kind), Val::Word(piece))
-                if !piece.nullable && self.affords(self.groups_of(kind).len() as u64, whole) =>
-            {
-                self.by_group(piece, &mut |this, _, piece| next(this, piece.into()));
-            }
-            (_, arg) => next(self, arg),
-        }
-    }
-
-    fn each_value(&mut self, format: &Arc<Format>, size: Size, body: Body<'_, 'm, Val>) {
-        let is_plain = |member: &Format| matches!(member.form, Form::Scalar(Domain { optional: false, .. }));
-        match (&format.form, format.sort.pieces()) {
-            (_, Some(kind)) if is_plain(format) => {
-                self.each_piece(kind, size, &mut |this, piece| body(this, piece.into()))
-            }
-            (Form::Set(member), Some(kind)) if is_plain(member) && format.width > 12 => {
-                self.each_subset(kind, &format.sort, body)
-            }
-            (_, pieces) => self.count_up((format.count.min(i64::MAX as u64) as i64).into(), size, &mut |this, i| {
-                let val = this.val_or(Val::NONE, &format.sort, |this, none| match format.form {
-                    Form::Set(_) => this.load(&Spot::word(i), format, none),
-                    _ => this.nth(format, i, none),
-                });
-                this.skippable(|this, absent| {
-                    if pieces.is_some() {
-                        this.each_held(&val, &format.sort, &mut |this, piece| {
-                            let present = this.if_alive(piece);
-                            this.b.real(present, absent);
-                        });
-                    }
-                    body(this, val);
-                });
-            }),
-        }
-    }
-
-    /// Goes through the sets of the pieces that are there, which may be far fewer than their slots.
-    fn each_subset(&mut self, kind: Option<crate::model::KindId>, sort: &Sort, body: Body<'_, 'm, Val>) {
-        let population = self.population(kind);
-        let population = self.b.within(population, 0, 40, Target::ERROR);
-        let (count, like) = (self.b.shl(1, population), self.member_like(&Val::Kind(kind)));
-        self.count_up(count, Size::LARGE, &mut |this, i| {
-            let (mut collector, seen) = (this.collector(sort, like), this.accumulator(0));
-            this.each_piece(kind, Size::LARGE, &mut |this, piece| {
-                let nth = this.bump(seen, 1, Word::range(0, 63));
-                let held = this.b.is(Cond::Has, i, nth);
-                this.collect(&mut collector, &piece.into(), held);
-            });
-            let subset = this.collected(collector, 40);
-            body(this, subset);
-        });
-    }
-
     /// Makes a move in every way.
-    fn make(&mut self, scope: &mut Scope, id: MoveId, args: &[Val], cost: &'m Cost, size: Size) {
+    fn make(&mut self, scope: &mut Scope, id: MoveId, args: &[Val], cost: &'m Cost, size: Size, branches: bool) {
         let (model, emitted) = (self.model, self.b.allocate(1).at);
-        let (routine, making) = (&model.moves[id.index()], Making { id, args, cost, emitted });
+        let held = match (self.entry, cost) {
+            (Entry::Successors(metric), Cost::Computed(_)) if !branches => {
+                Some(self.b.allocate(self.program.record_len(metric) as u32))
+            }
+            _ => None,
+        };
+        let (routine, making) = (&model.moves[id.index()], Making { id, args, cost, emitted, held });
         self.b.put(emitted, 0);
         self.undone(scope, |this| {
             this.ways_through(routine, this.frame_for(routine, args.to_vec()), size, &|this| match &model.after {
@@ -161,7 +91,12 @@ impl<'m> Lower<'m> {
         self.when(owed, |this| {
             let cost = this.inline_def(cost, args.to_vec(), &Sort::Int, Target::ERROR).word();
             this.b.branch(Cond::Lt, cost, 0, Target::ERROR);
-            this.b.runtime_call(RuntimeCall::Price, cost, record_len, Word::FLAG);
+            let Some(record) = held else {
+                this.b.runtime_call(RuntimeCall::Price, cost, record_len, Word::FLAG);
+                return;
+            };
+            this.b.store(record, this.layout.words(), cost);
+            this.b.output(record, true.into());
         });
     }
 
@@ -185,8 +120,11 @@ impl<'m> Lower<'m> {
         if !matches!(making.cost, Cost::Fixed(_)) || self.layout.words() > 4 {
             self.b.branch_on(changed, false, self.fail);
         }
-        self.put_cost_and_run(making);
         self.b.put(making.emitted, 1);
+        if let Some(record) = making.held {
+            return self.b.copy(Area { at: record.at, ..memory.packed }, memory.packed.at);
+        }
+        self.put_cost_and_run(making);
         self.b.output(Area { at: memory.packed.at, len: self.program.record_len(metric) as u32 }, changed);
     }
 

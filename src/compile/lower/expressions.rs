@@ -33,6 +33,9 @@ impl<'m> Lower<'m> {
         if !self.b.is_reachable() {
             return Val::NONE;
         }
+        if let Some(val) = self.hoisted(expr) {
+            return val;
+        }
         self.work += 1;
         let sort = &expr.sort;
         match &expr.kind {

@@ -45,6 +45,10 @@ impl<'m> Lower<'m> {
         let (size, sort) = (self.size_of(binder, Some(body)), &binder.over.sort);
         self.skippable(|this, empty| {
             let mut over = this.real(&binder.over, empty);
+            if let Some(passing) = this.members_where(binder, &over, Some((body, wanted))) {
+                let any = this.any_bit(&passing.words);
+                return this.b.branch_on(any, true, found);
+            }
             let search = |this: &mut Self, over: &Val, size, found| {
                 this.turns(binder, over, binder.filter.as_ref(), size, &mut |this, _| this.branch(body, wanted, found));
             };
@@ -76,6 +80,9 @@ impl<'m> Lower<'m> {
             (self.members(&binder.over), self.size_of(binder, Some(body)), binder.filter.as_ref());
         let most = self.most(&over);
         match fold {
+            Fold::Count if let Some(passing) = self.members_where(binder, &over, Some((body, true))) => {
+                self.len(&Val::Bits(passing)).assume(0, most as i64).into()
+            }
             Fold::Count => {
                 let (count, like) = (self.accumulator(0), Word::range(0, most as i64));
                 self.turns(binder, &over, filter, size, &mut |this, _| {
@@ -177,7 +184,8 @@ impl<'m> Lower<'m> {
             self.turns(binder, over, None, size, &mut |this, _| entries.push(this.value(body)));
             return self.tuple(entries, sort);
         }
-        let mut collector = self.collector(sort, NOTHING);
+        let like = self.body_like(binder, over, body);
+        let mut collector = self.list_collector(sort, like, most);
         self.turns(binder, over, binder.filter.as_ref(), size, &mut |this, _| {
             let entry = this.value(body);
             this.collect(&mut collector, &entry, true);
@@ -186,6 +194,12 @@ impl<'m> Lower<'m> {
     }
 
     fn set_over(&mut self, sort: &Sort, binder: &'m Binder, over: &Val, body: &'m Expr) -> Val {
+        let is_subset = matches!(body.kind, ExprKind::Local(id) if id == binder.local);
+        if let Some(bits) =
+            if is_subset { self.members_where(binder, over, None) } else { self.mapped(binder, over, body) }
+        {
+            return Val::Bits(bits);
+        }
         let (size, like) = (self.size_of(binder, Some(body)), self.body_like(binder, over, body));
         let mut collector = self.collector(sort, like);
         // A filter that only picks members needs no jump.

@@ -11,6 +11,9 @@ use crate::model::Sort;
 /// Unrolling this many rounds is worth it even if the loops inside must then stay loops: directions fold away.
 const FEW: u64 = 8;
 
+/// Up to this many pieces are put in order by the code itself.
+const MAX_SORTED: u64 = 8;
+
 /// How big the body of a loop is, as it stands and with its own loops unrolled.
 #[derive(Clone, Copy)]
 pub struct Size(u64, u64);
@@ -159,13 +162,44 @@ impl<'m> Lower<'m> {
         if self.is_in_order(&val, sort) {
             return val;
         }
-        let (word, like, most) = (self.boxed(&val, sort), self.member_like(&val), self.most(&val));
+        let (like, most) = (self.member_like(&val), self.most(&val));
+        if matches!(val, Val::Bits(_) | Val::Kind(_)) && most <= MAX_SORTED && sort.depth() == 1 {
+            return self.sorted(&val, sort);
+        }
+        let word = self.boxed(&val, sort);
         self.sequences += 1;
         Val::Seq(Seq {
             at: self.ask_of_pieces(RuntimeCall::Order(members_of(sort).clone()), word, 0.into(), Word::SIZE),
             like,
             most,
         })
+    }
+
+    /// A few pieces in the language's order, by selection sort.
+    fn sorted(&mut self, all: &Val, sort: &Sort) -> Val {
+        let (like, most, member) = (self.member_like(all), self.most(all), members_of(sort));
+        let size = if most <= 3 { Size::SMALL } else { Size::LARGE };
+        let (mut list, len, last) =
+            (self.list_collector(sort, like, most), self.len(all), self.accumulator(Word::NONE));
+        // `none` comes first, and is where the search for each next piece begins.
+        let holds_none = if like.nullable { self.contains((all, sort), (&Val::NONE, member)) } else { false.into() };
+        self.collect(&mut list, &Val::NONE, holds_none);
+        let count = self.b.sub(len, holds_none).assume(0, most as i64);
+        self.count_up(count, size, &mut |this, _| {
+            let (after, next) = (this.b.load(last, 0, like.or_none()), this.accumulator(Word::NONE));
+            this.each(all, sort, size, &mut |this, piece| {
+                let is_later = this.compare(Cond::Lt, after, piece.word(), member);
+                this.when(is_later, |this| {
+                    let so_far = this.b.load(next, 0, like.or_none());
+                    let least = this.extreme(false, so_far, piece.word(), member);
+                    this.b.store(next, 0, least);
+                });
+            });
+            let next = this.b.load(next, 0, like.or_none()).assume(like.lo, like.hi);
+            this.b.store(last, 0, next);
+            this.collect(&mut list, &next.into(), true);
+        });
+        self.collected(list, most)
     }
 
     pub fn is_in_order(&self, val: &Val, sort: &Sort) -> bool {

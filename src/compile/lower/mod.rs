@@ -4,7 +4,9 @@
 //! Static data, constant parameters and the members of unrolled loops fold away. `none` is mostly a jump rather than a
 //! value. A budget bounds unrolling and inlining; past it, loops stay loops and calls stay calls.
 
+mod arguments;
 mod assign;
+mod bitboards;
 mod bits;
 mod calls;
 mod collections;
@@ -13,6 +15,7 @@ mod constants;
 mod entries;
 mod expressions;
 mod folds;
+mod guards;
 mod loops;
 mod moving;
 mod operators;
@@ -29,8 +32,8 @@ mod ways;
 use super::analysis::{EffectAnalysis, Effects};
 use super::layout::{Format, Layout};
 use super::{Code, Entry, Program, RuntimeCall};
-use crate::ir::{Area, Builder, Target, Word, header};
-use crate::model::{KindId, LocalId, Model, Routine, Type};
+use crate::ir::{Area, Arg, Builder, Target, Word, header};
+use crate::model::{Expr, Footprint, KindId, LocalId, Model, Node, Routine, Type};
 use crate::source::Span;
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
@@ -59,6 +62,8 @@ pub fn lower(program: &Program, entry: Entry, unroll: bool, unordered: &[Span]) 
         touched: Touched { groups: vec![false; layout.groups.len()], removed: false },
         in_dry_run: false,
         sequences: 0,
+        hoisted: Vec::new(),
+        pairs: FxHashMap::default(),
         calls: calls::Calls::default(),
         constants: constants::Cache::default(),
         formats: FxHashMap::default(),
@@ -92,6 +97,10 @@ struct Lower<'m> {
     in_dry_run: bool,
     /// How many places in the code so far may build a sequence.
     sequences: usize,
+    /// The parts of the move's guards that have been worked out ahead of it.
+    hoisted: Vec<(&'m Expr, Val)>,
+    /// The `.x` and `.y` of offsets that have been put together, and the basic block from which they are good.
+    pairs: FxHashMap<Arg, ([Word; 2], u32)>,
     calls: calls::Calls,
     constants: constants::Cache,
     formats: FxHashMap<&'m Type, Arc<Format>>,
@@ -129,6 +138,20 @@ impl<'m> Lower<'m> {
         let locals = &mut self.frame.locals;
         locals.resize(locals.len().max(local.index() + 1), None);
         locals[local.index()] = binding.into();
+    }
+
+    /// Whether an expression mentions a local that has no value here.
+    fn lacks_local(&self, expr: &Expr) -> bool {
+        self.lacks_local_but(expr, None)
+    }
+
+    fn lacks_local_but(&self, expr: &Expr, but: Option<LocalId>) -> bool {
+        let lacks = |id: LocalId| Some(id) != but && self.frame.locals.get(id.index()).is_none_or(Option::is_none);
+        Footprint::locals_of([Node::Expr(expr)]).into_iter().any(lacks)
+    }
+
+    fn hoisted(&self, expr: &Expr) -> Option<Val> {
+        self.hoisted.iter().find(|(known, _)| std::ptr::eq(*known, expr)).map(|(_, val)| val.clone())
     }
 
     /// The frame for a routine that is called from this one.

@@ -99,6 +99,13 @@ impl<'m> Lower<'m> {
                 let to = self.rigid_destination(piece, from, motion);
                 return (to, self.cover_at(pieces, piece, to));
             }
+            (Shape::Free, &Motion::Step(dir))
+                if let old = self.cover(pieces, piece)
+                    && let Some(moved) = self.shifted(&old, dir) =>
+            {
+                self.b.branch_on(moved.none, true, fail);
+                Val::Bits(super::sets::Bits { none: false.into(), ..moved })
+            }
             (Shape::Free, &(Motion::Step(word) | Motion::To(word) | Motion::Slide(word))) => {
                 let (op, by) = match motion {
                     Motion::Step(_) => (Binary::Next, (word, &Sort::Dir)),

@@ -110,6 +110,11 @@ impl Lower<'_> {
         } else if let Some(a) = a.constant() {
             return self.fold(apply(a));
         }
+        if let (Unary::X | Unary::Y, Sort::Offset, Some((parts, block))) = (op, sort, self.pairs.get(&a.arg))
+            && self.b.dominates(*block)
+        {
+            return parts[usize::from(op == Unary::Y)].into();
+        }
         let spread = self.spread(a);
         match (op, sort, &spread.table) {
             (Unary::Negate, Sort::Int, None) => return self.b.sub(0, a).assume(-a.hi, -a.lo).into(),
@@ -180,7 +185,7 @@ impl Lower<'_> {
         let divides =
             matches!(op, Binary::Divide | Binary::Remainder) && b.constant().is_none_or(|b| b.count_ones() != 1);
         let prefers_table = keeps_table || ((divides || *result == Sort::Offset) && entries <= 256);
-        if !prefers_table && let Some(word) = self.inline(op, a, b, a_sort) {
+        if !prefers_table && let Some(word) = self.inline(op, (a, a_sort), (b, b_sort)) {
             return word.into();
         }
         let small = entries <= MAX_ENTRIES || (*a_sort == Sort::Cell && right.len <= 8);
@@ -192,7 +197,7 @@ impl Lower<'_> {
                 .flat_map(|a| right.words().into_iter().map(move |b| (a, b)));
             self.look_up(Key::Binary(op, left.key(a_sort), right.key(b_sort)), index, pairs.map(|(a, b)| apply(a, b)))
         });
-        let found = found.flatten().or_else(|| self.inline(op, a, b, a_sort).map(Val::Word));
+        let found = found.flatten().or_else(|| self.inline(op, (a, a_sort), (b, b_sort)).map(Val::Word));
         found.unwrap_or_else(|| match op {
             Binary::Leap if !board.wrap => self.cell_at(&[(a, a_sort), (b, b_sort)]).into(),
             _ => self.ask(RuntimeCall::Binary(op, a_sort.clone(), b_sort.clone()), a, b, result),
@@ -200,10 +205,8 @@ impl Lower<'_> {
     }
 
     /// An operator as a few instructions, if its operands' ranges allow.
-    fn inline(&mut self, op: Binary, a: Word, b: Word, sort: &Sort) -> Option<Word> {
-        let origin = word_of(&Offset::default().into());
-        let exact = |this: &mut Self, op| Word::exact_range(op, a, b).map(|_| this.b.binary(op, a, b));
-        let is_small = |word: Word| word.lo > i32::MIN.into() && word.hi <= i32::MAX.into();
+    fn inline(&mut self, op: Binary, (a, sort): (Word, &Sort), (b, b_sort): (Word, &Sort)) -> Option<Word> {
+        let exact = |this: &mut Self, op| this.exact(op, a, b);
         match (op, sort, b.constant()) {
             (Binary::Add, Sort::Int, _) => exact(self, Op::Add),
             (Binary::Subtract, Sort::Int, _) => exact(self, Op::Sub),
@@ -212,21 +215,53 @@ impl Lower<'_> {
                 Some(self.b.binary(Op::Sar, a, n.trailing_zeros().into()))
             }
             (Binary::Remainder, _, Some(n @ 1..)) if n.count_ones() == 1 => Some(self.b.and(a, n - 1)),
-            (Binary::Divide | Binary::Remainder, ..) if a.lo >= 0 && b.lo >= 0 => {
+            (Binary::Divide | Binary::Remainder, ..) if b.lo >= 0 => {
+                // Enough times the divisor is added to make the number natural.
+                let times = if a.lo < 0 { a.lo.unsigned_abs().div_ceil(b.lo.max(1) as u64) as i64 } else { 0 };
+                let extra = self.exact(Op::Mul, b, times.into())?;
+                let natural = self.exact(Op::Add, a, extra)?.assume(0, i64::MAX);
                 let b = self.b.within(b, 1, i64::MAX, Target::ERROR);
-                Some(self.b.binary(if op == Binary::Divide { Op::Div } else { Op::Rem }, a, b))
+                let result = self.b.binary(if op == Binary::Divide { Op::Div } else { Op::Rem }, natural, b);
+                Some(if op == Binary::Divide { self.b.sub(result, times) } else { result })
             }
-            (Binary::Pair, ..) if is_small(a) && is_small(b) => {
-                let (row, column) = (self.b.shl(b, 32), self.b.add(a, origin));
-                Some(self.b.add(row, column).assume(-i64::MAX, i64::MAX))
-            }
-            (Binary::Between, ..) => {
-                let positions = self.b.table(self.model.board.cells.iter().map(|&at| word_of(&at.into())));
-                let (to, from) = (self.b.lookup(&positions, a), self.b.lookup(&positions, b));
-                let gap = self.b.sub(to, from);
-                Some(self.b.add(gap, origin))
+            (Binary::Pair, ..) => self.pair([a, b]),
+            (Binary::Between | Binary::Add | Binary::Subtract | Binary::Scale, ..) => {
+                let (left, op) = match op {
+                    Binary::Scale => ([a, a], Op::Mul),
+                    _ => (self.parts(a, sort), if op == Binary::Add { Op::Add } else { Op::Sub }),
+                };
+                let right = self.parts(b, b_sort);
+                let parts = [self.exact(op, left[0], right[0])?, self.exact(op, left[1], right[1])?];
+                self.pair(parts)
             }
             _ => None,
         }
+    }
+
+    /// A sum, difference or product, unless it may overflow.
+    fn exact(&mut self, op: Op, a: Word, b: Word) -> Option<Word> {
+        Word::exact_range(op, a, b).map(|_| self.b.binary(op, a, b))
+    }
+
+    /// The `.x` and `.y` of a cell, of an offset, or of a step in a direction.
+    fn parts(&mut self, word: Word, sort: &Sort) -> [Word; 2] {
+        let board = &self.model.board;
+        [Unary::X, Unary::Y].map(|part| match sort {
+            Sort::Dir => {
+                let steps = board.dirs().map(|dir| board.dir_offset(dir));
+                let table = self.b.table(steps.map(|by| if part == Unary::X { by.x } else { by.y }.into()));
+                self.b.lookup(&table, word)
+            }
+            _ => self.apply_unary(part, word, sort, &Sort::Int).word(),
+        })
+    }
+
+    /// The offset with these parts, if they are sure to fit.
+    fn pair(&mut self, parts @ [x, y]: [Word; 2]) -> Option<Word> {
+        parts.iter().all(|part| part.lo > i32::MIN.into() && part.hi <= i32::MAX.into()).then_some(())?;
+        let (row, column) = (self.b.shl(y, 32), self.b.add(x, word_of(&Offset::default().into())));
+        let word = self.b.add(row, column).assume(-i64::MAX, i64::MAX);
+        self.pairs.insert(word.arg, (parts, self.b.block()));
+        Some(word)
     }
 }

@@ -6,7 +6,7 @@ use super::pieces::CELLS;
 use super::{Lower, RuntimeCall};
 use crate::compile::analysis::Effects;
 use crate::compile::layout::{Encoding, Group, Pieces, Shape};
-use crate::ir::{Area, Cond, NONE, Target, Word};
+use crate::ir::{Area, Cond, NONE, Target, Word, low_bits};
 use crate::model::CellId;
 
 /// Up to this many records are sorted in registers, with no jump.
@@ -185,17 +185,19 @@ impl<'m> Lower<'m> {
             Encoding::Listed
                 if !group.varies && group.most <= MAX_NETWORK && width < 64 && (self.unroll || group.most == 1) =>
             {
-                let mut records: Vec<Word> = group
+                let records: Vec<Word> = group
                     .slots
                     .clone()
                     .map(|slot| self.record(group, slot.into()).first().copied().unwrap_or(0.into()))
                     .collect();
-                for (i, j) in network(records.len()) {
-                    (records[i], records[j]) = (self.b.min(records[i], records[j]), self.b.max(records[i], records[j]));
-                }
                 (0..)
-                    .zip(records)
+                    .zip(self.sorted_words(records))
                     .for_each(|(i, record)| self.write_fresh(&Spot::shared(area, i * width), width, record));
+            }
+            Encoding::Listed
+                if group.varies && group.slots.len() <= MAX_NETWORK as usize / 2 && width < 62 && self.unroll =>
+            {
+                self.pack_few(group, area);
             }
             Encoding::Listed => self.pack_listed(group, &bits),
             Encoding::Board | Encoding::Mapped => self.each_member(group, Size::SMALL, &mut |this, piece| {
@@ -215,6 +217,34 @@ impl<'m> Lower<'m> {
             }),
         }
         Spot::own(area, 0)
+    }
+
+    /// Packs a few pieces that come and go. An empty slot gets a record above all others, whose low bits are 0.
+    fn pack_few(&mut self, group: &'m Group, area: Area) {
+        let (width, mut count, mut records) = (group.record_width(), Word::from(0), Vec::new());
+        for slot in group.slots.clone() {
+            let record = self.word_or(1i64 << width, |this, empty| {
+                let piece = this.if_alive(slot.into());
+                this.b.real(piece, empty);
+                this.record(group, slot.into()).first().copied().unwrap_or(0.into())
+            });
+            let is_there = self.b.is(Cond::Lt, record, 1i64 << width);
+            count = self.b.add(count, is_there);
+            records.push(record);
+        }
+        let count = self.b.within(count, 0, group.most.into(), Target::TOO_NARROW);
+        for (i, record) in (0..group.most).zip(self.sorted_words(records)) {
+            let record = self.b.and(record, low_bits(width));
+            self.write_fresh(&Spot::shared(area, i * width), width, record);
+        }
+        self.write_fresh(&Spot::shared(area, group.most * width), group.count_width(), count);
+    }
+
+    fn sorted_words(&mut self, mut words: Vec<Word>) -> Vec<Word> {
+        for (i, j) in network(words.len()) {
+            (words[i], words[j]) = (self.b.min(words[i], words[j]), self.b.max(words[i], words[j]));
+        }
+        words
     }
 
     fn pack_listed(&mut self, group: &'m Group, bits: &Spot) {

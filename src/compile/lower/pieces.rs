@@ -142,6 +142,32 @@ impl<'m> Lower<'m> {
         self.b.runtime_call(runtime_call, a, b, like)
     }
 
+    /// Compares two pieces, or `none`, in the language's order. Only ghosts that share a cell need the runtime.
+    pub fn compare_pieces(&mut self, cond: Cond, a: Word, b: Word, kind: Option<KindId>) -> Word {
+        let mut merge = self.b.merge();
+        self.skippable(|this, by_slot| {
+            this.b.branch(Cond::Eq, a, b, by_slot);
+            let [here, there] = [a, b].map(|piece| {
+                let piece = this.b.real(piece, by_slot);
+                this.anchor_or_none(piece)
+            });
+            let kinds = this.kinds(kind);
+            if !matches!(kinds, [only] if only.exclusive) && kinds.iter().any(|pieces| pieces.ghost) {
+                let tied = this.b.is(Cond::Eq, here, there);
+                this.when(tied, |this| {
+                    let order = this.ask_of_pieces(RuntimeCall::Rank(Sort::Piece(kind)), a, b, Word::range(-1, 1));
+                    let holds = this.b.is(cond, order, 0);
+                    this.b.give(&mut merge, holds);
+                });
+            }
+            let holds = this.b.is(cond, here, there);
+            this.b.give(&mut merge, holds);
+        });
+        let holds = self.b.is(cond, a, b);
+        self.b.give(&mut merge, holds);
+        self.b.merged(merge)
+    }
+
     /// Whether a kind's slots are in the language's order, as they are when a single group has just been unpacked.
     pub fn slots_are_in_order(&self, kind: Option<KindId>) -> bool {
         let Some(pieces) = kind.map(|kind| &self.layout.kinds[kind.index()]) else { return false };

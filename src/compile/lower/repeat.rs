@@ -9,7 +9,7 @@ use super::{Lower, RuntimeCall};
 use crate::compile::analysis::Effects;
 use crate::compile::layout::Shape;
 use crate::ir::{Area, Cond, Op, Scope, Target, Word, header};
-use crate::model::{Board, CellId, DirId, Expr, ExprKind, LocalId, Sort, Stmt, StmtKind, Unary, Value};
+use crate::model::{Binder, Board, CellId, DirId, Expr, ExprKind, KindId, LocalId, Sort, Stmt, StmtKind, Unary, Value};
 
 /// Nearly every `repeat` ends before this round, so cycles are looked for only from here on. It is a power of 2.
 const FIRST_LANDMARK: i64 = 32;
@@ -21,13 +21,13 @@ type Watch<'m> = (LocalId, &'m Sort, Area);
 
 impl<'m> Lower<'m> {
     pub fn repeat(&mut self, block: &'m [Stmt]) {
-        if let [Stmt { kind: StmtKind::Step(piece, dir), .. }] = block
-            && self.slides(piece, dir)
-        {
-            return self.slide(piece, dir);
+        let effects = self.analysis.block(block);
+        match block {
+            [Stmt { kind: StmtKind::Step(piece, dir), .. }] if self.slides(piece, dir) => return,
+            [Stmt { kind: StmtKind::For(binder, body), .. }] if self.falls(binder, body, &effects) => return,
+            _ => {}
         }
         // Rounds are compared packed, so that like pieces may swap places.
-        let effects = self.analysis.block(block);
         self.pack_touched(Some(&effects));
         self.expect(&effects);
         let watches = self.watches(&effects);
@@ -141,63 +141,93 @@ impl<'m> Lower<'m> {
         });
     }
 
-    /// Whether a `repeat` of just this step is a slide of a one-cell piece along a line, among a few others.
-    fn slides(&self, piece: &Expr, dir: &Expr) -> bool {
-        let is_steady = |expr: &Expr| match &expr.kind {
-            ExprKind::Unary(Unary::Only, all) => matches!(all.kind, ExprKind::Pieces(_)),
-            kind => matches!(kind, ExprKind::Const(_) | ExprKind::Local(_) | ExprKind::Named(_) | ExprKind::Var(_)),
-        };
+    /// Lowers a `repeat` of just this step as one slide, if the piece has one cell, and says whether it did.
+    fn slides(&mut self, piece: &'m Expr, dir: &'m Expr) -> bool {
         let kind = match (&piece.sort, &piece.kind) {
-            (&Sort::Piece(Some(kind)), _) if is_steady(piece) => kind,
-            (_, &ExprKind::Pieces(Some(kind))) if self.layout.slots(Some(kind)).len() == 1 => kind,
+            (&Sort::Piece(Some(kind)), _) if is_steady(piece) && is_steady(dir) => kind,
+            (_, &ExprKind::Pieces(Some(kind))) if self.layout.slots(Some(kind)).len() == 1 && is_steady(dir) => kind,
             _ => return false,
         };
         let solids = || self.layout.kinds.iter().filter(|pieces| !pieces.ghost);
-        self.unroll
-            && is_steady(dir)
+        let has_few_blockers = self.unroll
             && !self.model.board.wrap
             && self.layout.kinds[kind.index()].shape == Shape::Single
             && solids().all(|pieces| pieces.shape == Shape::Single && !pieces.varies())
-            && solids().map(|pieces| pieces.slots.len()).sum::<usize>() <= MAX_BLOCKERS
-    }
-
-    /// With the cells numbered along their lines, a piece goes as far as the least gap to a piece ahead of it.
-    fn slide(&mut self, piece: &'m Expr, dir: &'m Expr) {
-        let Some(Some(kind)) = piece.sort.pieces() else { return };
+            && solids().map(|pieces| pieces.slots.len()).sum::<usize>() <= MAX_BLOCKERS;
+        let on_board = self.can_drop(Some(kind)).then(|| self.fixed_dir(dir)).flatten();
+        if on_board.is_none() && !has_few_blockers {
+            return false;
+        }
         self.skippable(|this, stays| {
             let dir = this.value(dir).word();
             let val = this.real(piece, stays);
             let piece = if let Val::Word(_) = val { val } else { this.end_of(&val, &piece.sort, false, stays) }.word();
-            let (dir, board) = (this.b.real(dir, stays), &this.model.board);
-            let dirs = dir.constant().map_or(0..board.dir_count() as u32, |dir| dir as u32..dir as u32 + 1);
-            let first = if dirs.len() == 1 { 0.into() } else { this.b.mul(dir, this.cells()) };
-            let look_up = |this: &mut Self, part: u8, at: Word| {
-                let all = || {
-                    dirs.clone()
-                        .flat_map(|dir| lanes(board, DirId(dir)).map(|lane| Value::Int(lane[usize::from(part)])))
-                };
-                let (table, index) =
-                    (this.made(Key::Lane(dirs.start * 16 + dirs.end, part), all), this.b.add(first, at));
-                this.pick_word(&table, index)
-            };
-            let from = this.anchor(piece);
-            let (number, mut gap) = (look_up(this, 0, from), look_up(this, 1, from));
-            let next = this.b.add(number, 1);
-            let solids =
-                this.layout.kinds.iter().filter(|pieces| !pieces.ghost && !this.layout.kinds[kind.index()].ghost);
-            for other in
-                solids.flat_map(|pieces| pieces.slots.clone()).filter(|&slot| piece.constant() != Some(slot.into()))
-            {
-                let cell = this.anchor(other.into());
-                let ahead = look_up(this, 0, cell);
-                let distance = this.b.sub(ahead, next);
-                let nearer = this.b.is(Cond::Below, distance, gap);
-                gap = this.b.select(nearer, distance, gap).assume(0, gap.hi);
+            let dir = this.b.real(dir, stays);
+            match on_board {
+                Some(dir) => this.drop(piece, dir),
+                None => this.slide(kind, piece, dir),
             }
-            let end = this.b.add(number, gap).assume(0, i64::from(this.cells()) - 1);
-            let to = look_up(this, 2, end);
-            this.failing_to(Target::ERROR, |this| this.move_one(piece, &Motion::Slide(to)));
         });
+        true
+    }
+
+    /// Likewise for gravity: a `repeat` of `for p in Kind { try { step(p, d) } }`.
+    fn falls(&mut self, binder: &'m Binder, body: &'m [Stmt], effects: &Effects) -> bool {
+        if let (&ExprKind::Pieces(kind), None) = (&binder.over.kind, &binder.filter)
+            && let [Stmt { kind: StmtKind::Try(block, otherwise), .. }] = body
+            && let ([Stmt { kind: StmtKind::Step(piece, dir), .. }], []) = (&block[..], &otherwise[..])
+            && matches!(piece.kind, ExprKind::Local(local) if local == binder.local)
+            && self.can_drop(kind)
+            && let Some(dir) = self.fixed_dir(dir)
+        {
+            self.expect(effects);
+            return self.fall(kind, dir).is_some();
+        }
+        false
+    }
+
+    /// A direction that is known here, and that no step changes.
+    fn fixed_dir(&mut self, dir: &'m Expr) -> Option<DirId> {
+        let word = is_steady(dir).then(|| self.dry_run(|this| this.value(dir).word()).0)?;
+        word.constant().filter(|_| !word.nullable).map(|dir| DirId(dir as u32))
+    }
+
+    /// With the cells numbered along their lines, a piece goes as far as the least gap to a piece ahead of it.
+    fn slide(&mut self, kind: KindId, piece: Word, dir: Word) {
+        let board = &self.model.board;
+        let dirs = dir.constant().map_or(0..board.dir_count() as u32, |dir| dir as u32..dir as u32 + 1);
+        let first = if dirs.len() == 1 { 0.into() } else { self.b.mul(dir, self.cells()) };
+        let look_up = |this: &mut Self, part: u8, at: Word| {
+            let all = || {
+                dirs.clone().flat_map(|dir| lanes(board, DirId(dir)).map(|lane| Value::Int(lane[usize::from(part)])))
+            };
+            let (table, index) = (this.made(Key::Lane(dirs.start * 16 + dirs.end, part), all), this.b.add(first, at));
+            this.pick_word(&table, index)
+        };
+        let from = self.anchor(piece);
+        let (number, mut gap) = (look_up(self, 0, from), look_up(self, 1, from));
+        let next = self.b.add(number, 1);
+        let solids = self.layout.kinds.iter().filter(|pieces| !pieces.ghost && !self.layout.kinds[kind.index()].ghost);
+        for other in
+            solids.flat_map(|pieces| pieces.slots.clone()).filter(|&slot| piece.constant() != Some(slot.into()))
+        {
+            let cell = self.anchor(other.into());
+            let ahead = look_up(self, 0, cell);
+            let distance = self.b.sub(ahead, next);
+            let nearer = self.b.is(Cond::Below, distance, gap);
+            gap = self.b.select(nearer, distance, gap).assume(0, gap.hi);
+        }
+        let end = self.b.add(number, gap).assume(0, i64::from(self.cells()) - 1);
+        let to = look_up(self, 2, end);
+        self.failing_to(Target::ERROR, |this| this.move_one(piece, &Motion::Slide(to)));
+    }
+}
+
+/// Whether no step can change an expression's value.
+fn is_steady(expr: &Expr) -> bool {
+    match &expr.kind {
+        ExprKind::Unary(Unary::Only, all) => matches!(all.kind, ExprKind::Pieces(_)),
+        kind => matches!(kind, ExprKind::Const(_) | ExprKind::Local(_) | ExprKind::Named(_) | ExprKind::Var(_)),
     }
 }
 

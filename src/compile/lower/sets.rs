@@ -5,11 +5,16 @@ use super::constants::Facet;
 use super::loops::Size;
 use super::val::{NOTHING, Seq, Val, members_of};
 use super::{Lower, RuntimeCall};
-use crate::ir::{Area, Cond, Op, Tally, Word};
+use crate::compile::layout::{Domain, Form, Format, length_width};
+use crate::ir::{Area, Cond, Op, Tally, Target, Word};
 use crate::model::{Binary, Sort, Unary, Value};
+use std::sync::Arc;
 
 /// A set whose members are all below this is kept as bits.
 pub const MAX_BITS: u32 = 1024;
+
+/// A list of up to this many small scalars is built as bits.
+const MAX_ROW: u64 = 24;
 
 /// A set of words in `lo..size`. Word `i` is bit `i`.
 #[derive(Clone)]
@@ -55,6 +60,8 @@ pub struct Collector {
 
 enum Store {
     Bits(Area, (u32, u32)),
+    /// A list of this format, and its length so far.
+    Row(Area, Arc<Format>, Area),
     /// The mark of a sequence.
     Seq(Word),
 }
@@ -69,6 +76,24 @@ impl Lower<'_> {
         Collector { into, sort: sort.clone(), like: NOTHING }
     }
 
+    /// Begins a list of at most this many members. A short one needs no sequence.
+    pub fn list_collector(&mut self, sort: &Sort, like: Word, most: u64) -> Collector {
+        let list = Sort::List(members_of(sort).clone().into());
+        if sort.depth() > 1 || !(1..=1 << 16).contains(&like.span()) || !(1..=MAX_ROW).contains(&most) {
+            return self.collector(&list, like);
+        }
+        let domain = Domain { lo: like.lo, hi: like.hi, among: None, optional: like.nullable };
+        let format = Format::of(
+            Form::List(Format::of(Form::Scalar(domain), members_of(sort).clone()), most as u32),
+            list.clone(),
+        );
+        Collector {
+            into: Store::Row(self.zeroed(format.width), format, self.accumulator(0)),
+            sort: list,
+            like: NOTHING,
+        }
+    }
+
     /// Adds a member if a flag is set.
     pub fn collect(&mut self, collector: &mut Collector, member: &Val, flag: impl Into<Word>) {
         let flag = flag.into();
@@ -76,6 +101,19 @@ impl Lower<'_> {
             return;
         }
         collector.like = collector.like.or(self.like(member));
+        if let Store::Row(area, format, len) = &collector.into
+            && let Form::List(entry, max) = &format.form
+            && let Form::Scalar(domain) = &entry.form
+        {
+            return self.when(flag, |this| {
+                let (is_none, real) = (this.is_none(member), member.word().assume(domain.lo, domain.hi));
+                let position = this.b.sub(real, domain.lo - i64::from(domain.optional));
+                let at = this.bump(*len, 1, Word::range(0, (*max).into())).assume(0, i64::from(*max) - 1);
+                let (spot, code) =
+                    (this.past(&Spot::shared(*area, 0), at, entry.width), this.b.select(is_none, 0, position));
+                this.write_fresh(&spot, entry.width, code);
+            });
+        }
         let Store::Bits(area, (lo, size)) = collector.into else {
             return self.when(flag, |this| this.push(member, members_of(&collector.sort)));
         };
@@ -99,6 +137,13 @@ impl Lower<'_> {
     pub fn collected(&mut self, Collector { into, sort, like }: Collector, most: u64) -> Val {
         match into {
             Store::Bits(area, shape) => Val::Bits(self.load_bits(area, shape, like.nullable)),
+            Store::Row(area, format, len) => {
+                let Form::List(entry, max) = &format.form else { unreachable!("a row is a list") };
+                let (len, end) =
+                    (self.b.load(len, 0, Word::range(0, (*max).into())), Spot::shared(area, max * entry.width));
+                self.write_fresh(&end, length_width(*max), len);
+                self.load(&Spot::own(area, 0), &format, Target::ERROR)
+            }
             Store::Seq(mark) => {
                 let end =
                     if let Sort::Set(member) = &sort { RuntimeCall::Set(member.depth()) } else { RuntimeCall::List };

@@ -42,6 +42,11 @@ impl<'m> Lower<'m> {
             return;
         }
         self.work += 1;
+        let may_write = !matches!(stmt.kind, StmtKind::Require(_) | StmtKind::Let(..) | StmtKind::If(..));
+        // A loop comes round to its start after its writes, and a failure undoes them.
+        if matches!(stmt.kind, StmtKind::For(..) | StmtKind::Repeat(_)) {
+            self.calls.note_write();
+        }
         match &stmt.kind {
             StmtKind::Require(condition) => self.branch(condition, false, self.fail),
             StmtKind::Let(local, value) => self.declare(*local, value),
@@ -71,6 +76,7 @@ impl<'m> Lower<'m> {
                 this.b.jump(done);
                 this.b.rewind(&mut scope, attempt);
                 this.b.close(scope);
+                this.calls.note_write();
                 this.block(otherwise);
             }),
             StmtKind::Repeat(block) => self.repeat(block),
@@ -85,9 +91,12 @@ impl<'m> Lower<'m> {
             StmtKind::Call(id, args) => self.call_action(*id, args),
             StmtKind::Return(result) => self.give_back(result),
         }
+        if may_write {
+            self.calls.note_write();
+        }
     }
 
-    fn declare(&mut self, local: LocalId, value: &'m Expr) {
+    pub fn declare(&mut self, local: LocalId, value: &'m Expr) {
         let Some(ty) = self.type_of(local) else {
             let val = self.value(value);
             let val = self.frozen(val, &value.sort);

@@ -18,9 +18,10 @@ impl<'m> Lower<'m> {
     /// Runs code that always ends by failing, and undoes it.
     pub fn undone(&mut self, scope: &mut Scope, body: impl FnOnce(&mut Self)) {
         let (attempt, frame, touched) = (self.b.attempt(), self.frame.clone(), self.touched.clone());
+        let version = self.calls.version;
         self.failing_to(attempt.fail, body);
         self.b.rewind(scope, attempt);
-        (self.frame, self.touched) = (frame, touched);
+        (self.frame, self.touched, self.calls.version) = (frame, touched, version);
     }
 
     /// Runs a routine in a frame, and then the rest in this one. `size` is that of the whole move.

@@ -33,6 +33,17 @@ impl<R: Request> Builder<R> {
             (Op::Mul, _, Some(n @ 2..)) if n.count_ones() == 1 => return self.shl(a, n.trailing_zeros()),
             (Op::Div, _, Some(n @ 2..)) if n.count_ones() == 1 => return self.shr(a, n.trailing_zeros()),
             (Op::Rem, _, Some(n @ 1..)) if n.count_ones() == 1 => return self.and(a, n - 1),
+            // Division by invariant multiplication (Granlund and Montgomery, 1994).
+            (Op::Div, _, Some(n @ 3..0x4000_0000)) if lo >= 0 && hi < 1 << 30 => {
+                let shift = (64 - hi.leading_zeros()) + (64 - n.leading_zeros());
+                let scaled = self.mul(a, (1i64 << shift) / n + 1);
+                return self.shr(scaled, shift).assume(lo / n, hi / n);
+            }
+            (Op::Rem, _, Some(n @ 3..0x4000_0000)) if lo >= 0 && hi < 1 << 30 => {
+                let quotient = self.binary(Op::Div, a, b);
+                let whole = self.mul(quotient, n);
+                return self.sub(a, whole).assume(0, n - 1);
+            }
             (Op::And, _, Some(mask)) if lo >= 0 && spread(hi) & !mask == 0 => return a,
             (Op::And, _, Some(mask)) if lo >= 0 && spread(hi) & mask == 0 => return 0.into(),
             (Op::Or, _, Some(mask)) if lo >= 0 && spread(hi) & !mask == 0 => return b,
