@@ -176,6 +176,16 @@ impl<'m> Lower<'m> {
 
     fn packed_group(&mut self, group: &'m Group) -> Spot {
         let (pieces, width) = (self.pieces_of(group), group.record_width());
+        if group.varies
+            && group.encoding != Encoding::Listed
+            && self.layout.narrows
+            && group.most < group.slots.len() as u32
+        {
+            let (count, like) = (self.accumulator(0), Word::range(0, group.slots.len() as i64));
+            self.each_member(group, Size::SMALL, &mut |this, _| _ = this.bump(count, 1, like));
+            let count = self.b.load(count, 0, like);
+            self.b.branch(Cond::Gt, count, group.most, Target::TOO_NARROW);
+        }
         if let Some(board) = pieces.board.filter(|_| self.is_own_board(group) && pieces.groups.len() == 1) {
             return Spot::own(board, 0);
         }

@@ -276,7 +276,7 @@ pub fn compare(name: &str, model: &Model, limit: usize) -> usize {
     for passes in
         [all.without(Pass::Native), all.without(Pass::Native).without(Pass::Unroll), all, all.without(Pass::Unroll)]
     {
-        for widenings in 0..4 {
+        for widenings in 0..5 {
             match Trial::new(compile(model, passes, widenings)).compare(limit) {
                 Ok(states) => compared += states,
                 Err(Stop::TooHard) => {}

@@ -134,6 +134,18 @@ fn native_code_agrees_with_the_virtual_machine_on_random_programs() {
     assert!(counts.iter().filter(|&&(states, refused)| states > 10 && refused > 0).count() * 2 > counts.len());
 }
 
+#[test]
+fn values_that_do_not_fit_in_registers_outlast_a_call() {
+    let lets = |from: &str| (1..=16).map(|k| format!("let v{k} = ({from} * {k} + {k}) % 17\n")).collect::<String>();
+    let total = (1..=16).map(|k| format!("{k} * v{k}")).collect::<Vec<_>>().join(" + ");
+    let (inner, outer) = (lets("x"), lets("n"));
+    let text = format!(
+        "var n: 0..96\ndef mix(x: 0..99) {{ {inner} return ({total}) % 89 }}
+        move go() {{ {outer} let mixed = mix(n + 1); n = (mixed + {total}) % 97 }}"
+    );
+    assert!(compare("spills", &testing::model(&text), 8) >= 12);
+}
+
 const LOOKUP: &str = "const jump = [2, 0, 4, 1, 3]\nvar n: 0..4\nmove go() { n = jump[n] }\ngoal false";
 
 #[test]

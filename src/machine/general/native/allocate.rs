@@ -55,7 +55,12 @@ pub fn allocate(code: &Code) -> (Vec<Home>, usize) {
 
     tiny_sort::stable::sort_by_key(&mut spilled, |life| life.first);
     let mut words = BinaryHeap::new();
-    for life in spilled {
+    let calls: Vec<usize> = (0..code.instrs.len()).filter(|&at| matches!(code.instrs[at], Instr::Call(_))).collect();
+    for mut life in spilled {
+        // A call saves registers but not words, and the routine that it runs may lie anywhere in the code.
+        if calls.get(calls.partition_point(|&call| call < life.first)).is_some_and(|&call| call < life.last) {
+            (life.first, life.last) = (0, usize::MAX);
+        }
         let word = match words.peek() {
             Some(&Reverse((last, word))) if last < life.first => {
                 words.pop();
