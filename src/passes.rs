@@ -33,6 +33,10 @@ passes! {
     Native = "native",
     /// Moves become ground rules over finite variables.
     Ground = "ground",
+    /// In ground rules, a large list or set becomes many small variables.
+    Collections = "collections",
+    /// Ground rules leave out the variables that the place of one token determines.
+    Determined = "determined",
     /// The states between which one piece walks for free become one.
     Closure = "closure",
     /// A move that splits into small independent groups becomes lookups.

@@ -119,7 +119,9 @@ impl Survey {
         self.grounded += usize::from(may_ground);
         let task = may_ground.then(|| {
             let start = reference::starts(model).ok()?.pop()?.state;
-            crate::task::ground(model, &start, MetricId(0), SEARCH_STEPS).ok().filter(|task| task.faults.is_empty())
+            crate::task::ground(model, &start, MetricId(0), SEARCH_STEPS, Default::default())
+                .ok()
+                .filter(|task| task.faults.is_empty())
         });
         let task = task.flatten();
         for (id, (routine, unseen)) in model.moves.iter().zip(unseen).enumerate() {

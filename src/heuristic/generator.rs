@@ -1,7 +1,7 @@
 //! A successor generator for any [`NormalTask`], such as an abstract or a reversed one, on packed states.
 
 use super::normal::{NormalTask, Operator, conjoin, contains};
-use crate::task::{Run, Test, ValueSet, members, set_of, single};
+use crate::task::{Run, Test, ValueSet, first_values, members, set_of, single};
 
 /// Operators made ready to run. All generators of tasks with equal ranges pack states alike.
 pub struct SuccessorGenerator {
@@ -12,9 +12,14 @@ pub struct SuccessorGenerator {
     triggers: Vec<(Field, Vec<Vec<u32>>)>,
     /// The ops that need no one value.
     others: Vec<u32>,
+    /// Takes the place of those where ops are few: for each 128 ops, those that each value of each field lets through.
+    sieves: Vec<Vec<(Field, Vec<u128>)>>,
 }
 
-#[derive(Clone, Copy, Default)]
+/// Sieves are used if they take no more than this many lookups for each variable.
+const SIEVE_LOOKUPS: usize = 3;
+
+#[derive(Clone, Copy, Default, PartialEq)]
 struct Field {
     word: u32,
     shift: u8,
@@ -70,8 +75,13 @@ impl SuccessorGenerator {
             }
         }
         let triggers = fields.iter().copied().zip(lists).filter(|(_, lists)| !lists.is_empty()).collect();
-        let ops = operators.iter().map(|operator| Op::new(normal, &fields, operator)).collect();
-        SuccessorGenerator { words: word as usize + 1, fields, ops, triggers, others }
+        let ops: Vec<Op> = operators.iter().map(|operator| Op::new(normal, &fields, operator)).collect();
+        let are_few = ops.len() <= 128 * 2 * SIEVE_LOOKUPS;
+        let mut sieves: Vec<_> = ops.chunks(128).filter(|_| are_few).map(sieve).collect();
+        if sieves.iter().map(Vec::len).sum::<usize>() > SIEVE_LOOKUPS * fields.len() {
+            sieves.clear();
+        }
+        SuccessorGenerator { words: word as usize + 1, fields, ops, triggers, others, sieves }
     }
 
     pub fn pack(&self, values: &[u8]) -> Vec<u64> {
@@ -93,19 +103,39 @@ impl SuccessorGenerator {
     /// generator's own are copied.
     #[inline]
     pub fn expand(&self, state: &[u64], out: &mut Vec<u64>, mut accept: impl FnMut(u64, Option<Run>) -> bool) {
-        let triggered = self.triggers.iter().map(|(field, lists)| &lists[usize::from(field.get(state))]);
-        for list in triggered.chain([&self.others]) {
-            for op in list.iter().map(|&op| &self.ops[op as usize]) {
-                if op.tests.iter().all(|(field, values)| contains(*values, field.get(state))) && accept(op.cost, op.run)
-                {
-                    let first = out.len();
-                    out.extend(state.iter().copied());
-                    let next = &mut out[first..];
-                    op.writes.iter().for_each(|(to, from, table)| to.set(next, table[usize::from(from.get(state))]));
-                }
+        let mut offer = |op: &Op| {
+            if accept(op.cost, op.run) {
+                let first = out.len();
+                state.iter().for_each(|&word| out.push(word));
+                let next = &mut out[first..];
+                op.writes.iter().for_each(|(to, from, table)| to.set(next, table[usize::from(from.get(state))]));
             }
+        };
+        for (sieve, ops) in self.sieves.iter().zip(self.ops.chunks(128)) {
+            let enabled =
+                sieve.iter().fold(first_values(ops.len()), |all, (field, by)| all & by[usize::from(field.get(state))]);
+            members(enabled).for_each(|op| offer(&ops[usize::from(op)]));
+        }
+        if self.sieves.is_empty() {
+            let triggered = self.triggers.iter().map(|(field, lists)| &lists[usize::from(field.get(state))]);
+            let ops = triggered.chain([&self.others]).flatten().map(|&op| &self.ops[op as usize]);
+            ops.filter(|op| op.tests.iter().all(|(field, values)| contains(*values, field.get(state)))).for_each(offer);
         }
     }
+}
+
+/// For each field that some of these ops test, the ops that pass with each of its values.
+fn sieve(ops: &[Op]) -> Vec<(Field, Vec<u128>)> {
+    let mut sieve: Vec<(Field, Vec<u128>)> = Vec::new();
+    for (bit, &(field, values)) in ops.iter().enumerate().flat_map(|(bit, op)| op.tests.iter().map(move |it| (bit, it)))
+    {
+        let at = sieve.iter().position(|known| known.0 == field).unwrap_or_else(|| {
+            sieve.push((field, vec![u128::MAX; usize::from(field.mask) + 1]));
+            sieve.len() - 1
+        });
+        (0..=field.mask).filter(|&it| !contains(values, it)).for_each(|it| sieve[at].1[usize::from(it)] &= !(1 << bit));
+    }
+    sieve
 }
 
 impl Op {

@@ -15,6 +15,7 @@ pub mod sliding_tile;
 #[cfg(test)]
 mod tests;
 pub mod tokens;
+pub mod view;
 mod with_heuristic;
 
 pub use with_heuristic::{Evaluator, Heuristic, Max, Unpacked, WithHeuristic};

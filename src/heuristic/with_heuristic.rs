@@ -1,10 +1,10 @@
 //! What a heuristic is, and how any space gets one.
 
 use crate::machine::rules::RuleMachine;
-use crate::search::{Break, Budget, Expander, Facts, Fault, Space, Successors};
+use crate::search::{Break, Budget, DEAD_END, Expander, Facts, Fault, Space, Successors};
 
 /// An admissible heuristic: it never gives more than the least cost to a goal, and gives
-/// [`DEAD_END`](crate::search::DEAD_END) only where there is no way to one. It need not be consistent.
+/// [`DEAD_END`] only where there is no way to one. It need not be consistent.
 ///
 /// A state is the packed words of any space, on general code too. As `[u8]` it is the values of a task's variables.
 pub trait Heuristic<State: ?Sized = [u64]>: Sync {
@@ -29,7 +29,10 @@ impl<State: ?Sized> Heuristic<State> for Max<'_, State> {
 
     fn evaluator(&self) -> Evaluator<'_, State> {
         let mut parts: Vec<_> = self.0.iter().map(|part| part.evaluator()).collect();
-        Box::new(move |state| parts.iter_mut().map(|part| part(state)).max().unwrap_or(0))
+        Box::new(move |state| {
+            let mut bounds = parts.iter_mut().map(|part| part(state));
+            bounds.try_fold(0, |most, bound| (bound != DEAD_END).then_some(bound.max(most))).unwrap_or(DEAD_END)
+        })
     }
 }
 

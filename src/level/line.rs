@@ -3,7 +3,7 @@
 use super::Level;
 use crate::plain::{Label, State};
 use indexmap::IndexSet;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::{Serialize, Serializer};
 
 /// Legal moves from a position. It serializes as the list of its printed moves.
@@ -13,18 +13,33 @@ pub struct Line {
     end: State,
     /// Each different move, with how it is printed. One label may print in several ways, as a piece goes by its cell.
     distinct: IndexSet<(Label, String), FxBuildHasher>,
+    /// Those with no pieces, which always print alike.
+    plain: FxHashMap<Label, u32>,
     order: Vec<u32>,
 }
 
 impl Line {
     pub fn new(start: State) -> Line {
-        Line { end: start.clone(), start, distinct: IndexSet::default(), order: Vec::new() }
+        Line {
+            end: start.clone(),
+            start,
+            distinct: IndexSet::default(),
+            plain: FxHashMap::default(),
+            order: Vec::new(),
+        }
     }
 
     /// Adds a move that the reference interpreter has made from [`end`](Line::end), and the state that it led to.
     pub fn push(&mut self, level: &dyn Level, label: Label, after: State) {
-        let text = level.print(&self.end, &label);
-        self.order.push(self.distinct.insert_full((label, text)).0 as u32);
+        let mut values = label.args.iter().chain(&label.choices);
+        let is_plain = values.all(|value| value.as_piece().is_none() && value.members().is_empty());
+        let id = self.plain.get(&label).copied().unwrap_or_else(|| {
+            let text = level.print(&self.end, &label);
+            let id = self.distinct.insert_full((label.clone(), text)).0 as u32;
+            self.plain.extend(is_plain.then_some((label, id)));
+            id
+        });
+        self.order.push(id);
         self.end = after;
     }
 

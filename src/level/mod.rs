@@ -71,7 +71,7 @@ pub trait Level: Sync {
     fn program(&self, metric: Option<MetricId>, passes: Passes, widenings: u32) -> Arc<dyn GeneralCode>;
 
     /// Its ground rules, if they can be found within `work` steps.
-    fn ground(&self, start: &State, metric: MetricId, work: u64) -> Result<Grounding<'_>, Obstacle>;
+    fn ground(&self, start: &State, metric: MetricId, work: u64, passes: Passes) -> Result<Grounding<'_>, Obstacle>;
 }
 
 /// What can be said of a level without running it.

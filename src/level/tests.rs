@@ -68,7 +68,7 @@ impl Level for Ring {
     fn program(&self, _: Option<MetricId>, _: Passes, _: u32) -> Arc<dyn GeneralCode> {
         Arc::new(self.clone())
     }
-    fn ground(&self, _: &State, _: MetricId, _: u64) -> Result<Grounding<'_>, Obstacle> {
+    fn ground(&self, _: &State, _: MetricId, _: u64, _: Passes) -> Result<Grounding<'_>, Obstacle> {
         Err((crate::task::Declined::Table, None))
     }
 }

@@ -145,7 +145,7 @@ fn range(lo: &Value, hi: &Value) -> Result<Value, Trap> {
         (&Value::Int(lo), &Value::Int(hi)) if lo <= hi && hi.abs_diff(lo) >= MAX_MEMBERS as u64 => {
             return Err(Trap::HugeCollection);
         }
-        (&Value::Int(lo), &Value::Int(hi)) => Value::set((lo..=hi).map(Value::Int)),
+        (&Value::Int(lo), &Value::Int(hi)) => Value::Set(Arc::new((lo..=hi).map(Value::Int).collect())),
         (&Value::Enum(id, lo), &Value::Enum(_, hi)) => Value::set((lo..=hi).map(|member| Value::Enum(id, member))),
         (Value::Cell(lo), Value::Cell(hi)) => Value::set((lo.0..=hi.0).map(|cell| CellId(cell).into())),
         (Value::Dir(lo), Value::Dir(hi)) => Value::set((lo.0..=hi.0).map(|dir| DirId(dir).into())),

@@ -106,7 +106,7 @@ impl Level for Model {
         Arc::new(General::new(compile(self, passes, widenings), metric))
     }
 
-    fn ground(&self, start: &State, metric: MetricId, work: u64) -> Result<Grounding<'_>, Obstacle> {
-        Grounding::new(self, start, metric, work)
+    fn ground(&self, start: &State, metric: MetricId, work: u64, passes: Passes) -> Result<Grounding<'_>, Obstacle> {
+        Grounding::new(self, start, metric, work, passes)
     }
 }

@@ -61,9 +61,13 @@ impl<'a> Run<'a> {
                 }
             }
             ExprKind::Index(base, index) => {
-                let (entries, index) = (self.eval(base)?, self.eval(index)?);
+                // A var is read where it lies, which saves counting a reference to it.
+                let held = if let ExprKind::Var(id) = base.kind { Err(id) } else { Ok(self.eval(base)?) };
+                self.interpreter.charge(held.is_err().into(), base.span)?;
+                let index = self.eval(index)?;
+                let entries = held.as_ref().unwrap_or_else(|id| &self.state.vars[id.index()]);
                 let index_type = if let Sort::Array(index_type, _) = &base.sort { Some(&**index_type) } else { None };
-                self.slot(&entries, index_type, &index).map_or(Value::None, |slot| entries.members()[slot].clone())
+                self.slot(entries, index_type, &index).map_or(Value::None, |slot| entries.members()[slot].clone())
             }
             ExprKind::Slice(base, first, last) => {
                 let (base, first, last) = (self.eval(base)?, self.eval(first)?.as_int(), self.eval(last)?.as_int());

@@ -109,16 +109,26 @@ impl<'a> Bidirectional<'a> {
         }
         self.taken += count;
         ours.states.insert_batch(&out.states, &mut ids)?;
-        theirs.states.find_batch(&out.states, &mut met);
-        for (at, (id, other)) in ids.into_iter().zip(met).enumerate() {
-            let link = [cost + out.costs[at], parents[at].into()];
+        let (words, mut improved) = (out.states.len() / ids.len().max(1), 0);
+        for at in 0..ids.len() {
+            let (id, link) = (ids[at], [cost + out.costs[at], parents[at].into()]);
             match ours.links.get_mut(id as usize) {
                 Some(known) if known[0] <= link[0] => continue,
                 Some(known) => *known = link,
                 None => ours.links.push(link)?,
             }
-            ours.open.entry(link[0]).or_default().push(id);
-            if let Some(total) = theirs.links.get(other as usize).map(|rest| link[0] + rest[0])
+            (0..words).for_each(|word| out.states[improved * words + word] = out.states[at * words + word]);
+            (ids[improved], out.costs[improved]) = (id, link[0]);
+            improved += 1;
+        }
+        let mut first = 0;
+        for alike in out.costs[..improved].chunk_by(|a, b| a == b) {
+            ours.open.entry(alike[0]).or_default().extend_from_slice(&ids[first..][..alike.len()]);
+            first += alike.len();
+        }
+        theirs.states.find_batch(&out.states[..improved * words], &mut met);
+        for ((id, other), cost) in ids.into_iter().zip(met).zip(&out.costs) {
+            if let Some(total) = theirs.links.get(other as usize).map(|rest| cost + rest[0])
                 && self.best.is_none_or(|(least, _)| total < least)
             {
                 self.best = Some((total, if side == 0 { [id, other] } else { [other, id] }));

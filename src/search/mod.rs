@@ -7,7 +7,6 @@ mod best_first;
 mod bidirectional;
 mod breadth;
 mod context;
-mod costs;
 #[cfg(feature = "disk")]
 mod disk;
 mod ida_star;

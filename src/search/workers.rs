@@ -29,6 +29,9 @@ pub struct StepTimer {
 /// A thread is started only for this much work, which is some ten times what starting it costs.
 const NANOS_PER_THREAD: f64 = 400_000.0;
 
+/// A step over fewer items than this is not timed.
+const TIMED: usize = 16;
+
 /// Shorter searches never ask how many cores there are.
 const LARGE: Duration = Duration::from_millis(5);
 
@@ -52,6 +55,14 @@ impl<'a> Workers<'a> {
         }
         let worth = (timer.nanos_per_item * items as f64 / NANOS_PER_THREAD) as usize;
         if worth < 2 || timer.spent < LARGE { 1 } else { worth.min(self.settings.thread_count()) }
+    }
+
+    /// Begins a step: a stopwatch, unless the step is too small to repay a look at the clock, and its threads.
+    pub fn begin(&self, timer: &StepTimer, items: usize) -> (Option<Stopwatch>, usize) {
+        (
+            (items >= TIMED).then(Stopwatch::start),
+            if items >= TIMED || self.settings.shares_all { self.size(timer, items) } else { 1 },
+        )
     }
 
     /// Runs `work` on `threads` threads, this one among them, and gives each one's result.
@@ -79,8 +90,8 @@ impl StepTimer {
     }
 
     /// Records a step over `items` on `threads` threads that began at `began`.
-    pub fn record(&mut self, began: Stopwatch, items: usize, threads: usize) {
-        let took = began.elapsed();
+    pub fn record(&mut self, began: Option<Stopwatch>, items: usize, threads: usize) {
+        let Some(took) = began.map(Stopwatch::elapsed) else { return };
         self.spent += took;
         self.nanos_per_item = took.as_nanos() as f64 * threads as f64 / items.max(1) as f64;
     }

@@ -1,6 +1,7 @@
 //! Says what the planner would make of a level.
 
 use super::engine::{Effort, Engine, Job, MANY_IMAGES, NEEDS_RULES, Purpose};
+use super::informed::Subject;
 use super::simplified::Simplified;
 use super::{Description, Error, Level, Options};
 use crate::heuristic;
@@ -38,13 +39,26 @@ pub fn describe(level: &dyn Level, options: &Options) -> Result<Description, Err
             Engine::General(code)
         }
     };
+    let shaped = [
+        (Pass::Collections, "lists and sets are taken entry by entry", "no list or set needs to be taken apart"),
+        (
+            Pass::Determined,
+            "what the place of one token determines is left out",
+            "no variable follows from the place of a token",
+        ),
+    ];
+    for (pass, done, why) in shaped {
+        let found = job.ground(Effort::UTMOST).map_err(|_| NEEDS_RULES);
+        let result = passes.run(pass, || found?.task.passes.contains(&pass).then(|| done.into()).ok_or(why));
+        verdicts.push(Verdict { pass, result });
+    }
     let task = if purpose == Purpose::Goal {
         job.ground(Effort::UTMOST).map_err(|_| NEEDS_RULES)
     } else {
         Err("it needs a goal")
     };
     let proof = || heuristic::refute(&task.clone()?.task).ok_or("none of those tried tells the start from the goal");
-    let bounds = || task.clone().map(|_| "tried once a search has grown, and kept if they pay".into());
+    let bounds = || task.clone().map(|it| Subject::new(&it.task, None).describe());
     verdicts.push(Verdict { pass: Pass::Invariants, result: passes.run(Pass::Invariants, proof) });
     verdicts.push(Verdict { pass: Pass::Bounds, result: passes.run(Pass::Bounds, bounds) });
     for &pass in Pass::ALL {

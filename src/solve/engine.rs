@@ -102,7 +102,7 @@ impl<'m, 'o> Job<'m, 'o> {
     pub fn ground(&mut self, effort: Effort) -> Result<Arc<Grounding<'m>>, Why> {
         self.options.passes.run(Pass::Ground, || {
             if self.grounding.as_ref().is_none_or(|(_, work)| self.may_find_rules() && *work < effort.grounding) {
-                let found = self.level.ground(&self.start, self.options.metric, effort.grounding);
+                let found = self.level.ground(&self.start, self.options.metric, effort.grounding, self.options.passes);
                 self.grounding = Some((found.map(Arc::new), effort.grounding));
             }
             self.grounding.clone().expect("it was just set").0.map_err(|(why, at)| Why { text: why.to_string(), at })
@@ -262,7 +262,11 @@ impl Engine<'_> {
         match self {
             Engine::Rules(grounded) => {
                 let applied = grounded.machine.verdicts().iter().filter(|it| it.result.is_ok()).map(|it| it.pass);
-                [Pass::Ground].into_iter().chain(applied.filter(|pass| pass.shapes_states())).collect()
+                [Pass::Ground]
+                    .into_iter()
+                    .chain(grounded.of.task.passes.iter().copied())
+                    .chain(applied.filter(|pass| pass.shapes_states()))
+                    .collect()
             }
             Engine::General(code) => {
                 let applied = code.verdicts().into_iter().filter(|it| it.result.is_ok()).map(|it| it.pass);

@@ -191,8 +191,11 @@ impl<'m> Planner<'m, '_> {
             let ending = if may_bound { self.informed(Effort::TRIAL, Algorithm::Auto, pause)? } else { None };
             return Ok(ending.map_or(ControlFlow::Continue(()), |ending| ControlFlow::Break(Some(ending))));
         };
-        let merges_many = self.job.merged(Purpose::Goal).images() >= MANY_IMAGES;
-        match self.job.ground(look) {
+        // A wide state takes longer to expand, so the same share of the time buys more.
+        let code = self.job.merged(Purpose::Goal);
+        let grounding = (look.grounding * code.words() as u64).min(Effort::UTMOST.grounding);
+        let merges_many = code.images() >= MANY_IMAGES;
+        match self.job.ground(Effort { grounding, ..look }) {
             Ok(found)
                 if !merges_many && fast_machine(&found.task, Purpose::Goal, self.job.options.passes).is_some() =>
             {

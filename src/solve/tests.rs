@@ -84,9 +84,12 @@ fn check_level(model: &Model, max_states: usize, switches: &[Passes]) -> Result<
             informed_agree(model, metric, least)?;
         }
         let options = Options { metric, passes: Passes::default().without(Pass::Symmetry), ..Options::default() };
-        let engine = Job::new(model, &options).unwrap().engine(Purpose::Count, Effort::FULL);
-        if let Truth::Explored { .. } = truth {
-            oracle::same_successors(model, metric, engine.machine())?;
+        let mut job = Job::new(model, &options).unwrap();
+        let mut engine = job.engine(Purpose::Count, Effort::FULL);
+        while let Truth::Explored { .. } = truth
+            && let Err(why) = oracle::same_successors(model, metric, engine.machine())
+        {
+            engine = job.compiler.widen().then(|| job.general()).ok_or(why)?;
         }
         grounded = Some(matches!(engine, Engine::Rules(_)));
     }
@@ -131,6 +134,10 @@ fn witness(pass: Pass) -> (&'static str, &'static [Pass], Algorithm) {
         goal all b in Box: b.cell.y == 2\nmap \"\"\"\nb.b\n...\n...\n\"\"\"";
     const SPLITTING: &str = "piece Blob ghost\nlegend { 'o' = Blob }\ngoal len(Blob) == 4\nmap \"\"\"\n...o...\n\"\"\"
         move split(b: Blob) { let c = b.cell; remove(b); add(Blob, c + left); add(Blob, c + right) }";
+    const STACKS: &str = "var peg: [1..3] list of 1..4 max 4 = [[4, 3, 2, 1], [], []]\ngoal len(peg[3]) == 4
+        move put(a: 1..3, b: 1..3) { let it = last(peg[a]); require not (last(peg[b]) <= it); pop(peg[a]); push(peg[b], it) }";
+    const HOLE: &str = "var tile: [0..3] 0..3 = [0, 1, 2, 3]\nvar hole: 0..3\ngoal tile[0] == 3 and hole == 1
+        move swap(k: 0..3) { require abs(k - hole) <= 2; tile[hole], tile[k] = tile[k], 0; hole = k }";
     match pass {
         Pass::Unroll | Pass::Native => (TILES, &[Pass::Ground], Algorithm::Bfs),
         Pass::Ground | Pass::Rank | Pass::Layers => (TILES, &[Pass::Coordinates], Algorithm::Bfs),
@@ -141,6 +148,8 @@ fn witness(pass: Pass) -> (&'static str, &'static [Pass], Algorithm) {
             Algorithm::Bfs,
         ),
         Pass::Narrow => (SPLITTING, &[], Algorithm::Bfs),
+        Pass::Collections => (STACKS, &[], Algorithm::Bfs),
+        Pass::Determined => (HOLE, &[], Algorithm::Bfs),
         Pass::Clock => (TIDES, &[], Algorithm::Bfs),
         Pass::Scalarsets => ("use \"hanoi\"\ndisks = 4\npegs = 5", &[Pass::Ground], Algorithm::Bfs),
         Pass::Mirrors => (MIRRORED, &[Pass::Ground], Algorithm::Bfs),

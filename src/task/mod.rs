@@ -5,18 +5,22 @@
 //! Pieces and layers look alike here. What stands on a cell is one variable, whose values are "empty", "covered by a
 //! shaped piece" and one for each class of interchangeable pieces. `after` and `lose` are part of each rule.
 
+mod determined;
 mod formula;
 mod ground;
 mod merge;
 mod reverse;
 mod rule;
+mod split;
 
 pub use formula::Formula;
 pub use ground::{Declined, Obstacle, ground};
 pub use reverse::{IRREVERSIBLE, REVERSIBLE};
 pub use rule::*;
+pub use split::Split;
 
 use crate::model::{CellId, KindId, Offset, PieceId, Value, VarId, ids};
+use crate::passes::Pass;
 use smallvec::SmallVec;
 
 ids! {
@@ -40,6 +44,10 @@ pub struct Task {
     /// Sets of tests under which running the moves raises an error. Any rule may be missing there.
     pub faults: Vec<Vec<Test>>,
     pub goal: Formula,
+    /// How each var is kept. An [`Origin::Scalar`] is a part of the array that stands for it.
+    pub splits: Vec<Split>,
+    /// The optional passes that have shaped it.
+    pub passes: Vec<Pass>,
 }
 
 impl Task {

@@ -5,6 +5,7 @@
 use super::relaxed::{Deadlocks, Distances, NO_WAY};
 use super::{BoxPushing, Cells, Push};
 use crate::heuristic::assignment::{Assignment, BARRED};
+use crate::heuristic::{Evaluator, Heuristic};
 use crate::search::{DEAD_END, Expander, Facts, Fault, Space, Successors};
 
 /// Prunes pushes into deadlocks. Its heuristic is a minimum-cost matching of boxes to allowed cells.
@@ -23,24 +24,6 @@ impl<'a, const W: usize> PushSpace<'a, W> {
         let is_two_way = walks.iter().enumerate().all(|(from, ends)| ends.iter().all(|to| walks[to].has(from)));
         let cheapest_push = box_pushing.pushes.iter().flatten().map(|push| push.cost).min().unwrap_or(0);
         PushSpace { box_pushing, distances, deadlocks, merges: box_pushing.walk_cost == 0 && is_two_way, cheapest_push }
-    }
-
-    pub fn describe(&self) -> String {
-        match self.deadlocks.size() {
-            1 => "dead cells and a cheapest matching of like pieces".into(),
-            size => format!("dead cells, deadlocks of up to {size} like pieces, and a cheapest matching"),
-        }
-    }
-
-    /// A lower bound on the cost of a state of the task, or [`DEAD_END`].
-    pub fn bound_at(&self, state: &[u8]) -> u64 {
-        let (boxes, agent) = self.box_pushing.read(state);
-        let cells: Vec<usize> = boxes.iter().collect();
-        let is_dead = |&box_: &usize| self.deadlocks.is_dead(&cells, box_, agent);
-        if !(boxes - self.distances.live).is_empty() || cells.iter().any(is_dead) {
-            return DEAD_END;
-        }
-        self.worker().matching(boxes, agent)
     }
 
     fn encode(&self, state: &[u8]) -> Vec<u64> {
@@ -93,6 +76,27 @@ impl<'a, const W: usize> PushSpace<'a, W> {
             boxes: Vec::new(),
             assignment: Assignment::default(),
         }
+    }
+}
+
+impl<const W: usize> Heuristic<[u8]> for PushSpace<'_, W> {
+    fn name(&self) -> String {
+        match self.deadlocks.size() {
+            1 => "dead cells and a cheapest matching of like pieces".into(),
+            size => format!("dead cells, deadlocks of up to {size} like pieces, and a cheapest matching"),
+        }
+    }
+
+    fn evaluator(&self) -> Evaluator<'_, [u8]> {
+        let (mut worker, mut cells) = (self.worker(), Vec::new());
+        Box::new(move |state| {
+            let (boxes, agent) = self.box_pushing.read(state);
+            cells.clear();
+            cells.extend(boxes.iter());
+            let is_dead = |&box_: &usize| self.deadlocks.is_dead(&cells, box_, agent);
+            let is_stuck = !(boxes - self.distances.live).is_empty() || cells.iter().any(is_dead);
+            if is_stuck { DEAD_END } else { worker.matching(boxes, agent) }
+        })
     }
 }
 

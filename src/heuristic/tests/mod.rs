@@ -20,7 +20,9 @@ use proptest::prelude::*;
 /// The task of each metric, where there is one.
 fn tasks(model: &Model, work: u64) -> Vec<Option<Task>> {
     let Some(start) = crate::reference::starts(model).ok().filter(|_| !model.has_chance) else { return Vec::new() };
-    (0..model.metrics.len() as u32).map(|metric| ground(model, &start[0].state, MetricId(metric), work).ok()).collect()
+    (0..model.metrics.len() as u32)
+        .map(|metric| ground(model, &start[0].state, MetricId(metric), work, Passes::default()).ok())
+        .collect()
 }
 
 fn task(model: &Model, metric: usize) -> Task {

@@ -125,7 +125,7 @@ impl Check<'_> {
             for size in 1..=box_pushing.boxes.min(4) {
                 let deadlocks = Deadlocks::new(&box_pushing, &distances, size, &budget).unwrap();
                 let pushes = PushSpace::new(&box_pushing, &distances, &deadlocks);
-                self.admissible("hauling", |state| pushes.bound_at(state));
+                self.admissible("hauling", pushes.evaluator());
             }
         }
     }

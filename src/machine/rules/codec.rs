@@ -4,6 +4,7 @@ use super::RuleMachine;
 use super::layout::StandsFor;
 use crate::machine::{Field, Machine};
 use crate::model::{CellId, Label, MetricId, Model, PieceId, State, Type, Value};
+use crate::passes::Passes;
 use crate::search::{Expander, Facts, Space};
 use crate::task::{COVERED, ClassId, EMPTY, Meaning, Obstacle, Origin, Task, Variable, ground};
 use std::sync::Arc;
@@ -13,12 +14,16 @@ pub struct Grounding<'m> {
     pub(super) model: &'m Model,
     /// It has the static vars, and the symbols of the pieces.
     pub(super) start: State,
+    /// For each var, the type whose parts are variables of the task.
+    pub(super) types: Vec<Type>,
     pub task: Task,
 }
 
 impl<'m> Grounding<'m> {
-    pub fn new(model: &'m Model, start: &State, metric: MetricId, work: u64) -> Result<Self, Obstacle> {
-        Ok(Grounding { model, start: start.clone(), task: ground(model, start, metric, work)? })
+    pub fn new(model: &'m Model, start: &State, metric: MetricId, work: u64, passes: Passes) -> Result<Self, Obstacle> {
+        let task = ground(model, start, metric, work, passes)?;
+        let types = model.vars.iter().zip(&task.splits).map(|(var, split)| split.ty(model, &var.ty)).collect();
+        Ok(Grounding { model, start: start.clone(), types, task })
     }
 }
 
@@ -55,11 +60,13 @@ impl Grounded<'_> {
                 self.of.task.classes.iter().position(|it| (it.kind, &it.outline, &it.fields, it.set_apart) == wanted);
             if piece.cell() == cell { ClassId(class.unwrap_or(0) as u32).value() } else { COVERED }
         };
+        let split = self.of.task.splits.iter().zip(&model.vars).zip(&state.vars);
+        let vars: Vec<Value> = split.map(|((split, var), value)| split.value(model, &var.ty, value)).collect();
         let value = |variable: &Variable| match variable.origin {
             Origin::Solid(cell) => covering(state.solid_at(model, cell), cell),
             Origin::Ghost(kind, cell) => covering(state.piece_at(model, Some(kind), cell), cell),
             Origin::Scalar(var, part, _) => {
-                let value = part_of(&model.vars[var.index()].ty, &state.vars[var.index()], part as usize, model);
+                let value = part_of(&self.of.types[var.index()], &vars[var.index()], part as usize, model);
                 variable.values.iter().position(|it| matches!(it, Meaning::Plain(it) if it == value)).unwrap_or(0) as u8
             }
         };

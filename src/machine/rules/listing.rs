@@ -123,7 +123,7 @@ impl Grounded<'_> {
         let Origin::Scalar(var, part, _) = self.of.task.variables[variable.index()].origin else {
             return format!("{name}[{}]", self.cell_of(variable));
         };
-        let (mut ty, mut part) = (&self.of.model.vars[var.index()].ty, part as usize);
+        let (mut ty, mut part) = (&self.of.types[var.index()], part as usize);
         while let Type::Array(indices, entry) = ty {
             let size = parts(entry, self.of.model);
             let _ = write!(name, "[{}]", self.value(&indices.values(self.of.model)[part / size]));

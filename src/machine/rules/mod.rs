@@ -146,7 +146,7 @@ impl RuleMachine {
             if layout.words > 1 || self.region.is_some() {
                 return Err("it needs states of a few words, with no regions of free moves");
             }
-            let group = symmetry::group(layout, ops, kept, proposals::proposals(of.model, &of.task, layout));
+            let group = symmetry::group(layout, ops, kept, proposals::proposals(of, layout));
             self.keeps_start = group.iter().all(|it| it.keeps(layout, Kept::Start(&self.start)));
             (group.len() > 1).then(|| Canonicaliser::new(layout, &group, ops, &self.actions)).ok_or(match kept {
                 Kept::Goal(_) => "no turn, mirror or swap keeps the rules and the goal",
@@ -162,7 +162,7 @@ impl RuleMachine {
     fn merge_wide_images(&mut self, of: &Grounding, passes: Passes, kept: Kept) {
         let (layout, start) = (&self.layout, Kept::Start(&self.start));
         let images = passes.run(Pass::Mirrors, || {
-            let proposals = proposals::proposals(of.model, &of.task, layout).filter(|it| it.keeps(layout, start));
+            let proposals = proposals::proposals(of, layout).filter(|it| it.keeps(layout, start));
             let mut images = Images::default();
             symmetry::group(layout, &self.ops, kept, proposals)[1..]
                 .iter()

@@ -1,6 +1,7 @@
 //! Finds the rules behind a path, whose edges may be whole runs and whose states may be images of the real ones.
 
 use super::RuleMachine;
+use crate::search::same;
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
@@ -20,7 +21,21 @@ impl RuleMachine {
     pub fn rules_along(&self, path: &[Vec<u64>]) -> Option<Vec<usize>> {
         let (mut state, mut rules) = (Words::from_slice(&self.start), Vec::new());
         let (mut visits, mut seen) = (Vec::new(), FxHashSet::default());
+        // Then an edge is one op, and the first that fits is as cheap as any.
+        let merges = self.region.is_some() || self.images.is_some() || self.wide_images.is_some();
+        let is_plain = self.facts.unit_cost && self.runs.is_none() && !merges;
         for pair in path.windows(2) {
+            if is_plain {
+                let mut result = state.clone();
+                let op = self.index.all_holding(&state).filter(|&op| op >= self.faults).find(|&op| {
+                    result.copy_from_slice(&state);
+                    self.actions.apply(op, &state, &mut result);
+                    same(&result, &pair[1])
+                });
+                rules.push(self.ops[op?].label? as usize);
+                state = result;
+                continue;
+            }
             visits.clear();
             visits.push(Visit { state, parent: None, cost: None });
             seen.clear();

@@ -1,6 +1,6 @@
 //! Guesses maps that might be symmetries: turns and mirrors of the board, and swaps of two values or two indices.
 
-use super::codec::parts;
+use super::codec::{Grounding, parts};
 use super::layout::{Home, Layout, StandsFor};
 use super::symmetry::{Codes, Symmetry};
 use crate::model::{Automorphism, CellId, EnumId, Geometry, Model, Offset, Type, Value, VarId};
@@ -26,7 +26,8 @@ enum Renaming {
 }
 
 /// Maps of the fields that are worth trying. None is yet known to be a symmetry, or even one to one.
-pub fn proposals<'a>(model: &'a Model, task: &'a Task, layout: &'a Layout) -> impl Iterator<Item = Symmetry> + 'a {
+pub fn proposals<'a>(of: &'a Grounding, layout: &'a Layout) -> impl Iterator<Item = Symmetry> + 'a {
+    let Grounding { model, task, types, .. } = of;
     let all: Vec<Automorphism> = model.board.automorphisms().collect();
     let order = if model.board.geometry == Geometry::Hex { ON_HEXES } else { ON_SQUARES };
     let boards =
@@ -34,16 +35,17 @@ pub fn proposals<'a>(model: &'a Model, task: &'a Task, layout: &'a Layout) -> im
     let members = model.enums.iter().zip(0..).flat_map(|(it, id)| {
         pairs((0..it.members.len() as u32).collect()).map(move |(a, b)| Renaming::Members(EnumId(id), a, b))
     });
-    let numbers = model.vars.iter().zip(0..).filter(|(var, _)| var.changing).flat_map(|(var, id)| {
-        let values = pairs(numbers_of(&var.ty)).map(move |(a, b)| Renaming::Values(VarId(id), a, b));
-        let indices = if let Type::Array(indices, _) = &var.ty { numbers_of(indices) } else { Vec::new() };
-        values.chain(pairs(indices).map(move |(a, b)| Renaming::Indices(VarId(id), a, b)))
-    });
+    let numbers =
+        model.vars.iter().zip(types).zip(0..).filter(|((var, _), _)| var.changing).flat_map(|((_, ty), id)| {
+            let values = pairs(numbers_of(ty)).map(move |(a, b)| Renaming::Values(VarId(id), a, b));
+            let indices = if let Type::Array(indices, _) = ty { numbers_of(indices) } else { Vec::new() };
+            values.chain(pairs(indices).map(move |(a, b)| Renaming::Indices(VarId(id), a, b)))
+        });
     boards
         .map(Renaming::Board)
         .chain(members)
         .chain(numbers)
-        .filter_map(move |renaming| Renamer { model, task, layout, renaming }.fields())
+        .filter_map(move |renaming| Renamer { model, task, types, layout, renaming }.fields())
 }
 
 fn pairs<T: Copy>(items: Vec<T>) -> impl Iterator<Item = (T, T)> {
@@ -64,6 +66,7 @@ fn numbers_of(ty: &Type) -> Vec<i64> {
 struct Renamer<'a> {
     model: &'a Model,
     task: &'a Task,
+    types: &'a [Type],
     layout: &'a Layout,
     renaming: Renaming,
 }
@@ -136,7 +139,7 @@ impl Renamer<'_> {
         let own = &self.task.variables[variable.index()];
         let offset = match own.origin {
             Origin::Solid(cell) | Origin::Ghost(_, cell) => self.cell(cell).0,
-            Origin::Scalar(var, part, _) => self.part(var, &self.model.vars[var.index()].ty, part.into(), true)? as u32,
+            Origin::Scalar(var, part, _) => self.part(var, &self.types[var.index()], part.into(), true)? as u32,
         };
         Some(VariableId(own.family + offset))
     }

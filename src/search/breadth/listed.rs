@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use crate::host::Pages;
-use crate::host::threads::Stopwatch;
 use crate::search::Gate;
 use crate::search::context::{BATCH, WorkerContext};
 use crate::search::outcome::{Tally, doubling_bytes};
@@ -141,8 +140,7 @@ impl<'a> Listed<'a> {
         };
         while !layer.is_empty() {
             self.settings.budget.check()?;
-            let (began, first) = (Stopwatch::start(), layer.start);
-            let threads = workers.size(&self.timer, layer.len());
+            let ((began, threads), first) = (workers.begin(&self.timer, layer.len()), layer.start);
             if threads == 1 {
                 for batch in std::iter::from_fn(|| take(&mut layer)).take(4) {
                     if let Some(outcome) = self.expand_batch(workers, batch)? {
@@ -220,10 +218,12 @@ impl<'a> Listed<'a> {
         workers.finish();
         let (List { index, marks, .. }, context) = (&self.list, &mut workers.context);
         let mut states = vec![index.state(id as u32).to_vec()];
+        let (mut mark, mut layer) = (marks.len(), self.starts.len());
         while id > 0 && self.question != Question::Count {
-            let mark = marks.partition_point(|&[_, after]| after as usize <= id);
+            mark = point_near_end(&marks[..mark], |&[_, after]| after as usize <= id);
             let first = marks[mark][0] as usize;
-            let layer_end = self.starts[self.starts.partition_point(|&start| start <= first)];
+            layer = point_near_end(&self.starts[..layer], |&start| start <= first);
+            let layer_end = self.starts[layer];
             let end = marks.get(mark + 1).map_or(usize::MAX, |next| next[0] as usize).min(first + GROUP).min(layer_end);
             let is_parent = |context: &mut WorkerContext, parents: Range<usize>| {
                 context.expand(self.list.states(parents.clone(), self.words)).ok()?;
@@ -232,7 +232,9 @@ impl<'a> Listed<'a> {
                 Some(parents.start + context.parent_of(at?))
             };
             // The range may run on to a state that was never expanded, and faults.
-            let parent = is_parent(context, first..end)
+            let parent = (end == first + 1)
+                .then_some(first)
+                .or_else(|| is_parent(context, first..end))
                 .or_else(|| (first..end).find_map(|one| is_parent(context, one..one + 1)));
             id = parent.expect("successors do not change");
             states.push(index.state(id as u32).to_vec());
@@ -240,6 +242,13 @@ impl<'a> Listed<'a> {
         states.reverse();
         Path { cost: states.len() as u64 - 1, states }
     }
+}
+
+/// `partition_point` by exponential search (Bentley and Yao, 1976) from the end, where a deep path finds it at once.
+fn point_near_end<T>(items: &[T], is_before: impl Fn(&T) -> bool) -> usize {
+    let mut starts = (0..usize::BITS).map(|power| items.len().saturating_sub(1 << power));
+    let from = starts.find(|&from| from == 0 || is_before(&items[from])).unwrap_or(0);
+    from + items[from..].partition_point(is_before)
 }
 
 impl List {

@@ -158,7 +158,7 @@ impl<'a> Sweep<'a> {
     fn expand_layer(&mut self, store: &impl Store, size: usize) -> Vec<Result<Share, Unfinished>> {
         let (layer, question, budget) = (self.layer, self.question, &self.settings.budget);
         let parts = store.parts(layer);
-        let (began, threads) = (Stopwatch::start(), self.workers.size(&self.timer, size).min(parts));
+        let (began, threads) = (Some(Stopwatch::start()), self.workers.size(&self.timer, size).min(parts));
         let next = AtomicUsize::new(0);
         let work = |context: &mut WorkerContext| {
             let (mut share, mut parents, mut scratch, mut fresh) =

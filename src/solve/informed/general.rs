@@ -1,63 +1,94 @@
 //! Plans for a task of no special kind: whether bounds pay at all, and whether to search from one end or from both.
 
-use super::{Algorithm, Driver, Found, GROWTH, LEAST_WORK, Subject, Tables};
+use super::{Algorithm, Driver, Found, GROWTH, LEAST_WORK, Subject, Tables, special};
 use crate::heuristic::patterns::{self, Databases};
 use crate::heuristic::{Heuristic, Max, matching::Matching, normal::NormalTask, reversal::Reversible};
 use crate::machine::rules::RuleMachine;
 use crate::search::Limit;
+use std::cell::LazyCell;
 
 /// The fuel for tables that are sure to be used: a few milliseconds.
 const LEAST_FUEL: u64 = 1 << 17;
 
-/// Solves any task, unless the choice is ours and plain search promises to be faster.
-pub(super) fn solve(subject: &Subject, driver: &mut Driver, cache: &mut Tables) -> Result<Option<Found>, Limit> {
-    let Subject { task, normal, tokens, cases } = subject;
-    let declined = |why: &str| Ok(Some(Found::Declined(why.into())));
-    let mut trial = (driver.algo == Algorithm::Auto && !driver.is_weighted()).then(|| Trial::new(subject, driver));
+/// Solves any task, unless the choice is ours and plain search promises to be faster. A `relaxation` that is of a known
+/// kind is taken to pay, as the puzzle itself would.
+pub(super) fn solve(
+    subject: &Subject,
+    relaxation: Option<&Subject>,
+    driver: &mut Driver,
+    cache: &mut Tables,
+) -> Result<Found, Limit> {
+    let is_ours = driver.algo == Algorithm::Auto && !driver.is_weighted();
+    let mut trial = is_ours.then(|| Trial::new(subject, driver)).filter(|it| relaxation.is_none() || it.is_small);
     let mut fuel = match &trial {
-        Some(_) if !driver.may_bound() => return declined("derived bounds are switched off"),
-        Some(trial) if trial.growth < Trial::NARROW => return declined("the space is too narrow for a bound to pay"),
+        Some(_) if !driver.may_bound() => return Ok(declined("derived bounds are switched off")),
+        Some(trial) if trial.growth < Trial::NARROW => {
+            return Ok(declined("the space is too narrow for a bound to pay"));
+        }
         Some(trial) => trial.fuel(),
         None => LEAST_FUEL.max(GROWTH * driver.work()),
     };
-    let mut machine = None;
+    let machine = LazyCell::new({
+        let passes = driver.ledger.options.passes;
+        move || RuleMachine::new(subject.task, passes)
+    });
     loop {
-        let affordable = if driver.may_bound() { Databases::affordable(fuel, driver.budget()) } else { 0 };
-        let databases = databases(subject, affordable, driver, cache)?;
-        let matching = |tokens| Matching::new(normal, tokens, cases.as_deref().filter(|_| driver.may_bound())?, fuel);
-        let matchings: Vec<Matching> = tokens.iter().filter_map(matching).collect();
-        let heuristic = Max([databases as _].into_iter().chain(matchings.iter().map(|it| it as _)).collect());
-        let first = heuristic.evaluator()(&normal.start[..]);
-        if let Some(found) = driver.start_bound(first, heuristic.name()) {
-            return Ok(Some(found));
-        }
-        let mut cap = (affordable == fuel).then(|| GROWTH * driver.work().max(LEAST_WORK));
-        if let Some(trial) = &trial {
-            if trial.favours_meeting(first)
-                && let Ok(ends) = Reversible::new(normal, tokens, cases.as_deref())
-            {
-                match driver.meet(&ends, trial.meeting_cap(normal))? {
-                    None => return declined("the two ends are far apart"),
-                    Some(Found::Stopped(limit)) if driver.turns_to_ida_star(limit) => {}
-                    found => return Ok(found),
-                }
-            } else if !trial.is_promising(first) {
-                return declined("the derived bounds are too low to pay");
-            }
-            // The bound of each successor reads all the variables.
-            cap = Some(trial.spent / (normal.start.len() as u64 / 2).max(32));
-        }
-        let machine = machine.get_or_insert_with(|| RuleMachine::new(task, driver.ledger.options.passes));
-        if let Some(found) = driver.search_rules(machine, &normal.start, &heuristic, cap) {
-            return Ok(Some(found));
+        let found = special::with_bound(relaxation, fuel, driver.budget(), |more| {
+            search(subject, &|| &machine, more, fuel, trial.as_ref(), driver, cache)
+        });
+        if let Some(found) = found? {
+            return Ok(found);
         }
         if trial.take().is_some_and(|trial| trial.is_small || driver.ledger.proved <= trial.proved)
             && !driver.must_use_ida_star
         {
-            return declined("a trial with the derived bounds did not outrun plain search");
+            return Ok(declined("a trial with the derived bounds did not outrun plain search"));
         }
         fuel = LEAST_FUEL.max(2 * GROWTH * driver.work());
     }
+}
+
+fn declined(why: &str) -> Found {
+    Found::Declined(why.into())
+}
+
+/// One search, on tables for this much fuel. `None` if it has run for long enough to pay for better ones.
+fn search<'m>(
+    subject: &Subject,
+    machine: &dyn Fn() -> &'m RuleMachine,
+    more: Option<&dyn Heuristic<[u8]>>,
+    fuel: u64,
+    trial: Option<&Trial>,
+    driver: &mut Driver,
+    cache: &mut Tables,
+) -> Result<Option<Found>, Limit> {
+    let Subject { normal, tokens, cases, .. } = subject;
+    let affordable = if driver.may_bound() { Databases::affordable(fuel, driver.budget()) } else { 0 };
+    let databases = databases(subject, affordable, driver, cache)?;
+    let matching = |tokens| Matching::new(normal, tokens, cases.as_deref().filter(|_| driver.may_bound())?, fuel);
+    let matchings: Vec<Matching> = tokens.iter().filter_map(matching).collect();
+    let heuristic = Max(more.into_iter().chain([databases as _]).chain(matchings.iter().map(|it| it as _)).collect());
+    let first = heuristic.evaluator()(&normal.start[..]);
+    if let Some(found) = driver.start_bound(first, heuristic.name()) {
+        return Ok(Some(found));
+    }
+    let mut cap = (affordable == fuel).then(|| GROWTH * driver.work().max(LEAST_WORK));
+    if let Some(trial) = trial {
+        if trial.favours_meeting(first)
+            && let Ok(ends) = Reversible::new(normal, tokens, cases.as_deref())
+        {
+            match driver.meet(&ends, trial.meeting_cap(normal))? {
+                None => return Ok(Some(declined("the two ends are far apart"))),
+                Some(Found::Stopped(limit)) if driver.turns_to_ida_star(limit) => {}
+                found => return Ok(found),
+            }
+        } else if !trial.is_promising(first) {
+            return Ok(Some(declined("the derived bounds are too low to pay")));
+        }
+        // The bound of each successor reads all the variables.
+        cap = Some(trial.spent / (normal.start.len() as u64 / 2).max(32));
+    }
+    Ok(driver.search_rules(machine(), &normal.start, &heuristic, cap))
 }
 
 /// Databases made with at least this much fuel, from an earlier level if they fit this one.

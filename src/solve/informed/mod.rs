@@ -4,14 +4,14 @@
 
 mod general;
 mod special;
+mod subject;
+
+pub use subject::Subject;
 
 use super::Algorithm;
 use super::ledger::{self, Ledger};
-use crate::heuristic::goal::{self, Case};
 use crate::heuristic::reversal::Reversible;
-use crate::heuristic::{
-    self, Heuristic, Unpacked, WithHeuristic, normal::NormalTask, patterns::Databases, tokens::Tokens,
-};
+use crate::heuristic::{self, Heuristic, Unpacked, WithHeuristic, normal::NormalTask, patterns::Databases};
 use crate::machine::rules::RuleMachine;
 use crate::passes::Pass;
 use crate::search::{self, Budget, IdaStar, Limit, Pause, Report, Search, Settings, Space};
@@ -27,25 +27,11 @@ const LEAST_WORK: u64 = 1 << 11;
 /// apart.
 type Found = ledger::Found<Vec<u8>>;
 
-/// A way to solve the tasks that have some property. It gives `None` for the others.
-type Method = fn(&Subject, &mut Driver, &mut Tables) -> Result<Option<Found>, Limit>;
-
-/// The first of these that applies is used.
-const METHODS: [Method; 4] = [from_both_ends, special::sliding_tile, special::box_pushing, general::solve];
-
 /// The latest tables, which a level takes over if it has the same rules and goal.
 #[derive(Default)]
 pub struct Tables {
     sliding_tile: Option<special::SharedTables>,
     general: Option<(NormalTask, Databases)>,
-}
-
-/// A task, and what is proved about it.
-struct Subject<'a> {
-    task: &'a Task,
-    normal: NormalTask,
-    tokens: Vec<Tokens>,
-    cases: Option<Vec<Case>>,
 }
 
 /// Solves a task after plain search has got as far as `plain`. Only `Auto` and `Bidir` ever decline.
@@ -54,21 +40,28 @@ pub fn search(task: &Task, ledger: &mut Ledger, algo: Algorithm, plain: Pause, t
         ledger.enter("an invariant of the moves".into(), 0, 0, true);
         return Found::Unsolvable(proof);
     }
-    let normal = NormalTask::new(task);
-    let subject = Subject { task, tokens: Tokens::find(&normal), cases: goal::cases(&normal), normal };
+    let subject = Subject::new(task, None);
     let mut driver = Driver { began: ledger.spent, ledger, algo, plain, must_use_ida_star: algo == Algorithm::Ida };
-    let found = METHODS.iter().find_map(|method| method(&subject, &mut driver, tables).transpose());
-    found.expect("the last method takes any task").unwrap_or_else(Found::Stopped)
+    solve(&subject, &mut driver, tables).unwrap_or_else(Found::Stopped)
 }
 
-fn from_both_ends(subject: &Subject, driver: &mut Driver, _: &mut Tables) -> Result<Option<Found>, Limit> {
-    if driver.algo != Algorithm::Bidir {
-        return Ok(None);
+/// Uses the first method that applies.
+fn solve(subject: &Subject, driver: &mut Driver, tables: &mut Tables) -> Result<Found, Limit> {
+    if driver.algo == Algorithm::Bidir {
+        return match Reversible::new(&subject.normal, &subject.tokens, subject.cases.as_deref()) {
+            Ok(ends) => Ok(driver.meet(&ends, None)?.expect("it has no cap")),
+            Err(why) => Ok(Found::Declined(why.into())),
+        };
     }
-    match Reversible::new(&subject.normal, &subject.tokens, subject.cases.as_deref()) {
-        Ok(ends) => driver.meet(&ends, None),
-        Err(why) => Ok(Some(Found::Declined(why.into()))),
+    let viewed = driver.may_bound().then(|| subject.known_view()).flatten();
+    let special = Some(viewed.as_ref().unwrap_or(subject)).filter(|it| it.is_exact() && driver.may_bound());
+    for (method, special) in [special::sliding_tile, special::box_pushing].into_iter().zip(special.into_iter().cycle())
+    {
+        if let Some(found) = method(special, driver, tables)? {
+            return Ok(found);
+        }
     }
+    general::solve(subject, viewed.as_ref().filter(|it| !it.is_exact()), driver, tables)
 }
 
 /// Runs the searches of this stage.

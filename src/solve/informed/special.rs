@@ -3,10 +3,10 @@
 use super::{Algorithm, Driver, Found, GROWTH, LEAST_WORK, Subject};
 use crate::heuristic::Heuristic;
 use crate::heuristic::box_pushing::{BoxPushing, Deadlocks, Distances, PushSpace};
-use crate::heuristic::sliding_tile::{Board, IdaStar, SlidingTile, Tables};
-use crate::heuristic::{goal::Case, normal::NormalTask, tokens::Tokens};
+use crate::heuristic::sliding_tile::{Board, IdaStar, Tables};
+use crate::heuristic::view::Viewed;
 use crate::machine::rules::RuleMachine;
-use crate::search::{Gate, Limit};
+use crate::search::{Budget, Gate, Limit};
 
 /// The tables of a board, and the expansions that all its levels have taken.
 pub struct SharedTables {
@@ -20,16 +20,11 @@ pub(super) fn box_pushing(
     driver: &mut Driver,
     _: &mut super::Tables,
 ) -> Result<Option<Found>, Limit> {
-    let (normal, ([tokens], Some([case]), true)) =
-        (&subject.normal, (&subject.tokens[..], subject.cases.as_deref(), driver.may_bound()))
-    else {
-        return Ok(None);
-    };
-    match tokens.places.len() {
-        cells if cells <= BoxPushing::<1>::CELLS => push::<1>(normal, tokens, case, driver),
-        cells if cells <= BoxPushing::<2>::CELLS => push::<2>(normal, tokens, case, driver),
-        cells if cells <= BoxPushing::<8>::CELLS => push::<8>(normal, tokens, case, driver),
-        _ => push::<32>(normal, tokens, case, driver),
+    match subject.tokens.first().map_or(0, |tokens| tokens.places.len()) {
+        cells if cells <= BoxPushing::<1>::CELLS => push::<1>(subject, driver),
+        cells if cells <= BoxPushing::<2>::CELLS => push::<2>(subject, driver),
+        cells if cells <= BoxPushing::<8>::CELLS => push::<8>(subject, driver),
+        _ => push::<32>(subject, driver),
     }
 }
 
@@ -38,11 +33,7 @@ pub(super) fn sliding_tile(
     driver: &mut Driver,
     cache: &mut super::Tables,
 ) -> Result<Option<Found>, Limit> {
-    let cases = subject.cases.as_deref().filter(|_| driver.may_bound());
-    let Some(sliding_tile) = &cases.and_then(|cases| SlidingTile::prove(&subject.normal, &subject.tokens, cases))
-    else {
-        return Ok(None);
-    };
+    let Some(sliding_tile) = &subject.sliding_tile() else { return Ok(None) };
     let (board, budget, start) = (&sliding_tile.board, driver.budget(), &subject.normal.start);
     let shared = match cache.sliding_tile.take().filter(|shared| shared.board == *board) {
         Some(shared) => shared,
@@ -69,7 +60,10 @@ pub(super) fn sliding_tile(
             const DEARER: u64 = 8;
             let machine = machine.get_or_insert_with(|| RuleMachine::plain(subject.task));
             let cap = cap.map(|cap| (cap / DEARER).max(GROWTH * before).max(LEAST_WORK));
-            let found = driver.search_rules(machine, start, &heuristic, cap);
+            let found = match &subject.view {
+                Some(view) => driver.search_rules(machine, &subject.task.start, &Viewed(view, heuristic), cap),
+                None => driver.search_rules(machine, start, &heuristic, cap),
+            };
             *work += DEARER * (driver.expanded() - before);
             if found.is_some() {
                 return Ok(found);
@@ -83,7 +77,9 @@ pub(super) fn sliding_tile(
         driver.ledger.enter(format!("IDA* with {}", heuristic.name()), ida_star.expanded, cost, result.is_ok());
         *work += ida_star.expanded;
         match result {
-            Ok(Some(trail)) => return Ok(Some(Found::Solved { cost, path: sliding_tile.path(start, &trail) })),
+            Ok(Some(trail)) => {
+                return Ok(Some(Found::Solved { cost, path: subject.original(sliding_tile.path(start, &trail)) }));
+            }
             Ok(None) => return Ok(Some(Found::Unsolvable("every reachable state was tried".into()))),
             Err(_) if gate.pause.is_some() => {}
             Err(limit) => return Err(limit),
@@ -92,14 +88,9 @@ pub(super) fn sliding_tile(
 }
 
 /// Solves a puzzle of one agent and like boxes, if it is one.
-fn push<const W: usize>(
-    normal: &NormalTask,
-    tokens: &Tokens,
-    case: &Case,
-    driver: &mut Driver,
-) -> Result<Option<Found>, Limit> {
+fn push<const W: usize>(subject: &Subject, driver: &mut Driver) -> Result<Option<Found>, Limit> {
     let budget = driver.budget();
-    let Some(box_pushing) = BoxPushing::<W>::prove(normal, tokens, case) else { return Ok(None) };
+    let Some(box_pushing) = subject.box_pushing::<W>() else { return Ok(None) };
     let distances = match Distances::new(&box_pushing, budget) {
         Err(Limit::Memory) => return Ok(None),
         distances => distances?,
@@ -115,10 +106,34 @@ fn push<const W: usize>(
         }
         let cap = price(deadlocks.size() + 1).map(|price| price.max(GROWTH * work));
         let pushes = PushSpace::new(&box_pushing, &distances, &deadlocks);
-        let found = driver.start_bound(pushes.bound_at(&normal.start), pushes.describe());
-        let found = found.or_else(|| Some(driver.search(&pushes, &pushes.describe(), cap)?.map(|it| pushes.path(it))));
+        let found = driver.start_bound(pushes.evaluator()(&subject.normal.start), pushes.name());
+        let found = found
+            .or_else(|| Some(driver.search(&pushes, &pushes.name(), cap)?.map(|it| subject.original(pushes.path(it)))));
         if found.is_some() {
             return Ok(found);
         }
     }
+}
+
+/// Gives `search` the heuristic of a relaxation that is of a known kind, if there is one, with tables for this much fuel.
+pub(super) fn with_bound<T>(
+    relaxation: Option<&Subject>,
+    fuel: u64,
+    budget: &Budget,
+    search: impl FnOnce(Option<&dyn Heuristic<[u8]>>) -> Result<T, Limit>,
+) -> Result<T, Limit> {
+    let Some((subject, view)) = relaxation.and_then(|it| Some((it, it.view.as_ref()?))) else { return search(None) };
+    let largest = |price: &dyn Fn(usize) -> Option<u64>, most| {
+        (2..).take_while(|&size| price(size).is_some_and(|it| it <= most)).last().unwrap_or(1)
+    };
+    if let Some(tiles) = subject.sliding_tile() {
+        let tables =
+            Tables::build(&tiles.board, largest(&|size| Tables::price(&tiles.board, size, budget), 4 * fuel), budget)?;
+        return search(Some(&Viewed(view, (&tiles, &tables))));
+    }
+    let Some(boxes) = subject.box_pushing::<2>() else { return search(None) };
+    let distances = Distances::new(&boxes, budget)?;
+    let size = largest(&|size| Deadlocks::price(&boxes, &distances, size, budget), fuel / 16);
+    let deadlocks = Deadlocks::new(&boxes, &distances, size, budget)?;
+    search(Some(&Viewed(view, PushSpace::new(&boxes, &distances, &deadlocks))))
 }

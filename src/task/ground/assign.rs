@@ -63,10 +63,25 @@ impl<'a> Grounder<'a> {
         let (slot, pushed) = (self.slot(routine, place)?, pushed.map(|value| self.eval(value)).transpose()?);
         let slot = slot.ok_or(Halt::Failed)?;
         let Some(Type::List(entry, max)) = slot.ty.map(Type::required) else { return Err(Halt::Failed) };
-        let mut list = slot.path.iter().try_fold(self.root(&slot), |outer, &at| self.entry(outer, at))?;
-        if let Symbol::Items(_) = list {
-            list = self.known(list)?.into();
-        }
+        let list = slot.path.iter().try_fold(self.root(&slot), |outer, &at| self.entry(outer, at))?;
+        let list = match self.opened(list)? {
+            Symbol::Subset(list) => {
+                let changed = self.pushed_or_popped(&list, pushed, entry, *max)?;
+                return self.store(&slot, changed);
+            }
+            Symbol::Items(mut items) if self.world.splits() => {
+                match pushed {
+                    Some(value) if items.len() < *max => {
+                        self.admit([(&value, &**entry)]).map(|()| Rc::make_mut(&mut items).push(value))?
+                    }
+                    None if Rc::make_mut(&mut items).pop().is_some() => {}
+                    _ => return Err(Halt::Failed),
+                }
+                return self.store(&slot, Symbol::Items(items));
+            }
+            items @ Symbol::Items(_) => self.known(items)?.into(),
+            other => other,
+        };
         let lengths = if pushed.is_some() { 0..*max } else { 1..usize::MAX };
         self.insist(&list, |list| !list.is_none() && lengths.contains(&list.members().len()))?;
         let changed = match pushed {
@@ -108,6 +123,7 @@ impl<'a> Grounder<'a> {
                 _ => return Ok(None),
             };
             let Some(at) = ops::position(model, indexed_by, index) else { return Ok(None) };
+            held = self.indexable(held)?;
             let is_inside = match &held {
                 Symbol::Items(items) => at < items.len(),
                 list => self.satisfies(list, |list| at < list.members().len())?,
@@ -123,10 +139,15 @@ impl<'a> Grounder<'a> {
     }
 
     fn entry(&mut self, list: Symbol, at: usize) -> Step<Symbol> {
-        match list {
-            Symbol::Of(..) => self.map(list, |list| Ok(list.members().get(at).cloned().unwrap_or_default())),
-            _ => Ok(list.entry(at)),
+        match self.indexable(list)? {
+            list @ Symbol::Of(..) => self.map(list, |list| Ok(list.members().get(at).cloned().unwrap_or_default())),
+            list => Ok(list.entry(at)),
         }
+    }
+
+    /// The same list, in a form whose entries have fixed positions.
+    fn indexable(&mut self, list: Symbol) -> Step<Symbol> {
+        if let Symbol::Subset(_) = list { self.known(list).map(Symbol::Known) } else { self.opened(list) }
     }
 
     fn root(&self, slot: &Slot) -> Symbol {
@@ -162,6 +183,7 @@ impl<'a> Grounder<'a> {
     /// A value with the part at a path replaced. An earlier store may have shortened a list; that part is then left.
     fn replaced(&mut self, whole: Symbol, path: &[usize], part: Symbol) -> Step<Symbol> {
         let Some((&at, rest)) = path.split_first() else { return Ok(part) };
+        let whole = self.indexable(whole)?;
         let old = self.entry(whole.clone(), at)?;
         let part = self.replaced(old, rest, part)?;
         let Some(mut items) = whole.entries() else {

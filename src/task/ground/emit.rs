@@ -6,7 +6,8 @@ use super::symbol::Symbol;
 use super::world::World;
 use super::{Declined, Grounder, Halt, Step};
 use crate::model::{Cost, Label, Model, MoveId, PieceId, Type, Value};
-use crate::task::{COVERED, ClassId, EMPTY, Effect, Formula, Rule, Run, Task, Test, VariableId};
+use crate::passes::Pass;
+use crate::task::{COVERED, ClassId, EMPTY, Effect, Formula, Rule, Run, Split, Task, Test, VariableId};
 use crate::task::{members, only, set_of, tested, tidy_tests};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -121,7 +122,10 @@ impl Grounder<'_> {
     fn effects(&mut self) -> Step<Effects> {
         let mut effects = Effects::new();
         for at in 0..self.vars.len() {
-            self.compare(&self.world.vars[at].clone(), &self.vars[at].clone(), &mut effects)?;
+            match self.world.split(at) {
+                Split::Holders { descending } => self.holders(at, descending, &mut effects)?,
+                _ => self.compare(&self.world.vars[at].clone(), &self.vars[at].clone(), &mut effects)?,
+            }
         }
         for (stands, is_now) in [(self.pieces.iter(), true), (self.pieces.iter(), false)] {
             for stand in stands.filter_map(|held| if is_now { held.now.as_ref() } else { held.before.as_ref() }) {
@@ -148,6 +152,10 @@ impl Grounder<'_> {
         match (before, now) {
             (Symbol::Known(_), _) => {}
             (Symbol::Items(before), Symbol::Items(now)) if Rc::ptr_eq(before, now) => {}
+            (Symbol::Slots(_) | Symbol::Subset(_), _) if before == now => {}
+            (Symbol::Slots(_) | Symbol::Subset(_), _) => {
+                self.parts(before, now)?.iter().try_for_each(|(before, now)| self.compare(before, now, effects))?;
+            }
             (Symbol::Items(before), _) => {
                 self.spend(before.len())?;
                 let now = self.members(now.clone())?;
@@ -224,8 +232,10 @@ impl Found {
         self.rules.retain(|rule| !rule.effects.is_empty());
         tiny_sort::stable::sort(&mut self.faults);
         self.faults.dedup();
+        let splits = (0..world.vars.len()).map(|var| world.split(var)).collect();
+        let passes = Vec::from_iter(world.has_split.then_some(Pass::Collections));
         let World { cells, variables, classes, start, .. } = world;
-        Task { cells, variables, classes, start, rules: self.rules, faults: self.faults, goal }
+        Task { cells, variables, classes, start, rules: self.rules, faults: self.faults, goal, splits, passes }
     }
 }
 

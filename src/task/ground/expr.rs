@@ -76,7 +76,7 @@ impl Grounder<'_> {
             ExprKind::Table(fill, entries) => self.table(&expr.sort, fill, entries)?,
             ExprKind::Fold(fold, binder, body) => self.fold(*fold, binder, body)?,
         };
-        refuse_many_pieces(&expr.sort, symbol)
+        refuse_many_pieces(&expr.sort, self.opened(symbol)?)
     }
 
     pub(super) fn eval_all(&mut self, exprs: &[Expr]) -> Step<Vec<Symbol>> {
@@ -179,6 +179,9 @@ impl Grounder<'_> {
             (Unary::Len, Symbol::Items(items)) => Ok(Value::Int(items.len() as i64).into()),
             (Unary::First, Symbol::Items(items)) => Ok(items.first().cloned().unwrap_or(Symbol::NONE)),
             (Unary::Last, Symbol::Items(items)) => Ok(items.last().cloned().unwrap_or(Symbol::NONE)),
+            (Unary::First | Unary::Last, Symbol::Subset(subset)) => Ok(self
+                .end_of(&subset, op == Unary::Last)?
+                .map_or(Symbol::NONE, |at| subset.members[at].0.clone().into())),
             (_, operand) => self.map(operand, |value| ops::unary(board, op, value)),
         }
     }
@@ -195,10 +198,31 @@ impl Grounder<'_> {
         if matches!(op, Binary::Less | Binary::LessEqual | Binary::Min | Binary::Max) && left.sort.holds_pieces() {
             return Err(Declined::ManyPieces.into());
         }
-        let (board, a, b) = (&self.model.board, self.eval(left)?, self.eval(right)?);
+        let is_comparison = matches!(op, Binary::Equal | Binary::NotEqual | Binary::Less | Binary::LessEqual);
+        let mut operand = |own: &Expr, other: &Expr| match (&own.kind, &other.kind) {
+            (ExprKind::Unary(Unary::Len, all), &ExprKind::Const(Value::Int(limit)))
+                if is_comparison && self.world.has_split && !all.sort.holds_pieces() =>
+            {
+                let Symbol::Subset(subset) = self.eval(all)? else { return self.eval(own) };
+                Ok(Value::Int(self.len_beside(&subset, limit)?).into())
+            }
+            _ => self.eval(own),
+        };
+        let (a, b, board) = (operand(left, right)?, operand(right, left)?, &self.model.board);
+        if (matches!(a, Symbol::Subset(_)) || matches!(b, Symbol::Subset(_)))
+            && let Some(result) = self.on_subsets(op, &a, &b)?
+        {
+            return Ok(result);
+        }
         let has_items = matches!(a, Symbol::Items(_)) || matches!(b, Symbol::Items(_));
         match op {
             Binary::Equal | Binary::NotEqual if has_items => Ok(truth(self.equal(&a, &b)? == (op == Binary::Equal))),
+            Binary::In
+                if let Symbol::Items(items) = &b
+                    && self.world.splits() =>
+            {
+                items.iter().try_fold(false, |found, item| Ok(found || self.equal(&a, item)?)).map(truth)
+            }
             Binary::Concat if has_items => {
                 let (a, b) = (self.members(a)?, self.members(b)?);
                 Ok(list(a.into_iter().chain(b).collect()))
@@ -256,7 +280,7 @@ impl Grounder<'_> {
 
     /// The members of a collection, in order.
     pub(super) fn members(&mut self, collection: Symbol) -> Step<Vec<Symbol>> {
-        let members: Vec<Symbol> = match collection {
+        let members: Vec<Symbol> = match self.opened(collection)? {
             Symbol::Items(items) => items.to_vec(),
             other => self.known(other)?.members().iter().cloned().map(Symbol::Known).collect(),
         };

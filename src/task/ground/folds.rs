@@ -10,9 +10,10 @@ impl Grounder<'_> {
     pub(super) fn each<T>(
         &mut self,
         binder: &Binder,
+        collection: Symbol,
         mut turn: impl FnMut(&mut Self) -> Step<Option<T>>,
     ) -> Step<Option<T>> {
-        let (collection, mut result) = (self.eval(&binder.over)?, None);
+        let mut result = None;
         for member in self.members(collection)? {
             self.bind(binder.local, member);
             if self.passes(binder)? {
@@ -26,23 +27,34 @@ impl Grounder<'_> {
         Ok(result)
     }
 
-    fn passes(&mut self, binder: &Binder) -> Step<bool> {
+    pub(super) fn passes(&mut self, binder: &Binder) -> Step<bool> {
         binder.filter.as_ref().map_or(Ok(true), |filter| self.holds(filter))
     }
 
     pub(super) fn fold(&mut self, fold: Fold, binder: &Binder, body: &Expr) -> Step<Symbol> {
         if let Fold::All | Fold::Any = fold {
             let settles = fold == Fold::Any;
-            let settled = self.each(binder, |this| Ok((this.holds(body)? == settles).then_some(())))?;
-            return Ok(truth(settled.is_some() == settles));
+            let is_settled = match self.eval(&binder.over)? {
+                Symbol::Subset(subset) => self.has_member(&subset, binder, body, settles)?,
+                all => self.each(binder, all, |this| Ok((this.holds(body)? == settles).then_some(())))?.is_some(),
+            };
+            return Ok(truth(is_settled == settles));
         }
         if let Fold::Min | Fold::Max = fold
             && let Some(member) = self.first_passing(binder, body, fold == Fold::Max)?
         {
             return Ok(member);
         }
-        let mut terms = Vec::new();
-        self.each::<()>(binder, |this| this.eval(body).map(|term| terms.push(term)).map(|()| None))?;
+        let (mut terms, all) = (Vec::new(), self.eval(&binder.over)?);
+        if let (Fold::Min | Fold::Max, Symbol::Subset(set), None) = (fold, &all, &binder.filter)
+            && is_subset(binder, body)
+            && set.members.iter().all(|(member, _)| !member.is_none())
+        {
+            return Ok(self
+                .end_of(set, fold == Fold::Max)?
+                .map_or(Symbol::NONE, |at| set.members[at].0.clone().into()));
+        }
+        self.each::<()>(binder, all, |this| this.eval(body).map(|term| terms.push(term)).map(|()| None))?;
         let board = &self.model.board;
         let (start, op) = match fold {
             Fold::Set => return self.set(terms),
@@ -92,7 +104,7 @@ pub fn is_subset(binder: &Binder, body: &Expr) -> bool {
 }
 
 /// Whether an expression is plainly one that raises no error.
-fn is_harmless(expr: &Expr) -> bool {
+pub fn is_harmless(expr: &Expr) -> bool {
     use Binary::{Equal, In, Less, LessEqual, Next, NotEqual};
     use ExprKind as E;
     !Node::Expr(expr).any(&mut |node| {

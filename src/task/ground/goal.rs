@@ -1,7 +1,7 @@
 //! Turns the goal into a formula. Connectives, quantifiers and counts keep their shape; the rest is run case by case.
 
 use super::cases::{Agenda, Case};
-use super::expr::pictures;
+use super::expr::{pictures, truth};
 use super::folds::is_subset;
 use super::pieces::Held;
 use super::symbol::Symbol;
@@ -99,9 +99,9 @@ impl Grounder<'_> {
             Ok(Formula::All(vec![presence, filter, if wanted { body } else { body.negated() }]))
         };
         let ExprKind::Pieces(kind) = binder.over.kind else {
-            let members = self.unsplit(|this| this.eval(&binder.over).and_then(|over| this.members(over)))?;
+            let members = self.possible_members(&binder.over)?;
             return members
-                .map(|all| all.into_iter().map(|member| term(self, member, Formula::TRUE)).collect())
+                .map(|all| all.into_iter().map(|(it, presence)| term(self, it, presence)).collect())
                 .transpose();
         };
         let (scene, mut terms) = (self.scene(), Vec::new());
@@ -114,6 +114,23 @@ impl Grounder<'_> {
             self.enter(&scene, &scene.case);
         }
         Ok(Some(terms))
+    }
+
+    /// Each member that a collection may have, with the condition for that, unless the case would have to be split.
+    fn possible_members(&mut self, collection: &Expr) -> Step<Option<Vec<(Symbol, Formula)>>> {
+        let members = self.unsplit(|this| match this.eval(collection)? {
+            Symbol::Subset(it) => {
+                Ok(it.members.iter().map(|(member, there)| (member.clone().into(), there.clone())).collect())
+            }
+            all => Ok(this.members(all)?.into_iter().map(|member| (member, truth(true))).collect::<Vec<_>>()),
+        })?;
+        let condition = |presence: Symbol| match presence {
+            Symbol::Of(variable, table) => {
+                Formula::Test(Test { variable, values: self.such_that(variable, &table, Value::is_true) })
+            }
+            known => Formula::constant(known == truth(true)),
+        };
+        Ok(members.map(|all| all.into_iter().map(|(member, presence)| (member, condition(presence))).collect()))
     }
 
     /// A comparison between a count of things and a constant.
@@ -148,6 +165,9 @@ impl Grounder<'_> {
                 ExprKind::Fold(Fold::Set, binder, member) if is_subset(binder, member) => {
                     self.terms(binder, None, true)
                 }
+                _ if self.world.has_split && !collection.sort.holds_pieces() => Ok(self
+                    .possible_members(collection)?
+                    .map(|all| all.into_iter().map(|(_, presence)| presence).collect())),
                 _ => Ok(None),
             },
             _ => Ok(None),

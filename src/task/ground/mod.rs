@@ -5,6 +5,7 @@
 
 mod assign;
 mod cases;
+mod collections;
 mod emit;
 mod expr;
 mod folds;
@@ -14,9 +15,11 @@ mod stmt;
 mod symbol;
 mod world;
 
+use super::determined::remove_determined;
 use super::merge::merge_rules;
 use super::{MAX_VALUES, Task};
 use crate::model::{MetricId, Model, MoveId, State};
+use crate::passes::{Pass, Passes};
 use crate::source::Span;
 use cases::{Agenda, Case, Knowledge};
 use emit::Found;
@@ -27,9 +30,14 @@ use symbol::Symbol;
 use world::World;
 
 /// The rules of a level without chance that begins at `start`, if they can be found within `work` steps.
-pub fn ground(model: &Model, start: &State, metric: MetricId, work: u64) -> Result<Task, Obstacle> {
-    let mut grounder = Grounder::new(model, World::new(model, start).map_err(|why| (why, None))?, metric, work);
-    grounder.task(start).map_err(|why| {
+pub fn ground(model: &Model, start: &State, metric: MetricId, work: u64, passes: Passes) -> Result<Task, Obstacle> {
+    let mut grounder = Grounder::new(
+        model,
+        World::new(model, start, passes.allows(Pass::Collections)).map_err(|why| (why, None))?,
+        metric,
+        work,
+    );
+    grounder.task(start, passes).map_err(|why| {
         let most_forks = grounder.forks.iter().max_by_key(|&(span, forks)| (forks, span)).map(|(span, _)| *span);
         let at = most_forks.filter(|_| why == Declined::TooMuchWork).unwrap_or(grounder.at);
         (why, Some(at))
@@ -56,10 +64,7 @@ impl fmt::Display for Declined {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Declined::TooMuchWork => write!(out, "the moves or the goal have too many cases"),
-            Declined::TooManyValues { name } => write!(
-                out,
-                "a part of `{name}` has more than {MAX_VALUES} values; each entry of an array is a part, but a list or set is one"
-            ),
+            Declined::TooManyValues { name } => write!(out, "a part of `{name}` has more than {MAX_VALUES} values"),
             Declined::TooManyClasses => write!(out, "the pieces have too many shapes and field values"),
             Declined::Ghosts { kind } => write!(out, "there is not always exactly one `{kind}`, of one cell"),
             Declined::ManyPieces => write!(out, "a rule looks at a whole set of pieces, or for one that may be gone"),
@@ -137,13 +142,21 @@ impl<'a> Grounder<'a> {
         }
     }
 
-    fn task(&mut self, start: &State) -> Result<Task, Declined> {
+    fn task(&mut self, start: &State, passes: Passes) -> Result<Task, Declined> {
         loop {
             let found = self.find_rules()?;
             if !self.world.is_outdated() {
                 let goal = self.goal()?;
                 let mut task = found.into_task(std::mem::take(&mut self.world), goal);
                 merge_rules(&mut task);
+                if passes.allows(Pass::Determined) && remove_determined(&mut task) {
+                    task.passes.push(Pass::Determined);
+                }
+                // A rule that has lost a test may join others.
+                let mut before = if task.passes.is_empty() { 0 } else { usize::MAX };
+                while task.rules.len() < std::mem::replace(&mut before, task.rules.len()) {
+                    merge_rules(&mut task);
+                }
                 return Ok(task);
             }
             self.world.lay_out(self.model, start)?;
@@ -163,6 +176,9 @@ impl<'a> Grounder<'a> {
                     Ok(()) | Err(Halt::Failed | Halt::Left) => {}
                     Err(Halt::Fault) => found.add_fault(&self.knowledge),
                     Err(Halt::Declined(declined)) => return Err(*declined),
+                }
+                if self.world.is_resplit {
+                    return Ok(found);
                 }
             }
             if !self.spread_copies(&found)? {

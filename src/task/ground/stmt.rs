@@ -65,7 +65,10 @@ impl Grounder<'_> {
                 let taken = if self.holds(condition)? { yes } else { no };
                 return self.run(routine, taken);
             }
-            StmtKind::For(binder, body) => return self.each(binder, |this| this.run(routine, body)),
+            StmtKind::For(binder, body) => {
+                let all = self.eval(&binder.over)?;
+                return self.each(binder, all, |this| this.run(routine, body));
+            }
             StmtKind::Choose(binder) => self.choose(binder)?,
             StmtKind::Random(..) => unreachable!("a game of chance has no metric to ground it in"),
             StmtKind::Try(block, otherwise) => {
@@ -93,9 +96,11 @@ impl Grounder<'_> {
     fn require(&mut self, condition: &Expr) -> Step {
         match &condition.kind {
             ExprKind::And(a, b) => self.require(a).and_then(|()| self.require(b)),
-            ExprKind::Fold(Fold::All, binder, body) => {
-                self.each::<()>(binder, |this| this.require(body).map(|()| None)).map(drop)
-            }
+            ExprKind::Fold(Fold::All, binder, body) => match self.eval(&binder.over)? {
+                Symbol::Subset(subset) if self.has_member(&subset, binder, body, false)? => Err(Halt::Failed),
+                Symbol::Subset(_) => Ok(()),
+                all => self.each::<()>(binder, all, |this| this.require(body).map(|()| None)).map(drop),
+            },
             _ => {
                 let holds = self.eval(condition)?;
                 self.insist(&holds, Value::is_true)
@@ -107,8 +112,10 @@ impl Grounder<'_> {
         let pick = match binder.over.kind {
             ExprKind::Pieces(kind) => self.pick_piece(kind)?,
             _ => {
-                let offers = self.value(&binder.over)?;
-                offers.members()[self.pick(offers.members().len())?].clone()
+                let offers = self.eval(&binder.over).and_then(|all| self.as_subset(&all))?;
+                let (pick, presence) = &offers.members[self.pick(offers.members.len())?];
+                self.insist(presence, Value::is_true)?;
+                pick.clone()
             }
         };
         self.choices.push(pick.clone());

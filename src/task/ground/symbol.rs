@@ -1,5 +1,6 @@
 //! Symbolic values: constants, functions of one variable of the state before the move, and lists of these.
 
+use super::collections::{Subset, agreements};
 use super::{Grounder, Halt, Step};
 use crate::model::ops::Trap;
 use crate::model::{Fit, Type, Value};
@@ -14,6 +15,9 @@ pub enum Symbol {
     Of(VariableId, Rc<[Value]>),
     /// A list or an array of known length.
     Items(Rc<Vec<Symbol>>),
+    /// A list whose entries are followed by `none`. It becomes `Items` when it is read.
+    Slots(Rc<Vec<Symbol>>),
+    Subset(Rc<Subset>),
 }
 
 impl From<Value> for Symbol {
@@ -30,7 +34,7 @@ impl Symbol {
         match self {
             Symbol::Items(items) => items.get(at).cloned().unwrap_or(Symbol::NONE),
             Symbol::Known(value) => value.members().get(at).cloned().unwrap_or_default().into(),
-            Symbol::Of(..) => Symbol::NONE,
+            Symbol::Of(..) | Symbol::Slots(_) | Symbol::Subset(_) => Symbol::NONE,
         }
     }
 
@@ -65,6 +69,8 @@ impl Grounder<'_> {
                 let values = items.iter().map(|item| self.known(item.clone())).collect::<Step<Vec<_>>>()?;
                 Ok(Value::list(values))
             }
+            Symbol::Slots(_) => self.opened(symbol).and_then(|items| self.known(items)),
+            Symbol::Subset(subset) => self.members_of(&subset),
         }
     }
 
@@ -73,7 +79,7 @@ impl Grounder<'_> {
         match symbol {
             Symbol::Known(value) => Ok(test(value)),
             Symbol::Of(variable, table) => self.decide(*variable, self.such_that(*variable, table, test)),
-            Symbol::Items(_) => Ok(test(&Value::list([]))),
+            Symbol::Items(_) | Symbol::Slots(_) | Symbol::Subset(_) => Ok(test(&Value::list([]))),
         }
     }
 
@@ -155,6 +161,11 @@ impl Grounder<'_> {
         if let (Symbol::Known(_), Symbol::Known(_)) = (a, b) {
             return Ok(false);
         }
+        let (a, b) = (&self.opened(a.clone())?, &self.opened(b.clone())?);
+        if let Some(parts) = agreements(a, b) {
+            let (left, right): (Vec<_>, Vec<_>) = parts.into_iter().unzip();
+            return Ok(!self.differ(&left, &right)?);
+        }
         let (Some(left), Some(right)) = (a.entries(), b.entries()) else {
             let same = self.combine(a.clone(), b.clone(), |a, b| Ok(Value::Bool(a == b)))?;
             return self.satisfies(&same, Value::is_true);
@@ -180,7 +191,12 @@ impl Grounder<'_> {
             (Symbol::Items(items), Type::Array(index, entry)) if index.count(model) == items.len() as u64 => {
                 items.iter().try_fold(Fit::Inside, |worst, item| Ok(worst.max(self.fit(item, entry)?)))
             }
-            (Symbol::Items(_), _) => Ok(ty.fit(model, &self.known(symbol.clone())?)),
+            (Symbol::Items(items), Type::List(entry, max)) if items.len() <= *max && self.world.splits() => {
+                items.iter().try_fold(Fit::Inside, |worst, item| Ok(worst.max(self.fit(item, entry)?)))
+            }
+            (Symbol::Subset(subset), _) if let Some(fit) = self.fit_of(subset, ty)? => Ok(fit),
+            (Symbol::Slots(_), _) => self.opened(symbol.clone()).and_then(|items| self.fit(&items, ty)),
+            (Symbol::Items(_) | Symbol::Subset(_), _) => Ok(ty.fit(model, &self.known(symbol.clone())?)),
             (Symbol::Known(value), _) => match ty.fit(model, value) {
                 Fit::Inside if !self.has_kinds_of(ty, value) => Ok(Fit::Outside),
                 fit => Ok(fit),

@@ -1,8 +1,10 @@
 //! The variables of a level, the classes of its pieces, and the values found to be reachable so far.
 
 use super::Declined;
+use super::collections::joined;
 use super::symbol::Symbol;
 use crate::model::{CellId, KindId, Model, Piece, State, Type, Value, VarId};
+use crate::task::split::{Split, leaves};
 use crate::task::{
     COVERED, Class, ClassId, EMPTY, MAX_VALUES, Meaning, Origin, ValueSet, Variable, VariableId, only, set_of,
 };
@@ -27,11 +29,22 @@ pub struct World {
     /// How many classes the planes have values for.
     laid_out: usize,
     recounted: bool,
+    /// For each var, the splits that no move has been seen to break. The first is in use.
+    pub splits: Vec<Vec<Split>>,
+    pub is_resplit: bool,
+    /// Whether lists may be taken entry by entry, and whether any has been.
+    may_split: bool,
+    pub has_split: bool,
 }
 
 impl World {
-    pub fn new(model: &Model, start: &State) -> Result<World, Declined> {
-        let mut world = World { cells: model.board.cells.clone(), ..World::default() };
+    pub fn new(model: &Model, start: &State, may_split: bool) -> Result<World, Declined> {
+        let mut world = World { cells: model.board.cells.clone(), may_split, ..World::default() };
+        for (var, value) in model.vars.iter().zip(&start.vars) {
+            let is_large = var.changing && leaves(&var.ty, model).0.count(model) > MAX_VALUES as u64;
+            let is_split = is_large && world.splits();
+            world.splits.push(if is_split { Split::candidates(model, &var.ty, value) } else { Vec::new() });
+        }
         for (id, kind) in model.kinds.iter().enumerate() {
             let count = start.live_pieces().filter(|(_, piece)| piece.kind.index() == id).count();
             if kind.ghost && (kind.shaped || count > 1) {
@@ -43,9 +56,19 @@ impl World {
         Ok(world)
     }
 
+    /// Whether collections may be taken apart. If so, it notes that they are.
+    pub fn splits(&mut self) -> bool {
+        self.has_split |= self.may_split;
+        self.may_split
+    }
+
+    pub fn split(&self, var: usize) -> Split {
+        self.splits[var].first().copied().unwrap_or(Split::Whole)
+    }
+
     /// Whether the moves made a new class or changed a count, so that rules found with these variables do not stand.
     pub fn is_outdated(&self) -> bool {
-        self.recounted || self.classes.len() > self.laid_out
+        self.recounted || self.is_resplit || self.classes.len() > self.laid_out
     }
 
     /// Makes the variables afresh, with only the start reachable.
@@ -58,7 +81,7 @@ impl World {
         };
         let classes: Vec<ClassId> =
             start.live_pieces().map(|it| self.intern(class_of(it))).collect::<Result<_, _>>()?;
-        (self.laid_out, self.recounted, self.solids) = (self.classes.len(), false, None);
+        (self.laid_out, self.recounted, self.is_resplit, self.solids) = (self.classes.len(), false, false, None);
         (self.variables, self.start, self.planes, self.vars) = Default::default();
         for (id, kind) in model.kinds.iter().enumerate() {
             let plane = match self.solids {
@@ -96,16 +119,15 @@ impl World {
     }
 
     fn add_var(&mut self, model: &Model, id: VarId, value: &Value) -> Result<Symbol, Declined> {
-        let var = &model.vars[id.index()];
-        let mut leaf = &var.ty;
-        while let Type::Array(_, entry) = leaf {
-            leaf = entry;
-        }
+        let (var, split) = (&model.vars[id.index()], self.split(id.index()));
+        let (ty, value) = (split.ty(model, &var.ty), split.value(model, &var.ty, value));
+        let leaf = leaves(&ty, model).0;
         if leaf.count(model) > MAX_VALUES as u64 {
             return Err(Declined::TooManyValues { name: var.name.clone() });
         }
         let family = Family { id, first: self.variables.len() as u32, values: leaf.values(model).into() };
-        Ok(self.add_parts(&family, &var.ty, value, None, var.is_layer))
+        let by_cell = matches!(&ty, Type::Array(index, _) if **index == Type::Cell);
+        Ok(joined(model, split, &var.ty, &self.add_parts(&family, &ty, &value, None, by_cell)))
     }
 
     fn add_parts(&mut self, family: &Family, ty: &Type, value: &Value, cell: Option<CellId>, by_cell: bool) -> Symbol {

@@ -1,18 +1,19 @@
 //! Dijkstra's algorithm and A*, in rounds of states of equal priority.
 //!
-//! Threads share a round's expansions, look-ups and bounds. The size of a round depends on counters alone, and its
+//! Threads share a round's expansions, stores and bounds. The size of a round depends on counters alone, and its
 //! results are merged in order, so the threads change nothing.
 
-use std::collections::BTreeMap;
+mod costs;
+mod hashed;
+mod indexed;
 
 use super::context::WorkerContext;
-use super::costs::Costs;
 use super::outcome::{Cause, Stop, Tally, doubling_bytes};
-use super::words::Width;
 use super::workers::{StepTimer, Workers};
-use super::{Break, DEAD_END, Gate, Halt, Limit, Outcome, Path, Question, Search, Settings, Space, StateIndex};
-use crate::host::Pages;
-use crate::host::threads::Stopwatch;
+use super::{Break, DEAD_END, Gate, Halt, Limit, Outcome, Path, Question, Search, Settings, Space};
+use rustc_hash::FxHashMap;
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 
 /// Priorities and weights are in fixed point, with this for 1.
 const UNIT: u128 = 1 << 10;
@@ -28,17 +29,19 @@ pub struct BestFirst<'a> {
     question: Question,
     weight: Option<u128>,
     workers: Workers<'a>,
-    nodes: Nodes,
-    /// An id is stale if its node no longer has the cost of its key.
-    open: BTreeMap<Key, Vec<u32>>,
-    /// How many ids `open` holds.
+    start: Vec<u64>,
+    nodes: Box<dyn Nodes>,
+    /// The open nodes by their bound and cost, and the key of each list. A node is stale if it now has another cost.
+    open: FxHashMap<(u64, u64), Vec<u64>>,
+    keys: BinaryHeap<Reverse<Key>>,
+    /// How many nodes `open` holds.
     waiting: usize,
     jobs: Vec<Job>,
     /// How many of the jobs are in use, and the first key of their round while it is still to be expanded.
     used: usize,
     dealt: Option<Key>,
-    /// Of expanding, and of bounding.
-    timers: [StepTimer; 2],
+    /// How long it takes to expand a state, to store one, and to work out a bound.
+    timers: [StepTimer; 3],
     /// The successors of a state in the last round, rounded up.
     branching: usize,
     proved: u64,
@@ -55,96 +58,99 @@ struct Key {
     cost: u64,
 }
 
-/// The states met, each with its least cost so far and the parent that gave it.
-struct Nodes {
-    index: StateIndex,
-    parents: Pages<u32>,
-    costs: Costs,
+/// The states met, each with its least cost so far and a way back to the parent that gave it. A word names a node.
+trait Nodes: Sync {
+    fn len(&self) -> usize;
+
+    /// The memory in use once the offers of these jobs are stored, at most.
+    fn bytes_after(&self, jobs: &[Job]) -> u64;
+
+    /// Appends the states of some nodes, which come with their costs.
+    fn gather(&self, nodes: &[(u64, u64)], states: &mut Vec<u64>);
+
+    /// Keeps the nodes that still have this cost.
+    fn retain_current(&self, nodes: &mut Vec<u64>, cost: u64);
+
+    /// May drop the offers of a job that are no use, where that saves a thread from waiting.
+    fn sift(&self, _: &mut Job) {}
+
+    /// Stores the offers of some jobs, and lists in each job those that were new or cheaper.
+    fn store(&mut self, jobs: &mut [Job], threads: usize) -> Result<(), Limit>;
+
+    fn contains(&self, state: &[u64]) -> bool;
+
+    /// The states from a node back to the start. Nothing may be asked afterwards.
+    fn trail(&mut self, last: u64, start: &[u64], context: &mut WorkerContext) -> Vec<Vec<u64>>;
 }
 
 /// One thread's share of a round.
 #[derive(Default)]
 struct Job {
-    ids: Vec<u32>,
+    /// The nodes to expand, with their costs.
+    parents: Vec<(u64, u64)>,
     /// The goal, fault or limit that ends the search.
-    end: Option<Result<u32, Break<u32>>>,
+    end: Option<Result<u64, Break<u64>>>,
     positions: u64,
     successors: usize,
     overflowed: bool,
-    /// The successors that were new or cheaper when the round began, and the parent and cost of each.
+    /// The successors that are offered, the parent and cost of each, and the highest of those costs.
     states: Vec<u64>,
-    edges: Vec<(u32, u64)>,
-    /// The ids and costs of those that were still so when they were stored, and their bounds.
-    opened: Vec<(u32, u64)>,
+    edges: Vec<(u64, u64)>,
+    dearest: u64,
+    /// The nodes and costs of those that were new or cheaper, and their bounds.
+    opened: Vec<(u64, u64)>,
     bounds: Vec<u64>,
     found: Vec<u32>,
 }
 
 impl Job {
-    fn gather(states: &mut Vec<u64>, ids: impl Iterator<Item = u32>, nodes: &Nodes) {
-        states.clear();
-        ids.for_each(|id| states.extend_from_slice(nodes.index.state(id)));
-    }
-
     fn expand(
         &mut self,
         context: &mut WorkerContext,
-        nodes: &Nodes,
+        nodes: &dyn Nodes,
         question: Question,
-    ) -> Result<Option<u32>, Break<u32>> {
-        Job::gather(&mut self.states, self.ids.iter().copied(), nodes);
+    ) -> Result<Option<u64>, Break<u64>> {
+        let node = |at: usize| self.parents[at].0;
+        self.states.clear();
+        nodes.gather(&self.parents, &mut self.states);
         if question == Question::Count {
             self.positions = context.positions(&self.states);
         } else if question == Question::Goal
-            && let Some(goal) = context.first_goal(&self.states).map_err(|broken| broken.map(|at| self.ids[at]))?
+            && let Some(goal) = context.first_goal(&self.states).map_err(|broken| broken.map(node))?
         {
-            return Ok(Some(self.ids[goal]));
+            return Ok(Some(node(goal)));
         }
-        context.expand(&self.states).map_err(|broken| broken.map(|at| self.ids[at]))?;
-        self.found.clear();
-        self.states.clear();
+        context.expand(&self.states).map_err(|broken| broken.map(node))?;
+        let (out, mut first) = (&mut context.out, 0);
+        std::mem::swap(&mut self.states, &mut out.states);
         self.edges.clear();
-        nodes.index.find_batch(&context.out.states, &mut self.found);
-        self.successors = self.found.len();
-        self.found.iter().for_each(|&id| nodes.costs.prefetch(id * u32::from(id != StateIndex::ABSENT)));
-        let mut first = 0;
-        for (&parent, &end) in self.ids.iter().zip(&context.out.ends) {
-            let base = nodes.costs.get(parent);
-            for at in std::mem::replace(&mut first, end as usize)..end as usize {
-                let id = self.found[at];
-                match base.checked_add(context.out.costs.get(at).copied().unwrap_or(1)) {
-                    Some(cost) if id == StateIndex::ABSENT || cost < nodes.costs.get(id) => {
-                        self.states.extend_from_slice(context.words.at(&context.out.states, at));
-                        self.edges.push((parent, cost));
-                    }
-                    Some(_) => {}
-                    None => self.overflowed |= id == StateIndex::ABSENT,
-                }
-            }
+        for (&(parent, base), &end) in self.parents.iter().zip(&out.ends) {
+            let own = std::mem::replace(&mut first, end as usize)..end as usize;
+            self.edges.extend(own.map(|at| (parent, base.wrapping_add(out.costs.get(at).copied().unwrap_or(1)))));
         }
+        self.successors = self.edges.len();
+        let greatest = self.parents.iter().map(|it| it.1).max().unwrap_or(0);
+        if greatest.checked_add(out.costs.iter().copied().max().unwrap_or(1)).is_none() {
+            self.drop_overflows(&out.costs, context.words, nodes);
+        }
+        self.dearest = self.edges.iter().map(|it| it.1).max().unwrap_or(0);
         Ok(None)
     }
 
-    fn store(&mut self, nodes: &mut Nodes) -> Result<(), Limit> {
-        self.found.clear();
-        self.opened.clear();
-        let mut next = nodes.index.len() as u32;
-        nodes.index.insert_batch(&self.states, &mut self.found)?;
-        nodes.parents.resize(nodes.index.len())?;
-        nodes.costs.resize(nodes.index.len())?;
-        for (&id, &(parent, cost)) in self.found.iter().zip(&self.edges) {
-            if id == next || cost < nodes.costs.get(id) {
-                next += u32::from(id == next);
-                nodes.parents[id as usize] = parent;
-                nodes.costs.set(id, cost)?;
-                self.opened.push((id, cost));
+    /// Drops the offers whose cost has wrapped round.
+    #[cold]
+    fn drop_overflows(&mut self, costs: &[u64], words: usize, nodes: &dyn Nodes) {
+        for at in (0..self.edges.len()).rev() {
+            if self.edges[at].1 < costs.get(at).copied().unwrap_or(1) {
+                self.overflowed |= !nodes.contains(self.states.drain(at * words..(at + 1) * words).as_slice());
+                self.edges.remove(at);
             }
         }
-        Ok(())
     }
 
-    fn bound(&mut self, context: &mut WorkerContext, nodes: &Nodes) -> Result<(), Break<u32>> {
-        Job::gather(&mut self.states, self.opened.iter().map(|&(id, _)| id), nodes);
+    fn bound(&mut self, context: &mut WorkerContext, nodes: &dyn Nodes) -> Result<(), Break<u64>> {
+        self.states.clear();
+        nodes.gather(&self.opened, &mut self.states);
         context.bounds(&self.states, &mut self.bounds).map_err(|broken| broken.map(|at| self.opened[at].0))
     }
 }
@@ -152,7 +158,7 @@ impl Job {
 impl Search for BestFirst<'_> {
     fn through(&mut self, gate: &mut Gate) -> (Outcome, Tally) {
         let ended = self.advance(gate);
-        let mut tally = Tally { stored: self.nodes.index.len() as u64, ..gate.take(&mut self.tally) };
+        let mut tally = Tally { stored: self.nodes.len() as u64, ..gate.take(&mut self.tally) };
         tally.depths.pop_if(|&mut (cost, _)| ended.is_err() && cost >= self.proved);
         (ended.unwrap_or_else(|stop| Outcome::Halted(stop.halt(self.proved))), tally)
     }
@@ -166,10 +172,15 @@ impl<'a> BestFirst<'a> {
             question,
             weight: weight.map(|weight| (weight.clamp(1.0, 1e6).max(1.0) * UNIT as f64) as u128),
             workers: Workers::new(space, settings),
-            nodes: Nodes { index: StateIndex::new(space.words()), parents: Pages::default(), costs: Costs::new() },
-            open: BTreeMap::new(),
+            start: space.start(),
+            nodes: match space.words() {
+                1 => Box::new(hashed::Hashed::new()),
+                words => Box::new(indexed::Indexed::new(words)),
+            },
+            open: FxHashMap::default(),
+            keys: BinaryHeap::new(),
             waiting: 0,
-            jobs: vec![Job { states: space.start(), edges: vec![(0, 0)], ..Job::default() }],
+            jobs: vec![Job { states: space.start(), edges: vec![(0, 0)], successors: 1, ..Job::default() }],
             used: 1,
             dealt: None,
             timers: Default::default(),
@@ -194,17 +205,20 @@ impl<'a> BestFirst<'a> {
             // Some open state lies on a best path, and its priority is at most the weight times that path's cost.
             let proved = key.priority.div_ceil(self.weight.unwrap_or(UNIT));
             self.proved = self.proved.max(proved.try_into().unwrap_or(u64::MAX));
-            let states: usize = self.jobs[..used].iter().map(|job| job.ids.len()).sum();
+            let states: usize = self.jobs[..used].iter().map(|job| job.parents.len()).sum();
             let budget = &self.settings.budget;
-            budget.progress.set(self.nodes.index.len() as u64, self.proved);
+            budget.progress.set(self.nodes.len() as u64, self.proved);
             budget.check()?;
             gate.pass(budget, self.tally.expanded, states, self.proved)?;
             self.dealt = None;
 
-            let (nodes, question) = (&self.nodes, self.question);
-            let (began, threads) = (Stopwatch::start(), self.workers.size(&self.timers[0], states));
+            let (nodes, question) = (&*self.nodes, self.question);
+            let (began, threads) = self.workers.begin(&self.timers[0], states);
             self.workers.each(threads, &mut self.jobs[..used], |context, job| {
                 job.end = job.expand(context, nodes, question).transpose();
+                if threads > 1 && job.end.is_none() {
+                    nodes.sift(job);
+                }
             });
             self.timers[0].record(began, states, threads);
             match self.jobs[..used].iter().find_map(|job| job.end) {
@@ -224,49 +238,51 @@ impl<'a> BestFirst<'a> {
         // A round may hold states that one at a time would never have come up, so it is a small part of the work done.
         let most =
             (ROUND_WORDS / self.workers.context.words / self.branching).min(self.tally.expanded as usize / 32).max(1);
-        let (mut first, mut taken) = (None::<Key>, 0);
+        let (mut first, mut taken, mut nodes) = (None::<Key>, 0, Vec::new());
         while taken < most
-            && let Some(mut entry) = self.open.first_entry()
-            && first.is_none_or(|first| first.priority == entry.key().priority)
+            && let Some(&Reverse(key)) = self.keys.peek()
+            && first.is_none_or(|first| first.priority == key.priority)
         {
-            let key = *entry.key();
-            let ids = entry.get_mut();
-            while taken < most
-                && let Some(id) = ids.pop()
-            {
-                self.waiting -= 1;
-                if self.nodes.costs.get(id) != key.cost {
-                    continue;
-                }
+            let list = self.open.get_mut(&(key.bound, key.cost)).expect("each key has a list");
+            nodes.extend(list.drain(list.len().saturating_sub((most - taken).min(JOB))..).rev());
+            if list.is_empty() {
+                self.open.remove(&(key.bound, key.cost));
+                self.keys.pop();
+            } else if list.capacity() > 4 * list.len() + ROUND_WORDS {
+                list.shrink_to_fit();
+            }
+            self.waiting -= nodes.len();
+            self.nodes.retain_current(&mut nodes, key.cost);
+            for node in nodes.drain(..) {
                 if taken / JOB == self.jobs.len() {
                     self.jobs.push(Job::default());
                 }
                 let job = &mut self.jobs[taken / JOB];
-                job.ids.truncate(taken % JOB);
-                job.ids.push(id);
+                job.parents.truncate(taken % JOB);
+                job.parents.push((node, key.cost));
                 first.get_or_insert(key);
                 taken += 1;
-            }
-            if ids.is_empty() {
-                entry.remove();
             }
         }
         (first, taken.div_ceil(JOB))
     }
 
     /// Stores and queues what the first `used` jobs found. Gives the state whose bound faults, if one does.
-    fn open_successors(&mut self, used: usize) -> Result<Option<u32>, Limit> {
+    fn open_successors(&mut self, used: usize) -> Result<Option<u64>, Limit> {
         let jobs = &mut self.jobs[..used];
-        let offered: usize = jobs.iter().map(|job| job.edges.len()).sum();
-        let nodes = (self.nodes.parents.len() + offered) * (4 + self.nodes.costs.width());
-        let depths = doubling_bytes(&self.tally.depths);
-        let open = (self.waiting + offered) * 6 + self.open.len() * 128;
-        self.settings.budget.check_memory(self.nodes.index.bytes_after(offered) + (nodes + open) as u64 + depths)?;
-        jobs.iter_mut().try_for_each(|job| job.store(&mut self.nodes))?;
+        // The memory that is asked for must not depend on whether threads have sifted the offers.
+        let offered: usize = jobs.iter().map(|job| job.successors).sum();
+        let open = (self.waiting + offered) * 10 + self.open.len() * 128;
+        let others = open as u64 + doubling_bytes(&self.tally.depths);
+        self.settings.budget.check_memory(self.nodes.bytes_after(jobs) + others)?;
+        jobs.iter_mut().for_each(|job| job.opened.clear());
+        let (began, threads) = self.workers.begin(&self.timers[1], offered);
+        self.nodes.store(jobs, threads)?;
+        self.timers[1].record(began, offered, threads);
         if self.weight.is_some() {
-            let (began, threads) = (Stopwatch::start(), self.workers.size(&self.timers[1], offered));
-            self.workers.each(threads, jobs, |context, job| job.end = job.bound(context, &self.nodes).err().map(Err));
-            self.timers[1].record(began, offered, threads);
+            let (began, threads) = self.workers.begin(&self.timers[2], offered);
+            self.workers.each(threads, jobs, |context, job| job.end = job.bound(context, &*self.nodes).err().map(Err));
+            self.timers[2].record(began, offered, threads);
         }
         for job in jobs {
             if let Some(Err(broken)) = job.end {
@@ -275,8 +291,12 @@ impl<'a> BestFirst<'a> {
             for (at, &(id, cost)) in job.opened.iter().enumerate() {
                 let bound = job.bounds.get(at).copied().unwrap_or(0);
                 if bound != DEAD_END {
-                    let priority = u128::from(cost) * UNIT + u128::from(bound) * self.weight.unwrap_or(0);
-                    self.open.entry(Key { priority, bound, cost }).or_default().push(id);
+                    let list = self.open.entry((bound, cost)).or_insert_with(|| {
+                        let priority = u128::from(cost) * UNIT + u128::from(bound) * self.weight.unwrap_or(0);
+                        self.keys.push(Reverse(Key { priority, bound, cost }));
+                        Vec::new()
+                    });
+                    list.push(id);
                     self.waiting += 1;
                 }
             }
@@ -284,10 +304,9 @@ impl<'a> BestFirst<'a> {
         Ok(None)
     }
 
-    fn path(&mut self, last: u32) -> Path {
+    fn path(&mut self, last: u64) -> Path {
         self.workers.finish();
-        let ids = std::iter::successors(Some(last), |&id| (id != 0).then(|| self.nodes.parents[id as usize]));
-        let mut states: Vec<_> = ids.map(|id| self.nodes.index.state(id).to_vec()).collect();
+        let mut states = self.nodes.trail(last, &self.start, &mut self.workers.context);
         states.reverse();
         // An ancestor may have become cheaper since a node's own cost was stored.
         Path { cost: edge_costs(&mut self.workers.context, &states).iter().sum(), states }
