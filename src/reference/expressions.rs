@@ -11,8 +11,18 @@ type Result<T> = std::result::Result<T, Box<RunError>>;
 use std::sync::Arc;
 
 impl<'a> Run<'a> {
+    /// Numbers are most of the leaves, and need no call.
+    #[inline]
     pub fn eval(&mut self, expr: &'a Expr) -> Result<Value> {
         self.interpreter.charge(1, expr.span)?;
+        match expr.kind {
+            ExprKind::Const(Value::Int(n)) => Ok(Value::Int(n)),
+            ExprKind::Local(id) if let &Value::Int(n) = self.local(id) => Ok(Value::Int(n)),
+            _ => self.work_out(expr),
+        }
+    }
+
+    fn work_out(&mut self, expr: &'a Expr) -> Result<Value> {
         let model = self.model;
         Ok(match &expr.kind {
             ExprKind::Const(value) => value.clone(),
@@ -132,8 +142,13 @@ impl<'a> Run<'a> {
     }
 
     /// Charges for the result of an operator, or turns its trap into an error.
+    #[inline]
     fn made(&self, expr: &Expr, result: std::result::Result<Value, Trap>) -> Result<Value> {
         let value = result.map_err(|trap| RunError::boxed(expr.span, Cause::Trap(trap)))?;
+        if value.members().is_empty() { Ok(value) } else { self.weighed(expr, value) }
+    }
+
+    fn weighed(&self, expr: &Expr, value: Value) -> Result<Value> {
         // Lists of shared lists are cheap to make, but whatever looks at one goes through all of it.
         let weight = value.weight(ops::MAX_MEMBERS);
         if weight > ops::MAX_MEMBERS {

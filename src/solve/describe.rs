@@ -67,6 +67,7 @@ pub fn describe(level: &dyn Level, options: &Options) -> Result<Description, Err
                 (Pass::Tabulate, _) => "it is for games of chance",
                 (Pass::Narrow | Pass::Unroll | Pass::Native, _) => "ground rules need no general code",
                 (Pass::Scalarsets | Pass::Mirrors, _) => "`symmetry` serves these ground rules",
+                (_, Engine::Rules(_)) => "it needs a goal",
                 _ => NEEDS_RULES,
             };
             verdicts.push(Verdict { pass, result: Err(why.into()) });

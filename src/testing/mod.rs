@@ -4,8 +4,9 @@ mod grammar;
 mod plain;
 mod random;
 mod wild;
+mod worded;
 
-pub use random::random_program;
+pub use random::{random_program, worded_program};
 
 use crate::bundled;
 use crate::check::{Document, Overrides};

@@ -1,8 +1,9 @@
 //! Seeded random programs, for testing one implementation of the language against another.
 
-use super::{plain, wild};
+use super::{plain, wild, worded};
 use crate::check::{Document, Overrides};
 use crate::model::Model;
+use crate::passes::Pass;
 use crate::reference;
 use std::cell::Cell;
 use std::collections::HashSet;
@@ -29,6 +30,11 @@ pub fn random_program(seed: u64) -> String {
             return text;
         }
     }
+}
+
+/// A small legal file of lists, sets, flags or moving scenery, and the passes that may be able to simplify it.
+pub fn worded_program(seed: u64) -> (String, &'static [Pass]) {
+    worded::program(&Dice(Cell::new(seed)), seed as usize)
 }
 
 /// Whether the start is not solved, and leads to more than a handful of states.

@@ -46,6 +46,30 @@ fn a_limit_gives_the_bound_proved_so_far() {
 }
 
 #[test]
+fn a_limit_names_the_flag_most_likely_to_help() {
+    let scratch = Scratch::with("x.puz", ENDLESS);
+    for (flags, advice) in [
+        ("solve x.puz --memory 2M --algo astar", "--algo ida needs"),
+        ("solve x.puz --memory 2M --no-opt ground", "without --no-opt"),
+        ("solve x.puz --timeout 50ms --algo bfs", "--algo auto"),
+        ("explore x.puz --count --timeout 50ms", "a longer --timeout"),
+    ] {
+        scratch.run(&flags.split(' ').collect::<Vec<_>>()).exits(3).says(advice);
+    }
+}
+
+#[test]
+fn compile_points_at_the_line_that_stopped_a_pass() {
+    let text = "var n: [1..3] 0..999\ngoal all k in 1..3: n[k] == 2\nmove add(k: 1..3) {\n  n[k] = (n[k] + 1) % 1000\n}
+        move pair(k: 1..2) {\n  n[k + 1] = n[k]\n}";
+    let scratch = Scratch::with("x.puz", text);
+    scratch.run(&["compile", "x.puz"]).exits(0).says("(in `pair` at x.puz:7)");
+    let made = scratch.run(&["compile", "x.puz", "--json"]).exits(0).json();
+    let pass = made["passes"].as_array().unwrap().iter().find(|it| it["pass"] == "scalarsets").unwrap();
+    assert_eq!(pass["at"], json!({ "routine": "pair", "file": "x.puz", "line": 7 }));
+}
+
+#[test]
 fn the_timeout_covers_a_long_start() {
     let scratch = Scratch::with(
         "x.puz",

@@ -143,7 +143,8 @@ impl Run<'_> {
 
 fn census(args: &Args, count: &Count) -> Findings {
     let (level, deepest) = (&count.level, count.depths.last().map_or(0, |&(depth, _)| depth));
-    let remark = count.limit.map(|limit| format!("and more: {}", status::advice(limit, args.large.is_used())));
+    let advice = |limit| status::advice(limit, &args.shared, args.large.is_used(), false);
+    let remark = count.limit.map(|limit| format!("and more: {}", advice(limit)));
     let size = format!("{}, to depth {deepest} in {}", counted(count.states, "state"), level.metric_name());
     let headline = [size].into_iter().chain(remark.clone()).collect::<Vec<_>>().join(", ");
     Findings {

@@ -181,7 +181,11 @@ fn headline(report: &Report, args: &Args) -> (String, String) {
         Finding::Score { score, .. } => (format!("score = {}", score.to_text(6)), best),
         Finding::Unsolvable { proof, .. } => ("unsolvable".into(), proof.clone()),
         Finding::Stopped { metric, limit, lower_bound, .. } => {
-            (format!("{metric} >= {lower_bound}"), status::advice(*limit, args.large.is_used()))
+            let has_bound = report.method.contains("A*") && !report.method.contains("no bound");
+            (
+                format!("{metric} >= {lower_bound}"),
+                status::advice(*limit, &args.shared, args.large.is_used(), has_bound),
+            )
         }
         _ => unreachable!("the command and the library are of one release"),
     }

@@ -1,8 +1,8 @@
 //! How a command ends.
 
-use super::{Error, ErrorKind, output};
-use puzl::Status;
+use super::{Error, ErrorKind, Shared, output};
 use puzl::search::Limit;
+use puzl::{Algorithm, Status};
 use serde_json::{Value, json};
 
 /// The exit codes. Over several levels the highest wins.
@@ -62,8 +62,20 @@ pub fn unanswered(level: &str, error: &Error) -> Value {
     }
 }
 
-/// A limit in words, with the way round it if there is one.
-pub fn advice(limit: Limit, is_on_disk: bool) -> String {
-    let more = if limit == Limit::Memory && !is_on_disk { "; --work-dir DIR lets it use the disk" } else { "" };
-    format!("{limit}{more}")
+/// A limit in words, with the flag that is most likely to get past it. A search that has a bound can trade cost for time.
+pub fn advice(limit: Limit, flags: &Shared, is_on_disk: bool, has_bound: bool) -> String {
+    let is_blind = matches!(flags.algo, Algorithm::Auto | Algorithm::Bfs) && flags.weight.is_none();
+    let way_round = match limit {
+        Limit::Cancelled | Limit::Expansions => return limit.to_string(),
+        _ if !flags.no_opt.is_empty() => "it may get further without --no-opt",
+        Limit::Memory if is_on_disk || flags.algo == Algorithm::Ida => "a larger --memory may be enough",
+        Limit::Memory if is_blind => "--work-dir DIR lets it use the disk",
+        Limit::Memory => "--algo ida needs little memory",
+        _ if is_on_disk => "the same --work-dir goes on from the last checkpoint",
+        _ if flags.algo != Algorithm::Auto => "--algo auto may pick a faster method",
+        _ if has_bound && flags.weight.is_none() => "--weight 2 may find a solution of up to twice the cost",
+        _ if has_bound => "a larger --weight may find a solution sooner",
+        _ => "a longer --timeout lets it go further",
+    };
+    format!("{limit}; {way_round}")
 }

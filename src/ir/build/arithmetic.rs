@@ -114,6 +114,9 @@ impl<R: Request> Builder<R> {
             (Cond::Eq | Cond::Ne, _, Some(n @ (0 | 1)), &Origin::Is(inner, x, y)) => {
                 return self.decide(if (cond == Cond::Eq) == (n == 1) { inner } else { inner.negated() }, x, y);
             }
+            (Cond::Eq | Cond::Ne, .., &Origin::RealIf(flag, real)) if b.arg == real.arg && !b.nullable => {
+                return self.decide(cond.negated(), flag, 0.into());
+            }
             (Cond::Eq | Cond::Ne, _, Some(n), &Origin::Plus(base, more)) => {
                 return self.decide(cond, base, n.wrapping_sub(more).into());
             }
@@ -149,6 +152,7 @@ impl<R: Request> Builder<R> {
     pub fn is_none(&mut self, word: Word) -> Word {
         match word {
             Word { nullable: false, .. } => false.into(),
+            _ if let Origin::RealIf(flag, _) = *self.origin(word) => self.not(flag),
             // A sign test needs no 64-bit constant.
             Word { lo: 0.., .. } => self.is(Cond::Lt, word, 0),
             _ => self.is(Cond::Eq, word, NONE),
@@ -165,7 +169,13 @@ impl<R: Request> Builder<R> {
                 let test = Test(cond, a.arg, b.arg);
                 let formula = Formula::Select(test, then.arg, otherwise.arg);
                 let make = |reg| Instr::Select(reg, test, then.arg, otherwise.arg);
-                self.compute(formula, &[a, b, then, otherwise], then.or(otherwise), Origin::Unknown, make)
+                let is_real = |word: Word| word.bounds().0 != NONE;
+                let origin = match (then, otherwise) {
+                    (real, Word::NONE) if is_real(real) => Origin::RealIf(self.is(cond, a, b), real),
+                    (Word::NONE, real) if is_real(real) => Origin::RealIf(self.is(cond.negated(), a, b), real),
+                    _ => Origin::Unknown,
+                };
+                self.compute(formula, &[a, b, then, otherwise], then.or(otherwise), origin, make)
             }
         }
     }

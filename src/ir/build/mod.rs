@@ -49,6 +49,8 @@ enum Origin {
     Plus(Word, i64),
     Is(Cond, Word, Word),
     Lookup(Rc<Table>, Word),
+    /// The real word if the flag is set, and else `none`.
+    RealIf(Word, Word),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -78,6 +80,8 @@ pub struct Merge {
     reg: Reg,
     done: Target,
     so_far: Option<Word>,
+    /// The words of the last two branches.
+    latest: [Word; 2],
 }
 
 /// An open loop.
@@ -171,6 +175,13 @@ impl<R: Request> Builder<R> {
         self.dominators.extend(missing.into_iter().rev());
         self.blocks.push((dominator, self.dominators.len() as u32));
         self.dominators.push(self.blocks.len() as u32 - 1);
+        // Facts from other branches seldom come into force again, and would crowd these tables out of the cache.
+        if self.blocks.len().is_multiple_of(1 << 10) {
+            let (mut computed, mut proved) = (std::mem::take(&mut self.computed), std::mem::take(&mut self.proved));
+            computed.retain(|_, &mut (_, block)| self.dominates(block));
+            proved.retain(|_, &mut block| self.dominates(block));
+            (self.computed, self.proved) = (computed, proved);
+        }
     }
 
     /// A label for jumps forwards.
@@ -253,7 +264,11 @@ impl<R: Request> Builder<R> {
     pub fn real(&mut self, word: Word, none: Target) -> Word {
         let is_none = self.is_none(word);
         self.branch_on(is_none, true, none);
-        if self.reachable { word.assume_real() } else { 0.into() }
+        match *self.origin(word) {
+            _ if !self.reachable => 0.into(),
+            Origin::RealIf(_, real) => real,
+            _ => word.assume_real(),
+        }
     }
 
     /// Jumps unless a real word is in a range, and gives it narrowed.
@@ -302,7 +317,7 @@ impl<R: Request> Builder<R> {
     pub fn merge(&mut self) -> Merge {
         let reg = self.reg(Origin::Unknown);
         self.emit(Instr::Declare(reg));
-        Merge { reg, done: self.label(), so_far: None }
+        Merge { reg, done: self.label(), so_far: None, latest: [Word::NONE; 2] }
     }
 
     /// Ends a branch with its value.
@@ -313,14 +328,31 @@ impl<R: Request> Builder<R> {
                 arg: if so_far.arg == word.arg { word.arg } else { Arg::Reg(merge.reg) },
                 ..so_far.or(word)
             }));
+            merge.latest = [merge.latest[1], word];
             self.emit(Instr::Move(merge.reg, word.arg));
             self.jump(merge.done);
         }
     }
 
     pub fn merged(&mut self, merge: Merge) -> Word {
+        let diamond = self.diamond(&merge);
         self.bind(merge.done);
-        merge.so_far.unwrap_or(0.into())
+        // If-conversion. Later tests can see through a selection, and the branches are left to die.
+        let Some(Test(cond, a, b)) = diamond else { return merge.so_far.unwrap_or(0.into()) };
+        let is_taken = self.is(cond, Word::any(a), Word::any(b));
+        self.select(is_taken, merge.latest[1], merge.latest[0])
+    }
+
+    /// The test that picks the second of a merge's two branches, if neither does any work.
+    fn diamond(&self, merge: &Merge) -> Option<Test> {
+        use Instr::{Branch, Jump, Label, Move};
+        let &[Branch(test, to), Move(..), Jump(first), Label(other), Move(..), Jump(second)] =
+            self.code.instrs.last_chunk()?
+        else {
+            return None;
+        };
+        let edges = [other, merge.done].map(|label| self.labels[label.0 as usize].count);
+        (to == other && [first, second] == [merge.done; 2] && edges == [1, 2]).then_some(test)
     }
 
     pub fn begin_loop(&mut self) -> Loop {

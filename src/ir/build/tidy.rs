@@ -10,22 +10,39 @@ pub fn tidy<R>(code: &mut Code<R>, kept: &[Area]) {
     drop_dead(code, kept);
 }
 
+/// Takes all code to be dead until something needs it (compare Cytron and others, 1991). A jump is needed only if it
+/// passes over live code. A loop that may not end has a `Poll`, which is live.
 fn drop_dead<R>(code: &mut Code<R>, kept: &[Area]) {
     let mut live = vec![false; code.instrs.len()];
     let mut used = vec![false; code.regs as usize];
     let mut read = vec![false; code.image.len()];
     kept.iter().for_each(|area| read[area.range()].fill(true));
+    // For each label, its position and that of the first live instruction after it.
+    let mut labels = vec![(usize::MAX, usize::MAX); code.labels as usize];
     let mut changed = true;
     while std::mem::take(&mut changed) {
-        for (instr, live) in code.instrs.iter().zip(&mut live).rev().filter(|(_, live)| !**live) {
+        let mut next = code.instrs.len();
+        for (at, (instr, live)) in code.instrs.iter().zip(&mut live).enumerate().rev() {
+            if *live {
+                next = at;
+                continue;
+            }
             *live = match *instr {
+                Instr::Label(label) => {
+                    changed |= std::mem::replace(&mut labels[label.0 as usize], (at, next)) != (at, next);
+                    false
+                }
+                Instr::Jump(to) | Instr::Branch(_, to) if to.0 > Target::TOO_NARROW.0 => match labels[to.0 as usize] {
+                    (label, first) if label < at => first < at || matches!(instr, Instr::Jump(_)),
+                    (label, _) => label != usize::MAX && next < label,
+                },
                 Instr::Store(address, _) => read[address.within.range()].contains(&true),
                 Instr::Copy(area, _) | Instr::Fill(area, _) => read[area.range()].contains(&true),
                 Instr::RuntimeCall(..) => true,
                 _ => instr.def().is_none_or(|reg| used[reg.0 as usize]),
             };
             if *live {
-                changed = true;
+                (changed, next) = (true, at);
                 instr.uses(|reg| used[reg.0 as usize] = true);
                 match *instr {
                     Instr::Load(_, address) => read[address.within.range()].fill(true),
@@ -37,7 +54,7 @@ fn drop_dead<R>(code: &mut Code<R>, kept: &[Area]) {
         }
     }
     let mut live = live.into_iter();
-    code.instrs.retain(|_| live.next() == Some(true));
+    code.instrs.retain(|instr| live.next() == Some(true) || matches!(instr, Instr::Label(_)));
 }
 
 /// Sends a jump to a jump straight on, and all jumps to neighbouring labels to one of them.

@@ -31,6 +31,14 @@ impl Word {
         if bits < 64 { Word::range(0, low_bits(bits)) } else { Word::BITS }
     }
 
+    /// An operand of which nothing else is known.
+    pub(super) fn any(arg: Arg) -> Word {
+        match arg {
+            Arg::Imm(n) => n.into(),
+            Arg::Reg(reg) => Word::BITS.held_in(reg),
+        }
+    }
+
     pub fn or_none(self) -> Word {
         Word { nullable: true, ..self }
     }

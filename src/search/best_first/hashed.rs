@@ -30,6 +30,8 @@ pub struct Hashed {
     room: usize,
     used: [usize; SHARDS],
     fullest: usize,
+    /// The room that the next offers need.
+    planned: usize,
     len: usize,
 }
 
@@ -64,7 +66,15 @@ fn probe(shard: &[u64], key: u64) -> usize {
 
 impl Hashed {
     pub fn new() -> Hashed {
-        Hashed { slots: Pages::default(), costs: Costs::new(), room: 0, used: [0; SHARDS], fullest: 0, len: 0 }
+        Hashed {
+            slots: Pages::default(),
+            costs: Costs::new(),
+            room: 0,
+            used: [0; SHARDS],
+            fullest: 0,
+            planned: 0,
+            len: 0,
+        }
     }
 
     #[inline]
@@ -195,29 +205,30 @@ impl Nodes for Hashed {
         self.len
     }
 
-    fn bytes_after(&self, jobs: &[Job]) -> u64 {
+    fn plan(&mut self, jobs: &[Job]) -> u64 {
+        self.planned = self.room_for(jobs);
         let width = jobs.iter().map(|job| Costs::width_of(job.dearest)).fold(self.costs.width(), usize::max);
-        (self.room_for(jobs) * SHARDS * (8 + width)) as u64
+        (self.planned * SHARDS * (8 + width)) as u64
     }
 
     fn gather(&self, nodes: &[(u64, u64)], states: &mut Vec<u64>) {
         states.extend(nodes.iter().map(|&(state, _)| state));
     }
 
-    fn retain_current(&self, nodes: &mut Vec<u64>, cost: u64) {
+    fn retain_current(&self, nodes: &mut Vec<(u64, u64)>) {
         let fetch = |state: u64| {
             let at = shard_of(mix(state)) * self.room + home(mix(state) << TAG_BITS, self.room);
             prefetch(&self.slots, at);
+            prefetch(&self.slots, (at + 6).min(self.slots.len() - 1));
             self.costs.prefetch(at);
         };
-        nodes.iter().for_each(|&state| fetch(state));
-        nodes.retain(|&state| self.costs.get(self.find(state)) == cost);
+        nodes.iter().for_each(|&(state, _)| fetch(state));
+        nodes.retain(|&(state, cost)| self.costs.get(self.find(state)) == cost);
     }
 
     fn store(&mut self, jobs: &mut [Job], threads: usize) -> Result<(), Limit> {
-        let room = self.room_for(jobs);
-        if room > self.room {
-            self.grow(room, threads)?;
+        if self.planned > self.room {
+            self.grow(self.planned, threads)?;
         }
         jobs.iter().try_for_each(|job| self.costs.admit(job.dearest))?;
         let store = |mut shards: Shards| {

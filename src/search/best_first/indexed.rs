@@ -23,7 +23,7 @@ impl Nodes for Indexed {
         self.index.len()
     }
 
-    fn bytes_after(&self, jobs: &[Job]) -> u64 {
+    fn plan(&mut self, jobs: &[Job]) -> u64 {
         let offered: usize = jobs.iter().map(|job| job.successors).sum();
         self.index.bytes_after(offered) + ((self.parents.len() + offered) * (4 + self.costs.width())) as u64
     }
@@ -32,8 +32,8 @@ impl Nodes for Indexed {
         nodes.iter().for_each(|&(id, _)| states.extend_from_slice(self.index.state(id as u32)));
     }
 
-    fn retain_current(&self, nodes: &mut Vec<u64>, cost: u64) {
-        nodes.retain(|&id| self.costs.get(id as usize) == cost);
+    fn retain_current(&self, nodes: &mut Vec<(u64, u64)>) {
+        nodes.retain(|&(id, cost)| self.costs.get(id as usize) == cost);
     }
 
     /// One thread stores all the states, so the others leave it only those that are new or cheaper.

@@ -62,19 +62,19 @@ struct Key {
 trait Nodes: Sync {
     fn len(&self) -> usize;
 
-    /// The memory in use once the offers of these jobs are stored, at most.
-    fn bytes_after(&self, jobs: &[Job]) -> u64;
+    /// Plans the room for the offers of these jobs, and gives the memory that will then be in use, at most.
+    fn plan(&mut self, jobs: &[Job]) -> u64;
 
     /// Appends the states of some nodes, which come with their costs.
     fn gather(&self, nodes: &[(u64, u64)], states: &mut Vec<u64>);
 
-    /// Keeps the nodes that still have this cost.
-    fn retain_current(&self, nodes: &mut Vec<u64>, cost: u64);
+    /// Keeps the nodes that still have the cost that they come with.
+    fn retain_current(&self, nodes: &mut Vec<(u64, u64)>);
 
     /// May drop the offers of a job that are no use, where that saves a thread from waiting.
     fn sift(&self, _: &mut Job) {}
 
-    /// Stores the offers of some jobs, and lists in each job those that were new or cheaper.
+    /// Stores the offers that were planned for, and lists in each job those that were new or cheaper.
     fn store(&mut self, jobs: &mut [Job], threads: usize) -> Result<(), Limit>;
 
     fn contains(&self, state: &[u64]) -> bool;
@@ -110,8 +110,14 @@ impl Job {
         nodes: &dyn Nodes,
         question: Question,
     ) -> Result<Option<u64>, Break<u64>> {
+        nodes.retain_current(&mut self.parents);
         let node = |at: usize| self.parents[at].0;
         self.states.clear();
+        self.edges.clear();
+        (self.positions, self.successors) = (0, 0);
+        if self.parents.is_empty() {
+            return Ok(None);
+        }
         nodes.gather(&self.parents, &mut self.states);
         if question == Question::Count {
             self.positions = context.positions(&self.states);
@@ -123,7 +129,6 @@ impl Job {
         context.expand(&self.states).map_err(|broken| broken.map(node))?;
         let (out, mut first) = (&mut context.out, 0);
         std::mem::swap(&mut self.states, &mut out.states);
-        self.edges.clear();
         for (&(parent, base), &end) in self.parents.iter().zip(&out.ends) {
             let own = std::mem::replace(&mut first, end as usize)..end as usize;
             self.edges.extend(own.map(|at| (parent, base.wrapping_add(out.costs.get(at).copied().unwrap_or(1)))));
@@ -226,7 +231,7 @@ impl<'a> BestFirst<'a> {
                 Some(Err(broken)) => return Ok(Outcome::Halted(Halt::Fault(self.path(broken.state()?)))),
                 None => {}
             }
-            self.tally.expanded += states as u64;
+            self.tally.expanded += self.jobs[..used].iter().map(|job| job.parents.len() as u64).sum::<u64>();
             self.tally.add(key.cost, self.jobs[..used].iter().map(|job| job.positions).sum());
             self.branching = self.jobs[..used].iter().map(|job| job.successors).sum::<usize>() / states + 1;
             self.overflowed |= self.jobs[..used].iter().any(|job| job.overflowed);
@@ -252,7 +257,6 @@ impl<'a> BestFirst<'a> {
                 list.shrink_to_fit();
             }
             self.waiting -= nodes.len();
-            self.nodes.retain_current(&mut nodes, key.cost);
             for node in nodes.drain(..) {
                 if taken / JOB == self.jobs.len() {
                     self.jobs.push(Job::default());
@@ -274,7 +278,7 @@ impl<'a> BestFirst<'a> {
         let offered: usize = jobs.iter().map(|job| job.successors).sum();
         let open = (self.waiting + offered) * 10 + self.open.len() * 128;
         let others = open as u64 + doubling_bytes(&self.tally.depths);
-        self.settings.budget.check_memory(self.nodes.bytes_after(jobs) + others)?;
+        self.settings.budget.check_memory(self.nodes.plan(jobs) + others)?;
         jobs.iter_mut().for_each(|job| job.opened.clear());
         let (began, threads) = self.workers.begin(&self.timers[1], offered);
         self.nodes.store(jobs, threads)?;
