@@ -26,8 +26,8 @@ pub struct StepTimer {
     spent: Duration,
 }
 
-/// A thread is started only for this much work, which is some ten times what starting it costs.
-const NANOS_PER_THREAD: f64 = 400_000.0;
+/// A thread is started only for this much work, which is several times what starting it costs.
+const NANOS_PER_THREAD: f64 = 200_000.0;
 
 /// A step over fewer items than this is not timed.
 const TIMED: usize = 16;
@@ -86,7 +86,7 @@ impl<'a> Workers<'a> {
 impl StepTimer {
     /// How many items a thread should take between two meetings of the workers: a few milliseconds' worth.
     pub fn round(&self) -> usize {
-        ((10.0 * NANOS_PER_THREAD / self.nanos_per_item) as usize).clamp(1 << 8, 1 << 14)
+        ((20.0 * NANOS_PER_THREAD / self.nanos_per_item) as usize).clamp(1 << 8, 1 << 14)
     }
 
     /// Records a step over `items` on `threads` threads that began at `began`.

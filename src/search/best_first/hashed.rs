@@ -89,11 +89,11 @@ impl Hashed {
 
     /// How many slots a shard needs before these jobs are stored.
     fn room_for(&self, jobs: &[Job]) -> usize {
-        // Load factors in percent: after growth, and before the next. A state then takes at most 14 bytes.
+        // Load factors in percent: after growth, and before the next. A state then takes under 13 bytes.
         let (after, before) = match self.costs.width() {
             _ if self.len < SMALL => (20, 55),
-            1 => (66, 82),
-            _ => (72, 85),
+            1 => (73, 85),
+            _ => (78, 88),
         };
         let (offered, mut fullest) = (jobs.iter().map(|job| job.states.len()).sum::<usize>(), self.fullest);
         if fullest + offered >= self.room {
