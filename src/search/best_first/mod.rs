@@ -11,6 +11,7 @@ use super::context::WorkerContext;
 use super::outcome::{Cause, Stop, Tally, doubling_bytes};
 use super::workers::{StepTimer, Workers};
 use super::{Break, DEAD_END, Gate, Halt, Limit, Outcome, Path, Question, Search, Settings, Space};
+use crate::host::Pages;
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -32,7 +33,7 @@ pub struct BestFirst<'a> {
     start: Vec<u64>,
     nodes: Box<dyn Nodes>,
     /// The open nodes by their bound and cost, and the key of each list. A node is stale if it now has another cost.
-    open: FxHashMap<(u64, u64), Vec<u64>>,
+    open: FxHashMap<(u64, u64), Pages<u64>>,
     keys: BinaryHeap<Reverse<Key>>,
     /// How many nodes `open` holds.
     waiting: usize,
@@ -249,12 +250,12 @@ impl<'a> BestFirst<'a> {
             && first.is_none_or(|first| first.priority == key.priority)
         {
             let list = self.open.get_mut(&(key.bound, key.cost)).expect("each key has a list");
-            nodes.extend(list.drain(list.len().saturating_sub((most - taken).min(JOB))..).rev());
+            let left = list.len().saturating_sub(most - taken);
+            nodes.extend(list[left..].iter().rev());
+            list.truncate(left);
             if list.is_empty() {
                 self.open.remove(&(key.bound, key.cost));
                 self.keys.pop();
-            } else if list.capacity() > 4 * list.len() + ROUND_WORDS {
-                list.shrink_to_fit();
             }
             self.waiting -= nodes.len();
             for node in nodes.drain(..) {
@@ -298,9 +299,9 @@ impl<'a> BestFirst<'a> {
                     let list = self.open.entry((bound, cost)).or_insert_with(|| {
                         let priority = u128::from(cost) * UNIT + u128::from(bound) * self.weight.unwrap_or(0);
                         self.keys.push(Reverse(Key { priority, bound, cost }));
-                        Vec::new()
+                        Pages::default()
                     });
-                    list.push(id);
+                    list.push(id)?;
                     self.waiting += 1;
                 }
             }
