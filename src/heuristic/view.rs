@@ -78,6 +78,21 @@ struct Pinned {
     operator: Operator,
 }
 
+impl Plane {
+    /// Whether it holds tokens, none of which takes part in every move as a blank or a player does. That is quickly seen,
+    /// and no view of it alone is then of any use.
+    fn lacks_walker(&self, normal: &NormalTask, tokens: &[Tokens]) -> bool {
+        let is_own = |variable: &VariableId| self.variables.binary_search(variable).is_ok();
+        let written = normal.operators.iter().map(|operator| {
+            let own = operator.effects.iter().filter(|(target, _)| is_own(target));
+            own.fold(0, |all, (_, effect)| all | normal.results(operator, effect))
+        });
+        let always = written.filter(|&values| values != 0).fold(ValueSet::MAX, |all, values| all & values);
+        let is_lone = |value| self.variables.iter().filter(|it| normal.start[it.index()] == value).count() == 1;
+        self.pointing.is_none() && tokens.iter().any(|it| it.places.iter().any(is_own)) && !members(always).any(is_lone)
+    }
+}
+
 impl View {
     /// The view of some planes. If it is to be `relaxed`, it merges like pointers and what is not conserved, and its moves
     /// ask nothing of places that they leave alone.
@@ -103,7 +118,8 @@ impl View {
         let (contents, values, start) = (IndexSet::default(), Vec::new(), normal.start.clone());
         let mut view =
             View { normal: viewed, is_exact, layers, pointers: pointers.flatten().collect(), contents, values, start };
-        if view.pointers.len() > 64 || normal.has_runs() {
+        if view.pointers.len() > 64 || normal.has_runs() || matches!(planes, [one] if one.lacks_walker(normal, tokens))
+        {
             return None;
         }
         for content in view.contents_of(&normal.start, places) {
