@@ -17,6 +17,9 @@ use smallvec::SmallVec;
 /// The most combinations of values that one view may try.
 const FUEL: usize = 1 << 17;
 
+/// The most places that a move may change: a push changes three.
+const MAX_TOUCHED: usize = 3;
+
 /// A family of variables that says something of places.
 #[derive(Clone)]
 pub struct Plane {
@@ -129,11 +132,16 @@ impl View {
         (view.normal.ranges, view.normal.families) =
             (view.normal.start.iter().map(|&it| only(it)).collect(), vec![0; places]);
 
-        let (mut cases, mut fuel) = (Vec::new(), FUEL);
-        for operator in &normal.operators {
-            view.pin(normal, tokens, operator.clone(), &mut cases, &mut fuel)?;
+        // In a puzzle of a known kind, a move shifts at most two things, each to one of a few places nearby.
+        let (mut cases, mut pins) = (Vec::new(), 4 * normal.operators.len() + 16 * places * view.pointers.len());
+        let shifted = |it: &Operator| it.effects.iter().filter(|(target, _)| view.pointer(*target).is_some()).count();
+        if normal.operators.iter().any(|operator| shifted(operator) > 2) {
+            return None;
         }
-        let mut before = Vec::new();
+        for operator in &normal.operators {
+            view.pin(normal, tokens, operator.clone(), &mut cases, &mut pins)?;
+        }
+        let (mut before, mut fuel) = (Vec::new(), FUEL);
         while std::mem::replace(&mut before, view.normal.ranges.clone()) != view.normal.ranges {
             view.normal.operators.clear();
             cases.iter().try_for_each(|case| view.add_operators(case, &mut fuel))?;
@@ -221,6 +229,7 @@ impl View {
         }
         touched.sort_unstable();
         touched.dedup();
+        (touched.len() <= MAX_TOUCHED).then_some(())?;
         // A token that the tests have placed is on none of the other places.
         let mut tests = operator.tests.clone();
         for tokens in tokens {
