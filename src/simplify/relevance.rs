@@ -17,7 +17,8 @@ const MAX_TRIALS: u64 = 1 << 17;
 pub fn cone(model: &Model, metric: MetricId) -> Rewritten {
     let nothing = "the rules read all of the state";
     // This first look saves most levels the copy.
-    let unread = Cone::new(model, metric, droppable(model), &|_, _| true).dead;
+    let parts = droppable(model);
+    let unread = if parts.is_empty() { parts } else { Cone::new(model, metric, parts, &|_, _| true).dead };
     if unread.is_empty() {
         return Err(nothing.into());
     }

@@ -26,14 +26,18 @@ pub fn remove_determined(task: &mut Task) -> bool {
     let (all, mut fuel) = (changing(task), FUEL);
     let families: Vec<_> =
         all.chunk_by(|a, b| task.variables[a.index()].family == task.variables[b.index()].family).collect();
+    let is_scalar = |task: &Task, it: &VariableId| matches!(task.variables[it.index()].origin, Origin::Scalar(..));
+    let scalars = families.iter().filter(|family| is_scalar(task, &family[0])).count();
     let mut is_removed = false;
     for &places in families.iter().filter(|places| places.len() > 1) {
+        if scalars == usize::from(is_scalar(task, &places[0])) {
+            continue;
+        }
         let starts: Vec<u8> = places.iter().map(|place| task.start[place.index()]).collect();
         for &token in starts.iter().filter(|&value| starts.iter().filter(|&other| other == value).count() == 1) {
             let mut variables = changing(task);
             let is_intact = places.iter().all(|place| variables.contains(place));
-            variables
-                .retain(|it| !places.contains(it) && matches!(task.variables[it.index()].origin, Origin::Scalar(..)));
+            variables.retain(|it| !places.contains(it) && is_scalar(task, it));
             let mut dependence = Dependence { token, places: places.to_vec(), variables, values: Vec::new() };
             if is_intact && dependence.prove(task, &mut fuel).is_some() {
                 dependence.apply(task);
