@@ -153,7 +153,18 @@ impl<'a> Checker<'a> {
             let pairs = every(pairs)?;
             return self.array_from_table(pairs, array, span);
         }
-        let (keys, values) = self.table_parts(pairs, hint)?;
+        self.loose_table(pairs, span, None, hint)
+    }
+
+    /// A table that has the keys that it lists, and `none` for any other. The hints are for a key and for a value.
+    pub fn loose_table(
+        &mut self,
+        pairs: &'a [(ast::Expr, ast::Expr)],
+        span: Span,
+        key: Option<&Type>,
+        value: Option<&Type>,
+    ) -> Checked<Expr> {
+        let (keys, values) = self.table_parts(pairs, key, value)?;
         if let Some(key) = keys.0.iter().find(|key| value_of(key).is_none_or(Value::is_none)) {
             return self.fail(key.span, Cause::LooseKey);
         }
@@ -170,9 +181,14 @@ impl<'a> Checker<'a> {
     }
 
     /// The keys and the values of a table that no type guides, each with their sort.
-    pub fn table_parts(&mut self, pairs: &'a [(ast::Expr, ast::Expr)], hint: Option<&Type>) -> Checked<(Alike, Alike)> {
+    pub fn table_parts(
+        &mut self,
+        pairs: &'a [(ast::Expr, ast::Expr)],
+        key: Option<&Type>,
+        value: Option<&Type>,
+    ) -> Checked<(Alike, Alike)> {
         let (keys, values): (Vec<_>, Vec<_>) = pairs.iter().map(|(key, value)| (key, value)).unzip();
-        both(self.alike(&keys, None), self.alike(&values, hint))
+        both(self.alike(&keys, key), self.alike(&values, value))
     }
 
     /// An array of a declared type, with its default at the keys that are not given.

@@ -79,14 +79,17 @@ impl<'a> Checker<'a> {
     }
 
     fn define_const(&mut self, entry: &Entry<'a>, written: &'a ast::Expr) -> Checked<Expr> {
-        let check = |this: &mut Self, value: &'a ast::Expr, hint: Option<&Type>| match value.kind {
-            ast::ExprKind::Symbol(_) => this.expr(value, None),
-            _ => this.constant(value, hint, "a constant"),
+        let check = |this: &mut Self, value: &'a ast::Expr, usual: Option<&Sort>| match (&value.kind, usual) {
+            (ast::ExprKind::Symbol(_), _) => this.expr(value, None),
+            (ast::ExprKind::Table(pairs), Some(Sort::Array(key, entry))) => {
+                this.folded("a constant", |this| this.loose_table(pairs, value.span, Some(key), hint(entry).as_ref()))
+            }
+            _ => this.constant(value, usual.and_then(hint).as_ref(), "a constant"),
         };
         let Some(value) = self.setting(entry, true) else { return check(self, written, None) };
         // The value that is replaced tells what sort of thing is meant, but need not suit this level.
         let usual = self.quietly(|this| this.const_sort(written));
-        let value = check(self, value, usual.as_ref().map(loose).as_ref())?;
+        let value = check(self, value, usual.as_ref())?;
         match usual {
             Some(usual) if !is_collection(&usual) && join(&usual, &value.sort).is_none() => {
                 self.mismatch(&value, &self.a(&usual))
@@ -221,7 +224,11 @@ impl<'a> Checker<'a> {
 
     /// Checks an expression that must not depend on locals or the position, and works it out.
     pub fn constant(&mut self, written: &'a ast::Expr, hint: Option<&Type>, what: &str) -> Checked<Expr> {
-        let expr = self.closed(what, |this| this.expr(written, hint))?;
+        self.folded(what, |this| this.expr(written, hint))
+    }
+
+    fn folded(&mut self, what: &str, check: impl FnOnce(&mut Self) -> Checked<Expr>) -> Checked<Expr> {
+        let expr = self.closed(what, check)?;
         if value_of(&expr).is_some() {
             return Ok(expr);
         }
@@ -302,4 +309,10 @@ impl<'a> Checker<'a> {
             _ => self.fail(span, Cause::Outside { value: &self.value_text(value), ty: &ty }),
         }
     }
+}
+
+/// What to want of the new value of a constant. A type with an array in it would hold a table to its old keys.
+fn hint(usual: &Sort) -> Option<Type> {
+    let mut nested = std::iter::successors(Some(usual), |sort| sort.member());
+    (!nested.any(|sort| matches!(sort, Sort::Array(..)))).then(|| loose(usual))
 }

@@ -152,7 +152,7 @@ impl<'a> Checker<'a> {
         pairs: &'a [(ast::Expr, ast::Expr)],
     ) -> Checked<StmtKind> {
         let span = written.domain.span;
-        let parts = self.table_parts(pairs, None).and_then(|((keys, sort), (weights, _))| {
+        let parts = self.table_parts(pairs, None, None).and_then(|((keys, sort), (weights, _))| {
             Ok((keys, sort, every(weights.into_iter().map(|weight| self.coerce(weight, &NUMBER)))?))
         });
         let over = parts.clone().and_then(|(keys, sort, _)| self.literal(keys, Sort::Set(sort.into()), span));

@@ -69,7 +69,6 @@ fn the_way_a_file_was_saved_does_not_matter() {
             format!("{text}\x1a").into_bytes(),
             utf16(&marked, u16::to_le_bytes),
             utf16(&marked, u16::to_be_bytes),
-            utf16(text, u16::to_le_bytes),
         ];
         if format != Format::Puz {
             let spaced = [text.replace('\n', " \t\n"), text.replace('\n', "\n\n"), format!("\n\n{}", text.trim_end())];
@@ -84,8 +83,21 @@ fn the_way_a_file_was_saved_does_not_matter() {
 
 #[test]
 fn old_encodings_keep_their_letters() {
-    assert_eq!(decode("in", b"; caf\xe9\n").unwrap(), "; café\n");
-    assert!(decode("in", b"<?xml version='1.0' encoding='windows-1251'?><a>\xe4\xe0</a>").unwrap().contains("да"));
+    let titles = [
+        (encoding_rs::WINDOWS_1252, "Le café près de la forêt"),
+        (encoding_rs::WINDOWS_1251, "Очень простой склад для начала"),
+        (encoding_rs::SHIFT_JIS, "とても簡単な倉庫です"),
+        (encoding_rs::GBK, "这是一个很简单的仓库"),
+    ];
+    for (encoding, title) in titles {
+        let xml = format!(
+            "<?xml version='1.0' encoding='{}'?><a><Level Id='{title}'><L>5#|#@$.#|5#</L></Level></a>",
+            encoding.name()
+        );
+        for text in [format!("{SOKOBAN}Title: {title}\n"), xml] {
+            assert_eq!(read("in", &encoding.encode(&text).0, None).unwrap().levels[0].name, title);
+        }
+    }
 }
 
 #[test]

@@ -233,18 +233,6 @@ pub fn prefetch_near<T>(items: &[T], index: usize) {
     prefetch(items, index);
 }
 
-/// The size of the machine's memory, where the system tells.
-pub fn physical_memory() -> Option<u64> {
-    #[cfg(any(target_os = "linux", target_os = "macos"))]
-    {
-        // SAFETY: `sysconf` takes no pointers.
-        let (pages, size) = unsafe { (libc::sysconf(libc::_SC_PHYS_PAGES), libc::sysconf(libc::_SC_PAGESIZE)) };
-        u64::try_from(pages).ok()?.checked_mul(u64::try_from(size).ok()?)
-    }
-    #[cfg(not(any(target_os = "linux", target_os = "macos")))]
-    None
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -68,7 +68,9 @@ fn write_hosts(scratch: &Scratch) -> [SocketAddr; 2] {
     let own = if cfg!(target_os = "linux") { [127, CLUSTERS.fetch_add(1, Relaxed), high, low] } else { [127, 0, 0, 1] };
     let ports = [(); 2].map(|()| TcpListener::bind(SocketAddr::from((own, 0))).unwrap());
     let [first, second] = ports.map(|port| port.local_addr().unwrap());
-    scratch.write("hosts", format!("# the cluster\n{first}\n\n{second}\n"));
+    // As Windows PowerShell saves it.
+    let text = format!("\u{feff}# the cluster\r\n{first}\r\n\r\n{second}\r\n");
+    scratch.write("hosts", text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<u8>>());
     [first, second]
 }
 

@@ -153,3 +153,29 @@ fn a_huge_length_in_a_header_is_refused() {
     let output = crate::common::Scratch::new().run_with_stdin(&["lsp"], "Content-Length: 99999999999999\r\n\r\n{}");
     output.exits(2).says("limit of 64 MiB");
 }
+
+#[test]
+fn the_server_answers_what_it_cannot_parse_and_goes_on() {
+    let scratch = crate::common::Scratch::with("rules.puz", "var n: 0..3\n");
+    let path = scratch.path("a.puz").display().to_string().replace('\\', "/");
+    let file = json!({
+        "uri": format!("file:/{}", path.trim_start_matches('/')), "languageId": "puz", "version": 1,
+        "text": "use \"./rules.puz\"\ngoal n == 1\n",
+    });
+    let at = json!({ "textDocument": file, "position": { "line": 1, "character": 5 } });
+    let messages = [
+        json!({ "id": 1, "method": "initialize", "params": { "capabilities": {} } }).to_string(),
+        json!({ "method": "initialized", "params": {} }).to_string(),
+        "{\"id\": 2, \"meth".to_owned(),
+        "[7]".to_owned(),
+        json!({ "method": "textDocument/didOpen", "params": { "textDocument": file } }).to_string(),
+        json!({ "id": 3, "method": "textDocument/hover", "params": at }).to_string(),
+        json!({ "id": 4, "method": "shutdown" }).to_string(),
+        json!({ "method": "exit" }).to_string(),
+    ];
+    let input = messages.map(|body| format!("Content-Length: {}\r\n\r\n{body}", body.len())).concat();
+    let output = scratch.run_with_stdin(&["lsp"], input).exits(0).stdout;
+    for answer in [r#""id":null,"error":{"code":-32700"#, r#""id":null,"error":{"code":-32600"#, "var n: 0..3"] {
+        assert!(output.contains(answer), "{answer} is not in {output}");
+    }
+}

@@ -165,8 +165,8 @@ fn own_address(hosts: &[SocketAddr], process: usize) -> Result<SocketAddr, Error
 }
 
 fn read_hosts(file: &Path, process: usize) -> Result<Vec<SocketAddr>, Error> {
-    let name = file.display();
-    let text = std::fs::read_to_string(file).map_err(|error| Error::new(format!("cannot read {name}: {error}")))?;
+    let (name, bytes) = super::load::read_bytes(file)?;
+    let text = puzl::unstable::decode_any_length(&name, &bytes)?;
     let mut hosts = Vec::new();
     for (number, line) in (1..).zip(text.lines()) {
         let host = line.split('#').next().unwrap_or_default().trim();

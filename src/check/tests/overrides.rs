@@ -38,6 +38,28 @@ fn a_setting_beats_the_file_and_the_level() {
 }
 
 #[test]
+fn a_constant_may_get_new_keys_and_members() {
+    let cases = [
+        ("{2: 9, 4: 1}", "{2: 8, 8: 1}", "k[8] == 1 and k[4] == none and len(k) == 2"),
+        ("{(1, 0): 1}", "{(0, 2): 5}", "k[(0, 2)] == 5"),
+        ("{Dir.left: 1}", "{left: 2, up: 3}", "k[Dir.left] == 2 and k[Dir.right] == none"),
+        ("{1: Dir.left}", "{2: left}", "k[2] == Dir.left"),
+        ("{1: {2: 3}}", "{4: {5: 6}}", "k[4][5] == 6"),
+        ("[{1: 2}]", "[{3: 4}, {3: 5}]", "k[1][3] == 5"),
+        ("{1: 2}", "if true then {3: 4} else {3: 5}", "k[3] == 4"),
+        ("{1, 2}", "{1, 5, 9}", "9 in k"),
+        ("{(0, 1)}", "{(3, 4), (5, 6)}", "(5, 6) in k"),
+        ("[1, 2]", "[7, 8, 9]", "k[2] == 9"),
+    ];
+    for (old, new, claim) in cases {
+        let text = format!("map 2 by 2\nenum Bank {{ left, right }}\nconst k = {old}\ngoal {claim}");
+        let by_flag = checked(&text, &Overrides { set: vec![("k".into(), new.into())], ..Overrides::default() });
+        let by_level = checked(&format!("{text}\nlevel \"a\" {{ k = {new} }}"), &Overrides::default());
+        assert_eq!([by_flag, by_level].map(|model| explore(&model.unwrap(), 9)), [Some((1, true)); 2], "{new}");
+    }
+}
+
+#[test]
 fn what_if_changes_the_rules() {
     let text = "var n: 0..4\nmove one() { n = min(4, n + 1) }\nmove two() { n = min(4, n + 2) }\nmetric cost { two: 3 }\n\
         lose n == 3\nestimate (4 - n) / 2\ngoal n == 4";

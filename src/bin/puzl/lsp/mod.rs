@@ -6,12 +6,12 @@ mod requests;
 mod server;
 
 use super::{Error, Exit};
-use lsp_server::{Connection, Message};
-use std::io::{self, BufRead, Read};
+use lsp_server::{Connection, ErrorCode, Message};
+use serde_json::{Value, json};
+use std::io::{self, BufRead, Read, Write};
 use std::sync::mpsc;
 use std::thread;
 
-/// The reader of `lsp_server` sets aside whatever length a header gives, so the header is looked at first.
 const MAX_MESSAGE: u64 = 64 << 20;
 const MAX_HEADER: u64 = 1 << 12;
 
@@ -44,12 +44,37 @@ pub fn run(_args: &Args) -> Result<Exit, Error> {
     Ok(if served.map_err(|error| stopped(&*error))? { Exit::Done } else { Exit::No })
 }
 
+/// The next message, after answering any that cannot be parsed.
+///
+/// The reader of `lsp_server` would not do: it sets aside whatever length a header gives, and has one kind of error for a
+/// bad message and for a stream that is out of step.
 fn read_message(input: &mut impl BufRead) -> io::Result<Option<Message>> {
-    let (mut header, mut limited) = (String::new(), input.take(MAX_HEADER));
-    while limited.read_line(&mut header)? > 0 && header.ends_with("\r\n") && !header.ends_with("\r\n\r\n") {}
-    let lengths = header.lines().filter_map(|line| line.split_once(": ")?.1.parse::<u64>().ok());
-    if limited.limit() == 0 || lengths.max() > Some(MAX_MESSAGE) {
-        return Err(io::Error::other(format!("a message is longer than the limit of {} MiB", MAX_MESSAGE >> 20)));
+    while let Some(body) = read_body(input)? {
+        let (code, error) = match serde_json::from_slice::<Value>(&body).map(serde_json::from_value) {
+            Ok(Ok(message)) => return Ok(Some(message)),
+            Ok(Err(_)) => (ErrorCode::InvalidRequest, "this is no request, response or notification".to_owned()),
+            Err(error) => (ErrorCode::ParseError, error.to_string()),
+        };
+        // A `Response` cannot have the null id that JSON-RPC asks for here.
+        let answer = json!({ "jsonrpc": "2.0", "id": null, "error": { "code": code as i32, "message": error } });
+        let (answer, mut out) = (answer.to_string(), io::stdout().lock());
+        write!(out, "Content-Length: {}\r\n\r\n{answer}", answer.len()).and_then(|()| out.flush())?;
     }
-    Message::read(&mut header.as_bytes().chain(input))
+    Ok(None)
+}
+
+fn read_body(input: &mut impl BufRead) -> io::Result<Option<Vec<u8>>> {
+    let (mut header, mut limited) = (String::new(), input.take(MAX_HEADER));
+    while limited.read_line(&mut header)? > 0 && !header.ends_with("\r\n\r\n") {}
+    let mut fields = header.lines().filter_map(|line| line.split_once(':'));
+    let length = fields.find(|(name, _)| name.eq_ignore_ascii_case("Content-Length"));
+    match length.and_then(|(_, length)| length.trim().parse().ok()) {
+        _ if header.trim().is_empty() => Ok(None),
+        Some(length @ ..=MAX_MESSAGE) => {
+            let mut body = vec![0; length as usize];
+            input.read_exact(&mut body).map(|()| Some(body))
+        }
+        Some(_) => Err(io::Error::other(format!("a message is longer than the limit of {} MiB", MAX_MESSAGE >> 20))),
+        None => Err(io::Error::other("a message has no Content-Length")),
+    }
 }

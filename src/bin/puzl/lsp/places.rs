@@ -1,6 +1,7 @@
 //! Between our bytes and paths, and the protocol's positions and URIs.
 
 use gen_lsp_types::{Position, Range, Uri};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use puzl::unstable::Span;
 
 /// A text, indexed by line. The protocol counts columns in UTF-16 units.
@@ -44,18 +45,18 @@ impl<'a> Lines<'a> {
 
 /// The path that a `file:` URI names. Any other URI is its own name.
 pub fn name_of(uri: &Uri) -> String {
-    let Some(path) = uri.0.strip_prefix("file://") else { return uri.0.clone() };
-    let mut parts = path.strip_prefix("localhost").unwrap_or(path).split('%');
-    let mut bytes = parts.next().unwrap_or("").as_bytes().to_vec();
-    for part in parts {
-        match part.get(..2).and_then(|digits| u8::from_str_radix(digits, 16).ok()) {
-            Some(byte) => bytes.extend([byte].into_iter().chain(part[2..].bytes())),
-            None => bytes.extend([b'%'].into_iter().chain(part.bytes())),
-        }
-    }
-    let path = String::from_utf8_lossy(&bytes);
+    let Some((_, rest)) = uri.0.split_once(':').filter(|(scheme, _)| scheme.eq_ignore_ascii_case("file")) else {
+        return uri.0.clone();
+    };
+    // RFC 8089 has three ways to say "on this machine". Any other host stays, as the start of a network path.
+    let mut local = ["//localhost", "//"].into_iter().filter_map(|host| rest.strip_prefix(host));
+    let path = percent_decode_str(local.find(|path| path.starts_with('/')).unwrap_or(rest)).decode_utf8_lossy();
     // A Windows path has a slash before its drive.
-    canonical(if cfg!(windows) { path.trim_start_matches('/') } else { &path })
+    canonical(if cfg!(windows) {
+        path.strip_prefix('/').filter(|rest| !rest.starts_with('/')).unwrap_or(&path)
+    } else {
+        &path
+    })
 }
 
 /// One name for a file, however it is reached.
@@ -70,10 +71,9 @@ pub fn uri_of(path: &str) -> Uri {
     } else {
         path.to_owned()
     };
-    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"/-._~:".contains(&byte);
-    let escaped =
-        path.bytes().map(|byte| if is_plain(byte) { char::from(byte).to_string() } else { format!("%{byte:02X}") });
-    Uri(format!("file://{}", escaped.collect::<String>()))
+    const ESCAPED: &AsciiSet =
+        &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~').remove(b':');
+    Uri(format!("file://{}", utf8_percent_encode(&path, ESCAPED)))
 }
 
 #[cfg(test)]
@@ -99,5 +99,8 @@ mod tests {
         assert_eq!(uri_of("/no such/é%.puz").0, "file:///no%20such/%C3%A9%25.puz");
         assert_eq!(name_of(&uri_of("/no such/é%.puz")), "/no such/é%.puz");
         assert_eq!(name_of(&Uri("untitled:1".into())), "untitled:1");
+        for start in ["file:", "FILE://", "file://localhost"] {
+            assert_eq!(name_of(&Uri(format!("{start}/no%20such/a.puz"))), "/no such/a.puz");
+        }
     }
 }
