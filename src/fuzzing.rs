@@ -1,7 +1,7 @@
 //! What the fuzz targets in `fuzz/` run. Each function takes any bytes, and panics only at a bug.
 
 use crate::check::{Document, Overrides};
-use crate::formats::{self, Contest, Format, lurd};
+use crate::formats::{self, Contest, Format, lurd, slides};
 use crate::machine::general::comparison;
 use crate::source::{FileId, Problem, Sources, render};
 use crate::syntax;
@@ -53,6 +53,7 @@ pub fn importers(bytes: &[u8]) {
                 let problems: Vec<Problem> =
                     input.levels.iter().filter_map(|level| level.index.clone().err()).collect();
                 draw(&input.original, &problems);
+                draw(&input.original, &input.warnings);
                 // Every mistake is to be found in the user's own file, and none in the text that stands for it.
                 assert_eq!(syntax::parse(FileId(0), &input.text).1, [], "{}", input.text);
                 if problems.len() < input.levels.len() {
@@ -66,7 +67,9 @@ pub fn importers(bytes: &[u8]) {
     if let Ok(contest) = Contest::read("fuzz", bytes, None) {
         (0..contest.cases().count()).for_each(|case| drop(contest.answer(case, Some((0, &[])))));
     }
-    drop(lurd::read(&String::from_utf8_lossy(bytes)));
+    let text = String::from_utf8_lossy(bytes);
+    drop(lurd::read(&text, |_| true, |_| true));
+    drop(slides::read(&text.split(' ').filter(|word| !word.is_empty()).collect::<Vec<_>>(), |_| Some(true)));
 }
 
 fn draw(sources: &Sources, problems: &[Problem]) {

@@ -38,6 +38,7 @@ mod machine;
 mod model;
 #[doc(hidden)]
 mod passes;
+mod pasted;
 #[doc(hidden)]
 mod plain;
 mod puz;

@@ -1,6 +1,7 @@
 //! Answers a designer's questions about a level: how hard it is, what matters in it, and why it cannot be solved.
 
 mod changes;
+pub mod doubts;
 mod expects;
 mod level_text;
 mod roaming;

@@ -8,7 +8,7 @@ use crate::check::{Document, Loader, Overrides};
 use crate::formats::{self, Format, Input};
 use crate::host::Budget;
 use crate::solve::Cache;
-use crate::source::{Severity, Source, closest};
+use crate::source::{Problem, Severity, Source, Sources, closest};
 use crate::view::words::suggest;
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -138,6 +138,11 @@ impl Puzzle {
         levels.get(index).map_or(Ok(index), |level| level.index.clone()).map_err(|it| Error::at(original, vec![it]))
     }
 
+    /// The names that have been [set](Puzzle::set).
+    pub(super) fn settings(&self) -> impl Iterator<Item = &str> {
+        self.overrides.set.iter().map(|(name, _)| name.as_str())
+    }
+
     /// For writing other positions of a level that checks.
     pub(super) fn template(&self, index: usize) -> Template<'_> {
         let used = |user: &str, path: &str| {
@@ -210,7 +215,29 @@ impl Puzzle {
     pub fn warnings_within(&self, budget: &Budget) -> Vec<Diagnostic> {
         let document = &self.file.document;
         let warnings = document.warnings(&self.overrides, &|| budget.check().is_err());
-        Diagnostic::all(&document.sources_with(&self.overrides), warnings)
+        [self.unread(), Diagnostic::all(&document.sources_with(&self.overrides), warnings)].concat()
+    }
+
+    /// Warnings of what was skipped or filled in, in a file of another format.
+    pub fn unread(&self) -> Vec<Diagnostic> {
+        Diagnostic::all(&self.file.input.original, self.file.input.warnings.clone())
+    }
+
+    /// A warning, if `wanted` picks a level by its place and another has that number for its title.
+    pub fn doubt_level(&self, wanted: &str) -> Option<Diagnostic> {
+        let (index, number) = (self.find_level(wanted).ok()?, wanted.parse::<usize>().ok()?);
+        let is_titled = |name: &&str| {
+            let name = name.to_lowercase();
+            name.trim_start_matches("level").trim_matches(['#', '.', ' ']).parse() == Ok(number)
+        };
+        let names = self.level_names();
+        let other = names.iter().position(is_titled).filter(|_| index + 1 == number && !is_titled(&names[index]))?;
+        let problem = Problem::warning(format!(
+            "level {number} is `{}`, and not the one titled `{}`",
+            names[index], names[other]
+        ));
+        let help = format!("levels are counted from 1 in the order of the file; that one is `--level {}`", other + 1);
+        Diagnostic::all(&Sources::default(), vec![problem.with_help(help)]).pop()
     }
 
     /// The file's text, unless it was imported from another format.
@@ -227,9 +254,9 @@ impl Puzzle {
         self.file.document.level_decl(0).is_some()
     }
 
-    /// What a user should be told of how the input was understood.
-    pub fn note(&self) -> Option<String> {
-        self.file.input.note(&self.overrides.set)
+    /// What was assumed of a level in another format, such as its goal.
+    pub fn note(&self, index: usize) -> Option<&str> {
+        self.file.input.note(index, &self.overrides.set).filter(|_| self.overrides.goal.is_none())
     }
 
     /// Printed moves as the format's own letters, if it has any.

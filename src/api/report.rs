@@ -1,7 +1,7 @@
 //! Solving a level, and what comes of it.
 
 use super::{Diagnostic, Error, Level};
-use crate::analysis::Solutions;
+use crate::analysis::{Solutions, doubts};
 use crate::chance::{self, Exact, Objective};
 use crate::graph::Limits;
 use crate::host::Limit;
@@ -99,7 +99,7 @@ pub struct Report {
     pub method: String,
     /// How many states that search expanded.
     pub expanded: u64,
-    /// What the search had to say about the rules.
+    /// What the search had to say about the rules, and any sign that the level is not what was meant.
     #[serde(skip)]
     pub warnings: Vec<Diagnostic>,
 }
@@ -190,7 +190,7 @@ impl Level {
             Ending::Stopped { limit, lower_bound } => (Finding::Stopped { metric, limit, lower_bound }, None),
         };
         let report = self.reporting(finding, moves, answer.method, answer.expanded);
-        Ok(Report { warnings: self.diagnostics(answer.warnings), ..report })
+        Ok(Report { warnings: [self.diagnostics(answer.warnings), report.warnings.clone()].concat(), ..report })
     }
 
     /// The probability of reaching the goal with the best play. It is 0 only if no goal can be reached.
@@ -287,6 +287,20 @@ impl Level {
             _ => Status::Solved,
         };
         let (level, lurd) = (self.clone(), moves.as_ref().and_then(|line| self.checked.puzzle.letters(line.moves())));
-        Report { level, status, finding, moves, lurd, solutions: None, method, expanded, warnings: Vec::new() }
+        let (model, set) = (self.model(), self.checked.puzzle.settings());
+        // A solution with moves shows that the start is no goal and is not stuck.
+        let may_be_idle = !matches!(finding, Finding::Score { .. } | Finding::Stopped { .. })
+            && moves.as_ref().is_none_or(Line::is_empty);
+        let idle = may_be_idle.then(|| doubts::idle_start(model)).flatten();
+        let mut warnings = self.diagnostics(doubts::overwritten(model, set).into_iter().chain(idle).collect());
+        warnings.extend(if status == Status::Unsolvable { self.slips() } else { Vec::new() });
+        Report { level, status, finding, moves, lurd, solutions: None, method, expanded, warnings }
+    }
+
+    /// Warnings of what is likely to be amiss, if the level has no solution.
+    #[doc(hidden)]
+    pub fn slips(&self) -> Vec<Diagnostic> {
+        let start = (!self.has_chance()).then(|| self.start().ok()).flatten();
+        self.diagnostics(start.map(|start| doubts::slips(self.model(), &start.state)).unwrap_or_default())
     }
 }

@@ -4,6 +4,7 @@ use super::{Diagnostic, Error};
 use crate::formats::{self, Format};
 use crate::source::Sources;
 use crate::syntax;
+use indexmap::IndexSet;
 
 /// Puts a puzzle's text in the standard layout, as `puzl fmt` does.
 pub fn format(text: &str) -> Result<String, Error> {
@@ -31,16 +32,22 @@ pub fn format_file(name: &str, bytes: &[u8]) -> Result<String, Error> {
     Ok(format!("{mark}{}", format_text(name, text)?))
 }
 
-/// A file of any format as .puz text, with the errors of the levels that were left out. It fails if all were.
-pub fn import(name: &str, bytes: &[u8], format: Option<Format>) -> Result<(String, Vec<Diagnostic>), Error> {
+/// A file of any format as .puz text, what was assumed of its levels, and its warnings and the errors of the levels that
+/// were left out. It fails if all were.
+pub fn import(
+    name: &str,
+    bytes: &[u8],
+    format: Option<Format>,
+) -> Result<(String, Vec<String>, Vec<Diagnostic>), Error> {
     let input = formats::read(name, bytes, format)?;
     let problems = match input.format {
-        // Whatever looks like no other format counts as .puz, so it has yet to be seen to be one.
         Format::Puz => syntax::parse(Default::default(), &input.text).1,
         _ => input.levels.iter().filter_map(|level| level.index.clone().err()).collect(),
     };
     if !problems.is_empty() && problems.len() >= input.levels.len() {
         return Err(Error::at(&input.original, problems));
     }
-    Ok((input.text, Diagnostic::all(&input.original, problems)))
+    let notes: IndexSet<&str> = (0..input.levels.len()).filter_map(|level| input.note(level, &[])).collect();
+    let notes = notes.into_iter().map(String::from).collect();
+    Ok((input.text, notes, Diagnostic::all(&input.original, [input.warnings, problems].concat())))
 }

@@ -1,10 +1,10 @@
 //! A game in progress. Every front end makes its moves here.
 
 use super::{Dice, Error, Level, Position};
-use crate::formats::lurd;
+use crate::formats::{lurd, slides};
 use crate::host::Budget;
 use crate::level::Line;
-use crate::model::Label;
+use crate::model::{Label, Sort};
 use crate::plain::Transition;
 use crate::reference::{Interpreter, Refusal, RunError, Trace, split_labels};
 use serde::Deserialize;
@@ -114,7 +114,7 @@ impl Session {
         Session { can_undo: false, ..self }
     }
 
-    /// The moves that a text holds, as labels, as LURD, or as the `moves` of a line of JSON.
+    /// The moves that a text holds, as labels, as LURD, as `BU1` and the like, or as the `moves` of a line of JSON.
     pub fn split_moves<'t>(&self, text: &'t str) -> Result<Vec<Cow<'t, str>>, Error> {
         let model = self.now.level.model();
         #[derive(Deserialize)]
@@ -137,7 +137,26 @@ impl Session {
         }
         let labels = split_labels(text);
         let is_move = |name: &str| model.moves.iter().any(|routine| routine.name == name);
-        let is_lurd = lurd::suits(is_move) && !labels.iter().any(|label| label.split('(').next().is_some_and(is_move));
-        Ok(is_lurd.then(|| lurd::read(text)).flatten().unwrap_or(labels).into_iter().map(Cow::from).collect())
+        let takes = |is_wanted: fn(&[&Sort]) -> bool| {
+            let params = model.moves.iter().map(|routine| &routine.locals[..routine.params]);
+            params.into_iter().any(|params| is_wanted(&params.iter().map(|param| &param.sort).collect::<Vec<_>>()))
+        };
+        if !labels.iter().any(|label| label.split('(').next().is_some_and(is_move)) {
+            let is_across = |symbol: &str| {
+                let (_, piece) = self.now.state.live_pieces().find(|(_, it)| it.symbol.as_deref() == Some(symbol))?;
+                Some(piece.width(&model.board) > piece.height(&model.board))
+            };
+            let mut trial = self.clone().without_undo();
+            if takes(|sorts| matches!(sorts, [Sort::Dir]))
+                && let Some(moves) = lurd::read(text, is_move, |label| trial.play(label).is_ok())
+            {
+                return Ok(moves.into_iter().map(Cow::from).collect());
+            } else if takes(|sorts| matches!(sorts, [Sort::Piece(_), Sort::Dir]))
+                && let Some(steps) = slides::read(&labels, is_across)
+            {
+                return Ok(steps.into_iter().map(Cow::from).collect());
+            }
+        }
+        Ok(labels.into_iter().map(Cow::from).collect())
     }
 }

@@ -3,7 +3,7 @@
 use super::cause::Cause;
 use super::checker::{Checked, Checker, Reported, Stage, both, every};
 use super::limits;
-use super::picture::{Drawing, Mark, rows};
+use super::picture::{Drawing, Mark};
 use super::scope::{Entry, Space};
 use crate::model::{Board, CellId, Geometry, MapStyle, Offset};
 use crate::source::Span;
@@ -78,9 +78,15 @@ impl<'a> Checker<'a> {
     /// Makes the cells of the map, if there is one.
     pub fn make_cells(&mut self) -> Checked<()> {
         let map = self.scope.get(Space::Section, "map");
-        let (style, pictures) = match (self.position, map.map(|entry| &entry.decl.kind)) {
-            (Some(position), _) => (self.style_of(position.picture), std::slice::from_ref(position.picture)),
-            (None, Some(DeclKind::DrawnMap { style, pictures })) => (*style, &pictures[..]),
+        let (style, drawings) = match (self.position, map.map(|entry| &entry.decl.kind)) {
+            (Some(position), _) => self.position_drawing(position.picture).map(|(style, one)| (style, vec![one]))?,
+            (None, Some(DeclKind::DrawnMap { style, pictures })) => {
+                let drawings = every(pictures.iter().map(|picture| {
+                    let drawing = self.drawing(picture, *style)?;
+                    self.spend(drawing.marks.len() as u64, picture.span).map(|()| drawing)
+                }));
+                (*style, drawings?)
+            }
             (None, Some(DeclKind::BlankMap { width, height })) => return self.blank(width, height),
             _ => return Ok(()),
         };
@@ -89,10 +95,6 @@ impl<'a> Checker<'a> {
             Style::Words => MapStyle::Words,
             Style::Maze => MapStyle::Maze,
         };
-        let drawings = every(pictures.iter().map(|picture| {
-            let drawing = self.drawing(picture, style)?;
-            self.spend(drawing.marks.len() as u64, picture.span).map(|()| drawing)
-        }))?;
         let base = &drawings[0];
         every(drawings.iter().enumerate().map(|(at, drawing)| self.check_symbols(drawing, at > 0)))?;
         every(drawings[1..].iter().map(|overlay| self.check_overlay(base, overlay)))?;
@@ -122,25 +124,6 @@ impl<'a> Checker<'a> {
         self.within(width.saturating_mul(height), limits::CELLS, &"this map has too many cells", span)?;
         self.model.board = Board::grid(geometry, wrap, width as usize, height as usize, |_, _| true);
         Ok(())
-    }
-
-    /// How a position from outside is written, judging by its text and the level's own map.
-    fn style_of(&self, picture: &ast::Picture) -> Style {
-        let rows = rows(picture);
-        let usual = self.position.and_then(|position| position.usual.as_ref()).map(|(model, _)| model);
-        let is_framed = rows.first().is_some_and(|row| row.text.starts_with("+") && !self.legend.defines("+"));
-        if usual.is_some_and(|model| {
-            model.map_style == MapStyle::Maze && (is_framed || rows.len() == 2 * model.board.height + 1)
-        }) {
-            return Style::Maze;
-        }
-        let counts = || rows.iter().map(|row| row.words().count());
-        let is_column = usual.is_some_and(|model| model.map_style == MapStyle::Words && model.board.width == 1);
-        let has_gaps = counts().any(|words| words > 1) && self.model.board.geometry != Geometry::Hex;
-        let all_known = || rows.iter().flat_map(|row| row.words()).all(|(word, _)| self.legend.knows(word));
-        let is_even = counts().min() == counts().max();
-        let is_words = if self.legend.defines(" ") { is_even && all_known() } else { is_even || all_known() };
-        if is_column || (has_gaps && is_words) { Style::Words } else { Style::Chars }
     }
 
     pub fn is_wall(&self, mark: Mark) -> bool {
@@ -176,7 +159,7 @@ impl<'a> Checker<'a> {
             let is_inside =
                 self.model.board.wrap || ((1..2 * base.width).contains(&x) && (1..2 * base.height).contains(&y));
             match (line_at(base, x, y), line_at(overlay, x, y)) {
-                (None, Some(('?', _))) => None,
+                (None, Some(("?", _))) => None,
                 (Some((_, span)), None) | (None, Some((_, span))) if is_inside => Some(span),
                 _ => None,
             }
@@ -207,7 +190,7 @@ impl<'a> Checker<'a> {
     }
 }
 
-/// The character of a maze at a column and row, unless it is a space.
-fn line_at(maze: &Drawing, x: usize, y: usize) -> Option<(char, Span)> {
-    maze.lines.get(y)?.get(x).copied().filter(|(drawn, _)| *drawn != ' ')
+/// What a maze has at a column and row, unless it is blank.
+fn line_at<'a>(maze: &Drawing<'a>, x: usize, y: usize) -> Option<(&'a str, Span)> {
+    if let Mark::Symbol(drawn, span) = *maze.lines.get(y)?.get(x)? { Some((drawn, span)) } else { None }
 }

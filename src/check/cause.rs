@@ -127,6 +127,7 @@ causes! {
     Tab => "a picture cannot hold a tab", "", "use spaces";
     UnknownSymbol { symbol } => "the legend has no {symbol}", "", "add a line such as `legend {{ {symbol} = Box }}`";
     MazeTest => "a picture test cannot be a maze", "", "thin walls never move: draw the cells alone";
+    OffLattice { why } => "this maze has one cell between each pair of posts", "{why}", "";
     OffColumn => "on a hex board cells sit in every other column", "this is between two cells",
         "shift each row by one, and put a space between cells";
     PictureSize { given, wanted } => "this picture is {given}, but the map is {wanted}", "", "";
@@ -171,6 +172,10 @@ causes! {
 
     // Warnings.
     Unused { name } => "`{name}` is never used", "", "remove it, or start its name with `_`";
+    ShortRow { row, length, width } => "row {row} has {length} cells where another has {width}, so it ends in wall", "",
+        "write `.` for each empty cell";
+    OneRow { given, places } => "this is read as one row of {given} cells", "",
+        "with {places} it would take the level's shape; `/` parts rows";
     UnusedSymbol => "no picture uses this symbol", "", "";
     NeverSucceeds { name } => "the move `{name}` can never succeed", "",
         "it fails or changes nothing wherever it is tried; `puzl apply` shows why";

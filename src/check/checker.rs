@@ -10,7 +10,7 @@ use super::picture::Drawing;
 use super::scope::Scope;
 use super::{Use, limits};
 use crate::model::{CellId, KindId, Model, PieceId, Type, Value};
-use crate::source::{Problem, Span, closest};
+use crate::source::{Problem, Severity, Span, closest};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use std::fmt::Display;
@@ -68,6 +68,7 @@ pub struct Checker<'a> {
     pub steps_left: u64,
     values_left: Option<u64>,
     problems: Vec<Problem>,
+    warnings: Vec<Problem>,
     uses: Option<Vec<Use>>,
 }
 
@@ -104,6 +105,7 @@ impl<'a> Checker<'a> {
             steps_left: limits::STEPS,
             values_left: Some(limits::VALUES),
             problems,
+            warnings: Vec::new(),
             uses,
         }
     }
@@ -111,7 +113,13 @@ impl<'a> Checker<'a> {
     /// The model unless something is wrong, the problems in order of position, and the uses if they were asked for.
     pub fn finish(mut self) -> (Option<Model>, Vec<Problem>, Vec<Use>) {
         tiny_sort::stable::sort_by_key(&mut self.problems, |problem| problem.labels.first().map(|(span, _)| *span));
-        (self.problems.is_empty().then_some(self.model), self.problems, self.uses.unwrap_or_default())
+        let model = self.problems.is_empty().then_some(self.model);
+        (model, [self.problems, self.warnings].concat(), self.uses.unwrap_or_default())
+    }
+
+    #[cold]
+    pub fn warn(&mut self, problem: Problem) {
+        self.warnings.push(Problem { severity: Severity::Warning, ..problem });
     }
 
     pub fn is_sound(&self) -> bool {

@@ -10,10 +10,11 @@ use super::limits;
 use super::scope::Space;
 use super::wording::{noun, quoted, with_article};
 use crate::model::{Body, Expr, ExprKind, KindId, LegendEntry, LegendPiece, Routine, Sort, Type, Value, VarId};
+use crate::pasted::is_mark;
 use crate::reference::Interpreter;
 use crate::source::Span;
 use crate::syntax::ast::{self, DeclKind, SymbolKind};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::rc::Rc;
 
 /// The merged legends of a level.
@@ -110,6 +111,12 @@ impl Legend<'_> {
 
     pub fn knows(&self, symbol: &str) -> bool {
         matches!(symbol, "." | "#" | " ") || self.defines(symbol)
+    }
+
+    /// The characters in its symbols that would otherwise part the cells of a pasted board.
+    pub fn marks(&self) -> FxHashSet<char> {
+        let texts = self.symbols.keys().map(|key| key.text());
+        texts.flat_map(|text| text.chars().filter(|c| is_mark(*c)).collect::<Vec<_>>()).collect()
     }
 
     /// Whether some symbol draws this kind of piece and sets this layer at once.

@@ -26,6 +26,7 @@ mod overrides;
 mod picture;
 mod picture_test;
 mod places;
+mod position;
 mod rewrite;
 mod scope;
 mod show;

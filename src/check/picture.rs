@@ -4,8 +4,11 @@ use super::cause::Cause;
 use super::checker::{Checked, Checker};
 use super::limits;
 use crate::model::Geometry;
+use crate::pasted;
 use crate::source::Span;
 use crate::syntax::ast::{Picture, Style};
+
+const TOO_MANY_CELLS: &str = "this picture has too many cells";
 
 /// A rectangle of marks.
 pub struct Drawing<'a> {
@@ -13,8 +16,8 @@ pub struct Drawing<'a> {
     pub height: usize,
     /// Row by row.
     pub marks: Vec<Mark<'a>>,
-    /// In a maze, every character, row by row, with its place.
-    pub lines: Vec<Vec<(char, Span)>>,
+    /// In a maze, each post, wall and cell, row by row.
+    pub lines: Vec<Vec<Mark<'a>>>,
     pub span: Span,
 }
 
@@ -23,46 +26,38 @@ pub struct Drawing<'a> {
 pub enum Mark<'a> {
     /// Outside the row, or between the cells of a hex board.
     Wall,
-    /// A space in a maze.
+    /// A space in a maze, or a blank that the legend does not know.
     Floor,
     Symbol(&'a str, Span),
 }
 
-/// A row without its indentation or trailing spaces.
-#[derive(Clone, Copy)]
-pub struct Row<'a> {
-    pub text: &'a str,
-    span: Span,
+fn chars(row: &str) -> impl Iterator<Item = &str> {
+    row.split_inclusive(|_| true)
 }
 
-impl<'a> Row<'a> {
-    fn part(self, part: &'a str) -> (&'a str, Span) {
-        let start = self.span.start as usize + (part.as_ptr() as usize - self.text.as_ptr() as usize);
-        (part, Span::new(self.span.file, start..start + part.len()))
-    }
-
-    fn chars(self) -> impl Iterator<Item = (&'a str, Span)> {
-        self.text.split_inclusive(|_| true).map(move |part| self.part(part))
-    }
-
-    pub fn words(self) -> impl Iterator<Item = (&'a str, Span)> {
-        self.text.split(' ').filter(|word| !word.is_empty()).map(move |word| self.part(word))
-    }
+fn words(row: &str) -> impl Iterator<Item = &str> {
+    row.split(' ').filter(|word| !word.is_empty())
 }
 
-/// The rows, less a blank first and last one and the indentation that they share.
-pub fn rows(picture: &Picture) -> Vec<Row<'_>> {
-    let whole = Row { text: &picture.text, span: picture.span };
+/// The rows, less a blank first and last one, the indentation that they share, and trailing spaces.
+pub fn rows(picture: &Picture) -> Vec<&str> {
     let mut lines: Vec<&str> = picture.text.split('\n').map(|line| line.trim_end_matches([' ', '\r'])).collect();
-    lines.pop_if(|last| last.trim().is_empty());
-    let lines = &lines[usize::from(lines.first().is_some_and(|first| first.trim().is_empty()))..];
+    // In a position that was pasted from a spreadsheet, tabs alone are a row of empty cells.
+    let has_tabs = lines.iter().any(|line| !line.trim().is_empty() && line.contains('\t'));
+    let is_blank = |line: &str| line.trim().is_empty() && !(has_tabs && line.contains('\t'));
+    lines.pop_if(|last| is_blank(last));
+    let lines = &lines[usize::from(lines.first().is_some_and(|first| is_blank(first)))..];
     let indent = |line: &&str| line.len() - line.trim_start_matches(' ').len();
     let shared = lines.iter().filter(|line| !line.is_empty()).map(indent).min().unwrap_or(0);
-    let row = |line: &&'_ str| line.len().min(shared);
-    lines.iter().map(|line| whole.part(&line[row(line)..])).map(|(text, span)| Row { text, span }).collect()
+    lines.iter().map(|line| &line[line.len().min(shared)..]).collect()
 }
 
-impl Drawing<'_> {
+impl<'a> Drawing<'a> {
+    /// Adds a row, with `rest` after its own marks.
+    pub fn push_row(&mut self, marks: impl Iterator<Item = Mark<'a>>, rest: Mark<'a>) {
+        self.marks.extend(marks.chain(std::iter::repeat(rest)).take(self.width));
+    }
+
     pub fn size(&self) -> String {
         format!("{} by {}", self.width, self.height)
     }
@@ -71,41 +66,25 @@ impl Drawing<'_> {
 impl<'a> Checker<'a> {
     pub fn drawing(&mut self, picture: &'a Picture, style: Style) -> Checked<Drawing<'a>> {
         let (rows, span) = (rows(picture), picture.span);
-        if let Some((_, tab)) = rows.iter().find_map(|row| row.text.matches('\t').next().map(|tab| row.part(tab))) {
-            return self.fail(tab, Cause::Tab);
+        if let Some(tab) = rows.iter().find_map(|row| row.matches('\t').next()) {
+            return self.fail(picture.span_of(tab), Cause::Tab);
         }
         self.check_style(style, span)?;
-        let length = |row: &Row| if style == Style::Words { row.words().count() } else { row.text.chars().count() };
-        let (mut width, mut height) = (rows.iter().map(length).max().unwrap_or(0), rows.len());
         if style == Style::Maze {
-            (width, height) = (width / 2, height / 2);
+            return self.maze(picture, &rows);
         }
-        self.within((width * height) as u64, limits::CELLS, &"this picture has too many cells", span)?;
-        if width == 0 || height == 0 {
-            return self.fail(span, Cause::EmptyMap);
-        }
-        let mut drawing = Drawing { width, height, marks: Vec::with_capacity(width * height), lines: Vec::new(), span };
-        let symbol = |(text, span)| Mark::Symbol(text, span);
-        for y in 0..height {
-            let marks = &mut drawing.marks;
+        let length = |row: &&str| if style == Style::Words { words(row).count() } else { chars(row).count() };
+        let mut drawing = self.blank_drawing(rows.iter().map(length).max().unwrap_or(0), rows.len(), span)?;
+        let symbol = |text| Mark::Symbol(text, picture.span_of(text));
+        for row in rows {
+            let indent = row.len() - row.trim_start_matches(' ').len();
             match style {
-                Style::Words => marks.extend(rows[y].words().map(symbol)),
-                Style::Chars => {
-                    let indent = rows[y].text.len() - rows[y].text.trim_start_matches(' ').len();
-                    marks.extend(
-                        std::iter::repeat_n(Mark::Wall, indent).chain(rows[y].chars().skip(indent).map(symbol)),
-                    );
-                }
-                Style::Maze => {
-                    let cells = rows[2 * y + 1].chars().skip(1).step_by(2);
-                    marks.extend(cells.map(|cell| if cell.0 == " " { Mark::Floor } else { symbol(cell) }));
-                }
+                Style::Words => drawing.push_row(words(row).map(symbol), Mark::Wall),
+                _ => drawing.push_row(
+                    std::iter::repeat_n(Mark::Wall, indent).chain(chars(row).skip(indent).map(symbol)),
+                    Mark::Wall,
+                ),
             }
-            marks.resize((y + 1) * width, if style == Style::Maze { Mark::Floor } else { Mark::Wall });
-        }
-        if style == Style::Maze {
-            let line = |row: &Row| row.text.chars().zip(row.chars().map(|(_, span)| span)).collect();
-            drawing.lines = rows.iter().map(line).collect();
         }
         if self.model.board.geometry == Geometry::Hex {
             self.drop_gaps(&mut drawing)?;
@@ -113,7 +92,37 @@ impl<'a> Checker<'a> {
         Ok(drawing)
     }
 
-    fn check_style(&mut self, style: Style, span: Span) -> Checked<()> {
+    fn maze(&mut self, picture: &'a Picture, rows: &[&'a str]) -> Checked<Drawing<'a>> {
+        let longest = rows.iter().map(|row| chars(row).count()).max().unwrap_or(0);
+        // A wide maze has fewer cells than this, but no maze that is worth drawing comes near the limit.
+        self.within((longest / 2 * (rows.len() / 2)) as u64, limits::CELLS, &TOO_MANY_CELLS, picture.span)?;
+        let lines: Vec<Vec<Option<&str>>> = match pasted::maze::read(rows).filter(|maze| maze.is_surely_wide) {
+            Some(pasted::maze::Maze { misfit: Some((part, why)), .. }) => {
+                return self.fail(picture.span_of(part), Cause::OffLattice { why: &why });
+            }
+            Some(wide) => wide.lines,
+            None => rows.iter().map(|row| chars(row).map(|c| Some(c).filter(|c| *c != " ")).collect()).collect(),
+        };
+        let width = lines.iter().map(Vec::len).max().unwrap_or(0) / 2;
+        let mut drawing = self.blank_drawing(width, lines.len() / 2, picture.span)?;
+        let mark = |cell: &Option<&'a str>| cell.map_or(Mark::Floor, |text| Mark::Symbol(text, picture.span_of(text)));
+        for line in lines.iter().skip(1).step_by(2) {
+            drawing.push_row(line.iter().skip(1).step_by(2).map(mark), Mark::Floor);
+        }
+        drawing.lines = lines.iter().map(|line| line.iter().map(mark).collect()).collect();
+        Ok(drawing)
+    }
+
+    /// A drawing of this size, with no rows yet.
+    pub fn blank_drawing(&mut self, width: usize, height: usize, span: Span) -> Checked<Drawing<'a>> {
+        self.within(width as u64 * height as u64, limits::CELLS, &TOO_MANY_CELLS, span)?;
+        if width == 0 || height == 0 {
+            return self.fail(span, Cause::EmptyMap);
+        }
+        Ok(Drawing { width, height, marks: Vec::with_capacity(width * height), lines: Vec::new(), span })
+    }
+
+    pub fn check_style(&mut self, style: Style, span: Span) -> Checked<()> {
         let (style, board) = match (style, self.model.board.geometry) {
             (_, Geometry::Graph) => return self.fail(span, Cause::NotOnGraph { what: &"map" }),
             (Style::Words, Geometry::Hex) => ("a map of words", "hex"),

@@ -12,6 +12,9 @@ const PREAMBLE: &str = "use \"abbott\"\n";
 /// The side of the contest's grid.
 const SIDE: usize = 9;
 
+/// The most words in a name.
+const MAX_NAME: usize = 100;
+
 /// Clockwise, each with its direction and its step in rows and columns.
 const HEADINGS: [(char, &str, isize, isize); 4] =
     [('N', "up", -1, 0), ('E', "right", 0, 1), ('S', "down", 1, 0), ('W', "left", 0, -1)];
@@ -33,26 +36,23 @@ pub struct Entrance {
 /// The mazes, and the entrance of each that could be read.
 pub fn read(text: Text) -> Result<(Collection, Vec<Option<Entrance>>), Problem> {
     let (mut collection, mut entrances) = (Collection::new(PREAMBLE), Vec::new());
-    let mut lines = text.lines().peekable();
-    while let Some(name) = lines.next().filter(|name| *name != "END") {
-        if name.eq_ignore_ascii_case("end") && lines.peek().is_none() {
+    let all: Vec<&str> = words(text.all()).collect();
+    let mut rest = &all[..];
+    while let Some((name, body)) = named(text, rest).filter(|(name, _)| *name != "END") {
+        if name.eq_ignore_ascii_case("end") && body.is_empty() {
+            rest = body;
             break;
         }
-        let mut words = Vec::new();
-        while words.last() != Some(&"0") {
-            let Some(line) = lines.next_if(|line| *line != "END") else { break };
-            let before = words.len();
-            words.extend(line.split_inclusive('*').flat_map(split_star).flat_map(str::split_whitespace));
-            // Only a 0 that stands where a row would begin closes the maze.
-            if words.len() > before + 1
-                && words.last() == Some(&"0")
-                && words[words.len() - 2] != "*"
-                && words.len() != 6
-            {
-                words.push(end_of(line));
-            }
-        }
-        let maze = Maze::read(text, name, &words);
+        // Only a 0 that stands where a row would begin, or on a line of its own, closes the maze.
+        let is_alone = |word: &str| text.line_of(word).trim() == word;
+        let closes = |at: usize| body[at] == "0" && (at == 5 || at > 0 && body[at - 1] == "*" || is_alone(body[at]));
+        let end = (0..body.len()).find_map(|at| match body[at] {
+            "END" if is_alone(body[at]) => Some(at),
+            _ => closes(at).then_some(at + 1),
+        });
+        let words;
+        (words, rest) = body.split_at(end.unwrap_or(body.len()));
+        let maze = Maze::read(text, name, words);
         entrances.push(maze.as_ref().ok().map(|maze| maze.entrance));
         let declare = |maze: Maze| {
             let fits = |body: &String| syntax::fits(&(PREAMBLE.to_owned() + &level(name, body)));
@@ -62,32 +62,49 @@ pub fn read(text: Text) -> Result<(Collection, Vec<Option<Entrance>>), Problem> 
         };
         collection.push(Some(name), text.span(name), maze.map(declare))?;
     }
+    if let [_, more, ..] = rest {
+        collection.skip(text, text.line_of(more).trim());
+    }
     Ok((collection, entrances))
+}
+
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split_inclusive('*').flat_map(split_star).flat_map(str::split_whitespace)
+}
+
+/// A maze's name and the words after it. The name is the rest of its line, unless the maze begins on that line.
+fn named<'a, 'w>(text: Text<'a>, words: &'w [&'a str]) -> Option<(&'a str, &'w [&'a str])> {
+    let is_joined = |pair: &&[&str]| !text.between(pair[0], pair[1]).contains('\n');
+    let on_line = 1 + words.windows(2).take(MAX_NAME).take_while(is_joined).count();
+    let begins = |at: &usize| words.get(*at..).is_some_and(is_header);
+    let length = [on_line].into_iter().chain(1..on_line).find(begins).unwrap_or(on_line);
+    Some((text.between(words.first()?, words[length - 1]), &words[length..]))
 }
 
 fn split_star(part: &str) -> [&str; 2] {
     part.split_at(part.strip_suffix('*').unwrap_or(part).len()).into()
 }
 
-/// Whether the text opens with a name and the line that says where a maze starts and ends.
+/// Whether the text opens with a name and the numbers that say where a maze starts and ends.
 pub fn begins(text: Text) -> bool {
-    let mut lines = text.lines();
-    match (lines.next(), lines.next()) {
-        (Some("END"), None) => true,
-        (Some(name), Some(second)) => !name.contains("\"\"\"") && is_header(second),
-        _ => false,
-    }
+    let first: Vec<&str> = words(text.all()).take(MAX_NAME + 10).collect();
+    // Tiles in hex can have an `E` there, but then no sign follows.
+    named(text, &first).is_some_and(|(name, body)| match body.get(5..) {
+        Some(["0", ..] | []) => is_header(body),
+        Some(rest) => is_header(body) && (rest.contains(&"*") || text.line_of(body[0]).trim().ends_with(body[4])),
+        None => name == "END" && body.is_empty(),
+    })
 }
 
 /// Whether any line is one that only this format has.
 pub fn resembles(text: Text) -> bool {
     let has_signs = |line: &str| line.ends_with('*') && line.split_whitespace().take(2).filter_map(number).count() == 2;
-    text.lines().any(|line| is_header(line) || has_signs(line))
+    text.lines()
+        .any(|line| is_header(&words(line).take(5).collect::<Vec<_>>()) && words(line).count() == 5 || has_signs(line))
 }
 
-fn is_header(line: &str) -> bool {
-    let words: Vec<&str> = line.split_whitespace().take(5).collect();
-    matches!(words[..], [a, b, facing, c, d] if heading(facing).is_some() && [a, b, c, d].into_iter().all(|word| number(word).is_some()))
+fn is_header(words: &[&str]) -> bool {
+    matches!(*words, [a, b, facing, c, d, ..] if heading(facing).is_some() && [a, b, c, d].into_iter().all(|word| number(word).is_some()))
 }
 
 fn heading(word: &str) -> Option<usize> {

@@ -41,12 +41,23 @@ impl Contest {
     /// Each case's name, with the text of a puzzle that has it as its only level.
     pub fn cases(&self) -> impl Iterator<Item = (&str, Result<String, Refused>)> {
         self.collection.drafts.iter().map(|draft| {
-            let puzzle = draft.body.as_ref().map(|body| self.collection.preamble.clone() + &level(&draft.name, body));
+            let puzzle =
+                draft.body.as_ref().map(|body| self.collection.preamble.clone() + &level(&draft.name, &body.text));
             (
                 draft.name.as_str(),
                 puzzle.map_err(|it| Refused { sources: self.original.clone(), problems: vec![it.clone()] }),
             )
         })
+    }
+
+    /// What was not read, and the text that those warnings point into.
+    pub fn warnings(&self) -> Refused {
+        Refused { sources: self.original.clone(), problems: self.collection.warnings() }
+    }
+
+    /// What was assumed of a case.
+    pub fn note(&self, case: usize) -> Option<&str> {
+        self.collection.drafts[case].body.as_ref().ok()?.note.as_deref()
     }
 
     /// What the contest prints for a case, given its optimum and printed moves if it has a solution.

@@ -1,13 +1,18 @@
 //! Klotski contest input: a count, then for each case a header and its rows.
 
 use super::text::{Text, end_of, number};
-use super::{Collection, check_size, picture};
+use super::{Collection, blocks, check_size, legend, picture};
 use crate::source::Problem;
+
+pub const PREAMBLE: &str = "use \"klotski\"\n";
 
 const EXAMPLE: &str = "a case begins with a line such as `field 4 by 5 ; move B to 1 : 3`";
 
 pub fn read(text: Text) -> Result<Collection, Problem> {
-    let mut collection = Collection::new("use \"klotski\"\n");
+    if !text.lines().any(is_header) {
+        return blocks::read(text);
+    }
+    let mut collection = Collection::new(PREAMBLE);
     let mut lines = text.lines().peekable();
     let count = lines.next_if(|line| number(line).is_some());
     while let Some(header) = lines.next() {
@@ -27,16 +32,12 @@ pub fn read(text: Text) -> Result<Collection, Problem> {
     }
 }
 
-/// Whether a trimmed line is meant to begin a case. A row may spell `FIELD`, but has no `;` or `:` and no `by`.
+/// Whether a trimmed line is meant to begin a case: most of its words are those of one. `Field 2` is a title.
 pub fn is_header(line: &str) -> bool {
-    let is = |word: &str, keyword: &str| word.eq_ignore_ascii_case(keyword);
-    let mut words = line.split_whitespace();
-    let begins = words.next().is_some_and(|first| is(first, "field"));
-    begins && words.next().is_some_and(|second| second.starts_with(|c: char| c.is_ascii_digit()))
-        || line.contains(';')
-            && line.contains(':')
-            && ["by", "to"].iter().all(|keyword| line.split(' ').any(|word| is(word, keyword)))
-            && !line.starts_with(';')
+    let words = || line.split([' ', '\t', ';', ':']);
+    let has = |keyword: &&&str| words().any(|word| word.eq_ignore_ascii_case(keyword));
+    let numbers = words().filter_map(number).count();
+    numbers > 1 && ["field", "by", "move", "to"].iter().filter(has).count() > 2 && !line.starts_with(';')
 }
 
 fn case(text: Text, header: &str, rows: &[&str]) -> Result<String, Problem> {
@@ -69,16 +70,16 @@ fn case(text: Text, header: &str, rows: &[&str]) -> Result<String, Problem> {
         return Err(text.error(piece, format!("there is no piece `{piece}` on the field"), ""));
     }
 
-    let mut foreign: Vec<String> = rows.concat().chars().filter(|c| !c.is_ascii()).map(|c| format!("'{c}'")).collect();
-    tiny_sort::stable::sort(&mut foreign);
-    foreign.dedup();
-    let legend =
-        if foreign.is_empty() { String::new() } else { format!("legend {{ {} = Block }}\n", foreign.join(", ")) };
+    Ok(declarations(&rows, piece.parse().unwrap_or('?'), (x, y)))
+}
+
+/// The map, and the goal that a piece's first cell is at a column and row.
+pub fn declarations(rows: &[String], piece: char, (x, y): (usize, usize)) -> String {
     let goal = match rows[y].chars().nth(x) {
         Some('#') => "false  // The piece would have to stand on a wall.".to_owned(),
         _ => format!("'{piece}'.cell == ({x}, {y})"),
     };
-    Ok(format!("{legend}map {}\ngoal {goal}", picture(rows)))
+    format!("{}map {}\ngoal {goal}", legend(rows.concat().chars().filter(|c| !c.is_ascii()), "Block"), picture(rows))
 }
 
 fn cells(text: Text, row: &str, width: usize) -> Result<String, Problem> {

@@ -1,7 +1,9 @@
 //! Tests of every importer, on small inputs written for them.
 
+use super::collection::MAX_LEVELS;
 use super::*;
 use crate::source::{FileId, render};
+use crate::syntax;
 
 const KLOTSKI: &str = "2\nfield 3 by 2 ; move B to 0 : 1\nABB\n...\nfield 2 by 2 ; move 7 to 1 : 1\n7#\n..\n";
 const ABBOTT: &str = "Two words\n1 1 E 2 1\n1 2 ER *\n2 2 SR WF *\n0\nEND\n";
@@ -103,13 +105,13 @@ fn old_encodings_keep_their_letters() {
 #[test]
 fn every_bundled_puzzle_is_told_as_puz() {
     for (name, text) in crate::bundled::ALL {
-        assert_eq!(detect::format(text), Format::Puz, "{name}");
+        assert_eq!(detect::format("in", text), Ok(Format::Puz), "{name}");
     }
     for text in ["map 1000000 by 1000000", "map 4 by 4 4", "// 1 2\ngoal 1 in [\n1, 2,\n3, 4,\n]"] {
-        assert_eq!(detect::format(text), Format::Puz, "{text}");
+        assert_eq!(detect::format("in", text), Ok(Format::Puz), "{text}");
     }
-    assert_eq!(detect::format("map words \"\"\"\n1 2 N 3 4\n\"\"\""), Format::Puz);
-    assert_eq!(detect::format(&format!("level 1\nmove the box (gently)\n{SOKOBAN}")), Format::Sokoban);
+    assert_eq!(detect::format("in", "map words \"\"\"\n1 2 N 3 4\n\"\"\""), Ok(Format::Puz));
+    assert_eq!(detect::format("in", &format!("level 1\nmove the box (gently)\n{SOKOBAN}")), Ok(Format::Sokoban));
 }
 
 #[test]
@@ -205,12 +207,12 @@ fn a_bad_level_does_not_stop_the_rest() {
 
 #[test]
 fn lurd_goes_both_ways() {
-    let moves = lurd::read("2(lU) r\n3D").unwrap();
+    let moves = lurd::read("2(lU) r*\n3D", |_| true, |_| true).unwrap();
     assert_eq!(moves[..2], ["walk(left)", "push(up)"]);
     assert_eq!(lurd::write(moves).unwrap(), "lUlUrDDD");
     assert_eq!(lurd::write(["pull(up)"]), None);
     for text in ["walk(up)", "2", "(l", "999999(999999(l))"] {
-        assert_eq!(lurd::read(text), None, "{text}");
+        assert_eq!(lurd::read(text, |_| true, |_| true), None, "{text}");
     }
 }
 
@@ -236,10 +238,10 @@ fn tiles_come_as_grids_or_lines() {
     assert_eq!(names("1 2 3 0\n4 5 6 7"), ["1"]);
     assert_eq!(names("7 1 2 3 0\n9 3 2 1 0"), ["7", "9"]);
     assert_eq!(names(&format!("{TILES}\n{TILES}")), ["1", "2"]);
-    assert!(input(TILES).note(&[]).unwrap().contains("blank last"));
+    assert!(input(TILES).note(0, &[]).unwrap().contains("blank last"));
     assert!(
         input(TILES)
-            .note(&[("blank_first".into(), "true".into())])
+            .note(0, &[("blank_first".into(), "true".into())])
             .unwrap()
             .starts_with("the goal has the blank first")
     );

@@ -25,6 +25,26 @@ impl<'a> Text<'a> {
         Span::new(FileId(0), start..start + part.len())
     }
 
+    /// From the start of one slice to the end of a later one.
+    pub fn between(self, first: &str, last: &str) -> &'a str {
+        let (first, last) = (self.span(first).range(), self.span(last).range());
+        &self.0[first.start..last.end.max(first.end)]
+    }
+
+    /// The line that `part` is on, or as much of it as is near.
+    pub fn line_of(self, part: &str) -> &'a str {
+        const NEAR: usize = 1000;
+        let range = self.span(part).range();
+        let before = &self.0[self.0.ceil_char_boundary(range.start.saturating_sub(NEAR))..range.start];
+        let after = &self.0[range.end..self.0.floor_char_boundary(range.end + NEAR)];
+        self.between(before.rsplit('\n').next().unwrap_or(before), after.split('\n').next().unwrap_or(after))
+    }
+
+    /// How many bytes of its line lead up to the end of `part`.
+    pub fn column(self, part: &str) -> usize {
+        self.between(&self.line_of(part)[..0], part).len()
+    }
+
     /// An error that points at `part`.
     pub fn error(self, part: &str, message: impl Into<String>, label: impl Into<String>) -> Problem {
         Problem::error(message).at(self.span(part), label)
@@ -39,12 +59,6 @@ pub fn end_of(part: &str) -> &str {
 /// Whether a trimmed line is a comment, in any of the usual spellings.
 pub fn is_comment(line: &str) -> bool {
     line.starts_with(['#', ';', '%']) || line.starts_with("//")
-}
-
-/// The cells of a line that a person or a spreadsheet wrote, up to any comment.
-pub fn cells(line: &str) -> impl Iterator<Item = &str> + Clone {
-    let parts = line.split(|c: char| c.is_whitespace() || ",;|\"".contains(c));
-    parts.filter(|cell| !cell.is_empty()).take_while(|cell| !is_comment(cell))
 }
 
 /// The value of a cell that holds a whole number, which a spreadsheet may have written as `7.0`.

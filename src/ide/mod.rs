@@ -5,9 +5,9 @@ mod completion;
 
 use crate::api::{Answer, Error, Level, Puzzle};
 use crate::check::{Document, Loader, Overrides, Use};
-use crate::formats::{Format, Input};
+use crate::formats::Input;
 use crate::host::Budget;
-use crate::source::{FileId, Problem, Severity, Source, Sources, Span};
+use crate::source::{FileId, Problem, Severity, Source, Span};
 use crate::syntax::ast::{DeclKind, Name};
 use std::collections::{BTreeMap, HashSet};
 use std::time::Duration;
@@ -36,7 +36,7 @@ pub struct Marker<'a> {
 
 impl Analysis {
     pub fn new(name: &str, text: &str, loader: &mut Loader) -> Analysis {
-        let input = Input { format: Format::Puz, text: text.into(), original: Sources::default(), levels: Vec::new() };
+        let input = Input::of_puz(text);
         let puzzle = Puzzle::of(name, input, loader);
         let (document, overrides) = (&puzzle.file.document, Overrides::default());
         let [levels, all] = [CHECK_TIME, 2 * CHECK_TIME].map(|time| Budget::default().part(1.0, time));

@@ -7,6 +7,7 @@ mod parse;
 mod pieces;
 mod print;
 mod run;
+mod short;
 mod statements;
 #[cfg(test)]
 mod tests;

@@ -55,12 +55,25 @@ pub fn split_labels(text: &str) -> Vec<&str> {
 }
 
 impl Interpreter<'_> {
-    /// Reads a move to make in a state. It need not be legal there.
-    ///
-    /// Empty brackets may be left out, and so may the choices if only one way to make them is legal.
+    /// Reads a move to make in a state, in full or in a short form. It need not be legal there.
     pub fn read_label(&self, state: &State, text: &str) -> Result<Label, Misread> {
+        self.read_full(state, text).or_else(|misread| {
+            let Some((name, args, choices)) = (Reader { rest: text }).label() else { return Err(misread) };
+            let terms = args.iter().chain(&choices).map(|term| term.text);
+            let words: Vec<&str> = [name].into_iter().filter(|name| !name.is_empty()).chain(terms).collect();
+            // Brackets with no name may be one cell, and not two arguments.
+            let readings = [&words[..], &[text.trim()]];
+            let verdict = readings.into_iter().filter(|it| !it.is_empty()).find_map(|it| self.read_short(state, it));
+            let is_move = self.model.moves.iter().any(|routine| routine.name == name);
+            verdict.filter(|verdict| verdict.is_ok() || !is_move).unwrap_or(Err(misread))
+        })
+    }
+
+    /// Empty brackets may be left out, and so may the choices if only one way to make them is legal.
+    pub(super) fn read_full(&self, state: &State, text: &str) -> Result<Label, Misread> {
         let model = self.model;
-        let (name, args, choices) = Reader { rest: text }.label().ok_or("a move is written like `slide(B, down)`")?;
+        let label = Reader { rest: text }.label().filter(|(name, ..)| !name.is_empty());
+        let (name, args, choices) = label.ok_or("a move is written like `slide(B, down)`")?;
         let names = || model.moves.iter().map(|routine| routine.name.as_str());
         let Some(id) = names().position(|known| known == name) else {
             return Err(Misread::from(match closest(name, names()) {
@@ -228,9 +241,9 @@ struct Reader<'t> {
 }
 
 impl<'t> Reader<'t> {
-    /// A name, its arguments and its choices.
+    /// A name, which may be empty, its arguments and its choices.
     fn label(&mut self) -> Option<(&'t str, Vec<Term<'t>>, Vec<Term<'t>>)> {
-        let name = self.word().filter(|name| !name.is_empty())?;
+        let name = self.word()?;
         let (mut args, mut choices) = (Vec::new(), Vec::new());
         if self.eat('(') {
             args = self.terms(0)?;

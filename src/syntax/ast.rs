@@ -497,3 +497,11 @@ impl DeclKind {
         }
     }
 }
+
+impl Picture {
+    /// The place of `part`, which must be a slice of its text.
+    pub fn span_of(&self, part: &str) -> Span {
+        let start = self.span.start as usize + (part.as_ptr().addr() - self.text.as_ptr().addr());
+        Span::new(self.span.file, start..start + part.len())
+    }
+}

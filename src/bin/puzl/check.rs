@@ -40,6 +40,7 @@ fn check(path: &Path, flags: &Shared) -> Result<Exit, Error> {
         let (puzzle, name, own, settings) =
             (file.puzzle.clone(), file.puzzle.level_name(index), flags.clone(), flags.settings());
         watchdog::name(name);
+        file.tell(index);
         let checked = watchdog::abandonable(move || {
             own.level(&puzzle, index, settings).and_then(|it| it.check_start().map(|()| it))
         });

@@ -24,11 +24,12 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<Exit, Error> {
     let (name, bytes) = read_puzzle(&args.file)?;
     let target = args.output.as_deref().map(|path| Target::output(path)?.unless_taken(args.force)).transpose()?;
-    let (text, left_out) = import(&name, &bytes, args.format)?;
-    output::diagnostics(&left_out);
+    let (text, notes, problems) = import(&name, &bytes, args.format)?;
+    notes.iter().for_each(output::note);
+    output::diagnostics(&problems);
     match target {
         Some(target) if !target.is_stdout() => target.write_bytes(text.as_bytes())?,
         _ => output::file_text(&text),
     }
-    Ok(if left_out.is_empty() { Exit::Done } else { Exit::BadInput })
+    Ok(if problems.iter().any(puzl::Diagnostic::is_error) { Exit::BadInput } else { Exit::Done })
 }

@@ -35,12 +35,14 @@ pub fn run(args: &Args) -> Result<Exit, Error> {
     let (name, bytes) = read_bytes(&args.file)?;
     let contest = Contest::read(&name, &bytes, args.format)?;
     let flags = Shared { threads: args.threads, memory: args.memory, timeout: args.timeout, ..Shared::default() };
+    output::diagnostics(Error::from(contest.warnings()).diagnostics());
     let mut exit = Exit::Done;
     // A line is printed only when it is whole, so that a run that stops early leaves no answer that looks complete.
     let mut line = String::new();
     for (index, (case, puzzle)) in contest.cases().enumerate() {
         match puzzle {
             Ok(text) => {
+                contest.note(index).into_iter().for_each(output::note);
                 let solution = optimum(case, &text, &flags)?;
                 line += &contest.answer(index, solution.as_ref().map(|it| (it.cost(), it.moves())));
                 if line.ends_with('\n') {
@@ -57,9 +59,13 @@ pub fn run(args: &Args) -> Result<Exit, Error> {
 fn optimum(case: &str, text: &str, flags: &Shared) -> Result<Option<Solution>, Error> {
     let (settings, name) = (flags.settings(), format!("case {case}, as .puz"));
     let puzzle = Puzzle::load(&name, text.as_bytes(), Some(Format::Puz), &mut super::load::read_used)?;
-    match puzzle.level(0)?.with_settings(settings).solve()? {
+    let level = puzzle.level(0)?.with_settings(settings);
+    match level.solve()? {
         Answer::Solved(solution) => Ok(Some(solution)),
-        Answer::Unsolvable => Ok(None),
+        Answer::Unsolvable => {
+            output::diagnostics(&level.slips());
+            Ok(None)
+        }
         Answer::Stopped { limit, lower_bound, .. } => {
             Err(Error::from(limit).with_help(format!("case `{case}` takes at least {lower_bound} moves")))
         }

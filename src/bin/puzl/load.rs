@@ -14,11 +14,12 @@ use std::sync::{Arc, Mutex, PoisonError};
 #[derive(Clone)]
 pub struct File {
     pub puzzle: Puzzle,
-    /// The levels that `--level` picks, or else all of them.
+    /// The levels that `--level` picks, or else the first if there is a `--board`, or else all of them.
     pub selected: Arc<[usize]>,
     flags: Arc<Shared>,
     /// Levels share their rules, and so their problems. Each is shown once.
     shown: Arc<Mutex<HashSet<Diagnostic>>>,
+    told: Arc<Mutex<HashSet<String>>>,
 }
 
 impl File {
@@ -28,10 +29,20 @@ impl File {
         let puzzle = flags.change(Puzzle::load(&name, &bytes, flags.format, &mut read_used)?);
         let selected = match &flags.level {
             Some(wanted) => [puzzle.find_level(wanted)?].into(),
+            None if flags.board.is_some() => [0].into(),
             None => (0..puzzle.level_count()).collect(),
         };
-        puzzle.note().into_iter().for_each(output::note);
-        Ok(File { puzzle, selected, flags: Arc::new(flags.clone()), shown: Arc::default() })
+        let file =
+            File { puzzle, selected, flags: Arc::new(flags.clone()), shown: Arc::default(), told: Arc::default() };
+        file.warn(&file.puzzle.unread());
+        file.warn(flags.level.as_ref().and_then(|wanted| file.puzzle.doubt_level(wanted)).as_slice());
+        Ok(file)
+    }
+
+    /// Prints what was assumed of a level, unless that has been said of another.
+    pub fn tell(&self, index: usize) {
+        let mut told = self.told.lock().unwrap_or_else(PoisonError::into_inner);
+        self.puzzle.note(index).filter(|note| told.insert((*note).into())).into_iter().for_each(output::note);
     }
 
     /// Does the work of each selected level until Ctrl-C, and returns the highest exit code.
@@ -54,6 +65,7 @@ impl File {
     /// Checks a level, and prints any warnings that have not been shown.
     pub fn level(&self, index: usize, settings: Settings) -> Result<Level, Error> {
         watchdog::name(self.puzzle.level_name(index));
+        self.tell(index);
         self.flags.level(&self.puzzle, index, settings).inspect(|level| self.warn(level.warnings()))
     }
 

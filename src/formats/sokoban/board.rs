@@ -64,7 +64,7 @@ impl Board {
     }
 
     /// The level's map. What lies outside the player's reach becomes wall, unless it makes the level unsolvable.
-    pub fn declarations(&self) -> Result<String, Problem> {
+    pub fn declarations(mut self) -> Result<String, Problem> {
         let player = match self.places(b"@+")[..] {
             [player] => player,
             [] => return Err(Problem::error("there is no player").at(self.span, "expected one `@` or `+`")),
@@ -73,14 +73,22 @@ impl Board {
                 return Err(problem.at(self.span_of(second), "another").at(self.span_of(first), "one"));
             }
         };
-        let (inside, leak) = self.flood(vec![player]);
-        if let Some(leak) = leak {
+        let (mut inside, leak) = self.flood(vec![player], b"#");
+        if let Some(leak) = leak.and_then(|_| self.flood(vec![player], b"#*").1) {
             return Err(
                 Problem::error("the walls are open to the outside").at(self.span_of(leak), "the player can leave here")
             );
         }
-        let (outside, _) = self
-            .flood(self.places(b" .$*").into_iter().filter(|place| self.neighbours(*place).contains(&None)).collect());
+        if leak.is_some() {
+            // Boxes on targets close the border. One may yet be pushed out, so all of the rectangle is floor.
+            let width = self.rows.iter().map(|row| row.cells.len()).max().unwrap_or(0);
+            self.rows.iter_mut().for_each(|row| row.cells.resize(width, b' '));
+            inside = self.flood(vec![player], b"#").0;
+        }
+        let (outside, _) = self.flood(
+            self.places(b" .$*").into_iter().filter(|place| self.neighbours(*place).contains(&None)).collect(),
+            b"#",
+        );
         let within = |symbols: &[u8]| self.places(symbols).iter().filter(|(y, x)| inside[*y][*x]).count();
         let (boxes, targets) = (within(b"$*"), within(b".*+"));
         if boxes > targets {
@@ -96,7 +104,12 @@ impl Board {
             let margin = row.cells.len() - row.cells.trim_ascii_start().len();
             let draw = |(x, cell): (usize, &u8)| {
                 let is_kept = x < margin || inside[y][x] || keep_sealed && is_sealed((y, x));
-                if is_kept { char::from(*cell) } else { '#' }
+                match char::from(*cell) {
+                    // A picture would lose spaces at the ends of a row.
+                    ' ' if leak.is_some() && inside[y][x] => '-',
+                    cell if is_kept => cell,
+                    _ => '#',
+                }
             };
             row.cells.iter().enumerate().map(draw).collect::<String>()
         });
@@ -114,8 +127,8 @@ impl Board {
             .map(|(y, x)| self.rows.get(y).and_then(|row| row.cells.get(x)).map(|_| (y, x)))
     }
 
-    /// Which cells are joined to `seeds` with no wall between, and the nearest of them on the board's edge.
-    fn flood(&self, mut seeds: Vec<Place>) -> (Vec<Vec<bool>>, Option<Place>) {
+    /// Which cells are joined to `seeds` with none of `walls` between, and the nearest of them on the board's edge.
+    fn flood(&self, mut seeds: Vec<Place>, walls: &[u8]) -> (Vec<Vec<bool>>, Option<Place>) {
         let mut reached: Vec<Vec<bool>> = self.rows.iter().map(|row| vec![false; row.cells.len()]).collect();
         seeds.iter().for_each(|(y, x)| reached[*y][*x] = true);
         let (mut edge, mut done) = (None, 0);
@@ -124,7 +137,7 @@ impl Board {
             for neighbour in self.neighbours(place) {
                 match neighbour {
                     None => edge = edge.or(Some(place)),
-                    Some((y, x)) if self.rows[y].cells[x] == b'#' || reached[y][x] => {}
+                    Some((y, x)) if walls.contains(&self.rows[y].cells[x]) || reached[y][x] => {}
                     Some((y, x)) => {
                         reached[y][x] = true;
                         seeds.push((y, x));

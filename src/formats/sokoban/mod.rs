@@ -4,7 +4,7 @@ mod board;
 mod plain;
 mod slc;
 
-pub use plain::is_row;
+pub use plain::{has_level, is_row};
 
 use super::Collection;
 use super::text::Text;
@@ -27,7 +27,7 @@ pub fn read(text: Text) -> Result<Collection, Problem> {
     let mut collection = Collection::new("use \"sokoban\"\n");
     let mut cells = 0;
     for level in levels {
-        let body = Board::read(&level, &mut cells).and_then(|board| board.declarations());
+        let body = Board::read(&level, &mut cells).and_then(Board::declarations);
         if cells > MAX_CELLS {
             let problem = Problem::error(format!("the levels expand to more than the limit of {MAX_CELLS} cells"));
             return Err(problem.at(level.span, "split the file before here"));
