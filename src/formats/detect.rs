@@ -19,16 +19,20 @@ pub fn format(name: &str, text: &str) -> Result<Format, Problem> {
         Format::Abbott
     } else if !has_picture && sokoban::has_level(text) {
         Format::Sokoban
-    } else if text.lines().any(is_declaration) || is_well_formed_puz(text) {
+    } else if text.lines().any(is_declaration) {
         Format::Puz
     } else if text.lines().any(klotski::is_header) {
         Format::Klotski
     } else if abbott::resembles(text) {
         Format::Abbott
-    } else if maze::resembles(text) {
-        Format::Maze
+    } else if tiles::has_board(text) {
+        Format::Tiles
+    } else if is_well_formed_puz(text) {
+        Format::Puz
     } else if let Some(format) = of_letters(text) {
         format
+    } else if maze::resembles(text) {
+        Format::Maze
     } else if tiles::resembles(text) {
         Format::Tiles
     } else if text.lines().any(sokoban::is_row) {
@@ -44,7 +48,9 @@ fn of_letters(text: Text) -> Option<Format> {
     let vote = |board: &letters::Written| {
         let is_list = board.grid.rows.len() == 1;
         let has_letters = board.grid.cells().any(|cell| cell.contains(char::is_alphabetic) && cell != "x");
-        if is_list && has_letters && (28..=64).contains(&board.grid.width()) {
+        let is_car =
+            |pair: &[&str]| pair[0] == pair[1] && pair[0].contains(char::is_alphabetic) && !"ox".contains(pair[0]);
+        if is_list && (28..=64).contains(&board.grid.width()) && board.grid.rows[0].windows(2).any(is_car) {
             return Some(Format::Rush);
         }
         let grid = board.rectangle(text, &mut drop).ok().filter(letters::is_drawn)?;

@@ -25,26 +25,31 @@ pub type Place = (usize, usize);
 pub fn boards<'a>(text: Text<'a>, header: Option<&str>) -> (Vec<Written<'a>>, Vec<&'a str>) {
     let lines: Vec<&str> = sheet::lines(text).iter().map(|line| line.split(" //").next().unwrap_or(line)).collect();
     let is_in_table = |line: &str| header.is_some_and(|header| text.span(line) > text.span(header));
+    let spells_blanks =
+        lines.iter().any(|line| words(line).count() > 2 && words(line).any(|word| ".o0_-".contains(word)));
     let sheet = sheet::read(&lines, |at| {
-        let (line, words) = (lines[at], words(lines[at]).count());
-        let numbers = self::words(line).filter_map(whole_number).count();
-        let cells = line.rsplit([':', '=']).next().unwrap_or(line);
-        let row = Kind::Row(Row::of(line, cells));
+        let line = lines[at];
+        let (count, numbers) = (words(line).count(), words(line).filter_map(whole_number).count());
+        let row = Row::of(line, line.rsplit([':', '=']).next().unwrap_or(line));
+        let is_size =
+            numbers == count && line.trim().len() <= 5 && sheet::beside(&lines, at).all(|it| it.len() != line.len());
         match (sheet::layout(&lines, at), whole_board(line).filter(|_| !is_in_wide_grid(&lines, at))) {
+            _ if count == 0 && !spells_blanks && line.matches([',', ';', '|', '\t']).count() > 1 => Kind::Row(row),
             (Some(kind), _) => kind,
             _ if is_remark(line.trim()) => Kind::Comment,
             (_, Some(board)) => Kind::Row(Row::of(line, board)),
-            _ if numbers > usize::from(words > 1 && !is_in_table(line)) && cells.len() == line.len() => row,
-            _ if is_title(cells, &lines, at) => Kind::Title,
-            _ => row,
+            _ if is_size => [Kind::Title, Kind::Comment][usize::from(count > 1)],
+            _ if numbers > usize::from(!is_in_table(line)) && row.before.is_empty() => Kind::Row(row),
+            _ if is_title(row, &lines, at) => Kind::Title,
+            _ => Kind::Row(row),
         }
     });
 
     let mut boards = Vec::new();
     for block in &sheet.blocks {
-        let is_whole = |row: &Row| row.cells.len() != row.before.len() + row.cells.len() + row.after.len();
-        let is_whole =
-            |row: &Row| whole_board(row.cells).is_some() && (is_whole(row) || !is_wide_row(row, &block.rows));
+        let is_wide_row =
+            |row: &Row| words(row.cells).count() == 1 && is_grid(row.cells.trim().len(), block.rows.len());
+        let is_whole = |row: &Row| whole_board(row.cells).is_some() && (row.label().is_some() || !is_wide_row(row));
         let groups: Vec<&[Row]> =
             block.rows.chunk_by(|a, b| !is_whole(a) && !is_whole(b) && b.label().is_none()).collect();
         for rows in &groups {
@@ -66,10 +71,10 @@ fn length(text: &str) -> usize {
 
 /// A row may begin with a wall, but then it has no word in it, or is one word with a blank or another wall.
 fn is_remark(line: &str) -> bool {
-    let is_row = words(line).count() > 2 && words(line).all(|word| length(word) == 1 || number(word).is_some())
-        || !line.contains("# ") && line[1..].contains(['#', '.', '_'])
+    let is_row = words(line).count() > 2 && words(line).all(is_cell)
+        || !line.contains("# ") && line.matches(['#', '.', '_']).count() > 1
         || line.len() > 2 && line.ends_with('#') && !line.contains(char::is_lowercase);
-    is_comment(line) && !(line.starts_with('#') && is_row)
+    line.contains("://") || is_comment(line) && !(line.starts_with('#') && is_row)
 }
 
 /// Whether so many lines of one length, with no spaces, are the rows of one board.
@@ -81,10 +86,6 @@ fn is_in_wide_grid(lines: &[&str], at: usize) -> bool {
     let is_alike = |line: &&&str| line.trim().len() == lines[at].trim().len() && words(line).count() == 1;
     let below = lines[at..].iter().take(30).take_while(is_alike).count();
     is_grid(lines[at].trim().len(), below + lines[..at].iter().rev().take(30).take_while(is_alike).count())
-}
-
-fn is_wide_row(row: &Row, block: &[Row]) -> bool {
-    words(row.cells).count() == 1 && is_grid(row.cells.trim().len(), block.len())
 }
 
 /// The part of a line that holds a whole board: the words of whatever length makes up most of it.
@@ -118,28 +119,35 @@ fn whole_board(line: &str) -> Option<&str> {
     is_board.then_some(run)
 }
 
-/// A title shares little with the rows beside it. If it is as wide as they are, it is also in small letters.
-fn is_title(cells: &str, lines: &[&str], at: usize) -> bool {
-    let beside = sheet::beside(lines, at).map(|line| line.rsplit([':', '=']).next().unwrap_or(line));
-    let beside: Vec<&str> = beside.filter(|line| words(line).next().is_some()).collect();
-    let row_of = |line| {
-        let grid = grid(&[line, line]);
-        grid.rows.into_iter().next().unwrap_or_default()
-    };
-    let (own, others) = (row_of(cells), beside.iter().map(|line| row_of(line)).collect::<Vec<_>>());
-    let is_joined = |x: usize| {
-        let round = others.iter().map(|row| row.get(x)).chain([own.get(x.wrapping_sub(1)), own.get(x + 1)]);
-        is_ground(own[x]) || round.flatten().any(|cell| *cell == own[x])
-    };
-    let joined = (0..own.len()).filter(|&x| is_joined(x)).count();
-    match others.iter().any(|row| row.len() == own.len()) {
-        _ if words(cells).next().is_none() => true,
-        true => {
-            let has_capitals = beside.iter().chain([&cells]).any(|line| line.contains(char::is_uppercase));
-            joined * 2 <= own.len() && has_capitals && cells.matches(char::is_lowercase).count() * 2 >= own.len()
-        }
-        false => joined * 4 < own.len() * 3 && (cells.contains(char::is_lowercase) || joined * 2 < own.len()),
+/// A title shares little with the lines beside it. If it is as wide as one of them, it must also read as words.
+fn is_title(row: Row, lines: &[&str], at: usize) -> bool {
+    let (cells, own) = (row.cells.trim(), lines[at].trim_end().chars().collect::<Vec<_>>());
+    if words(cells).next().is_none() || sheet::role(cells).is_some() {
+        return true;
+    } else if words(cells).all(is_cell) && cells.contains(is_mark) {
+        return false;
     }
+    let beside: Vec<Vec<char>> = sheet::beside(lines, at).map(|line| line.trim_end().chars().collect()).collect();
+    let is_joined = |x: &usize| {
+        let mut round = beside.iter().map(|line| line.get(*x)).chain([own.get(x.wrapping_sub(1)), own.get(x + 1)]);
+        is_mark(own[*x]) || is_ground(own[*x].encode_utf8(&mut [0; 4])) || round.any(|c| c == Some(&own[*x]))
+    };
+    let (joined, width) = ((own.len() - length(cells)..own.len()).filter(is_joined).count(), length(cells));
+    let is_small = cells.chars().nth(1).is_some_and(char::is_lowercase)
+        && !cells.contains(['.', '_'])
+        && (0..own.len()).any(|x| own[x].is_lowercase() && !is_joined(&x));
+    if beside.iter().any(|line| line.len() == own.len()) {
+        let has_capitals = beside.iter().flatten().chain(&own).any(|c| c.is_uppercase());
+        let is_numbered = cells.rsplit_once(' ').is_some_and(|(word, last)| word.len() > 2 && number(last).is_some());
+        joined * 2 <= width && (is_small && has_capitals || is_numbered)
+    } else {
+        joined * 2 < width || is_small && joined * 4 < width * 3
+    }
+}
+
+/// Whether a word is one cell, where marks part them.
+fn is_cell(word: &str) -> bool {
+    length(word) < 2 || word.len() == 2 && (is_blank(word) || number(word).is_some())
 }
 
 fn is_ground(cell: &str) -> bool {
@@ -166,7 +174,6 @@ pub fn round((x, y): Place) -> impl Iterator<Item = Place> {
 pub fn grid<'a>(lines: &[&'a str]) -> Grid<'a> {
     let lines: Vec<&str> = lines.iter().map(|line| line.strip_suffix(" \t").unwrap_or(line)).collect();
     let (marked, runs) = (Grid::read(&lines, &|_| false), Grid::read(&lines, &|c| c == ' '));
-    let is_cell = |word: &str| length(word) < 2 || length(word) == 2 && (is_blank(word) || number(word).is_some());
     let is_spaced = marked.cells().all(is_cell) && marked.cells().any(|word| length(word) < 2);
     if is_spaced && marked.ragged_row().is_none() || !runs.is_list() {
         return marked;
@@ -210,22 +217,16 @@ impl<'a> Written<'a> {
             })?,
             _ => self.grid.clone(),
         };
-        fill_up(text, &mut grid, place, warn)?;
-        let is_wall = |cell: &&str| *cell == "#";
-        if grid.width().min(grid.rows.len()) > 2
-            && grid.rows[0].iter().all(is_wall)
-            && grid.rows.iter().map(|row| &row[0]).all(is_wall)
-            && grid
-                .rows
-                .iter()
-                .flat_map(|row| row.last())
-                .chain(&grid.rows[grid.rows.len() - 1])
-                .all(|it| is_ground(it))
+        // A frame may have a gap for the exit.
+        if let [top, inner @ .., bottom] = &grid.rows[..]
+            && top.len() > 2
+            && !inner.is_empty()
+            && top.iter().chain(inner.iter().filter_map(|row| row.first())).all(|cell| *cell == "#")
+            && inner.iter().flat_map(|row| row.iter().skip(top.len() - 1)).chain(bottom).all(|cell| is_ground(cell))
         {
-            let inner = &grid.rows[1..grid.rows.len() - 1];
-            grid.rows = inner.iter().map(|row| row[1..row.len() - 1].to_vec()).collect();
+            grid.rows = inner.iter().map(|row| row.iter().copied().take(top.len() - 1).skip(1).collect()).collect();
         }
-        Ok(grid)
+        fill_up(text, &mut grid, place, warn).map(|()| grid)
     }
 
     /// Warns of the words after it.

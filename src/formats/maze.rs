@@ -32,7 +32,7 @@ pub fn resembles(text: Text) -> bool {
         let ends = cells().filter_map(meaning).filter(char::is_ascii_uppercase).count();
         let has_posts = block.rows.len() > 2 && pasted::maze::is_top(block.rows[0].cells);
         let has_walls = cells().any(|c| meaning(c) == Some('#')) || ends == 2 && cells().any(|c| c == '.');
-        cells().filter(|c| is_odd(*c)).count() <= 2 && (has_posts || has_walls && (1..=4).contains(&ends))
+        cells().filter(|c| is_odd(*c)).count() <= ends.min(2) && (has_posts || has_walls && (1..=4).contains(&ends))
     })
 }
 

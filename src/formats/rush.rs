@@ -53,7 +53,7 @@ pub fn header(text: Text<'_>) -> Option<&str> {
     text.lines().filter(|line| !is_comment(line)).take(20).find(|line| {
         let columns = columns(line);
         let is_known = |column: &String| EXPECTS.contains(&&**column) || TITLES.contains(&&**column);
-        columns.iter().any(|column| column == "board") && columns.iter().any(is_known)
+        columns.iter().any(|column| column == "board") && (columns.iter().any(is_known) || line.contains(DELIMITERS))
     })
 }
 

@@ -65,15 +65,19 @@ pub fn read(text: Text) -> Result<Collection, Problem> {
     Ok(collection)
 }
 
-/// Whether it has a board, or else mostly lines of numbers.
+/// Whether it has a sound board, too large to have come about by chance.
+pub fn has_board(text: Text) -> bool {
+    boards(text, sheet(text).blocks).iter().any(|board| check(text, board).is_ok_and(|board| board.tiles.len() > 5))
+}
+
+/// Whether it is mostly lines of tiles.
 pub fn resembles(text: Text) -> bool {
     let Sheet { blocks, unread } = sheet(text);
     let rows = || blocks.iter().flat_map(|block| &block.rows);
-    let is_mostly_tiles = rows().count() >= unread.len()
-        && rows().filter(|row| words(row.cells).all(is_tiles)).count() * 2 >= rows().count()
-        && rows().any(|row| count(row.cells) > 1 && row.cells.contains(|c: char| c.is_ascii_digit()));
-    is_mostly_tiles
-        || boards(text, blocks).iter().any(|board| check(text, board).is_ok_and(|board| board.tiles.len() > 3))
+    let is_row = |row: &&Row| words(row.cells).filter(|word| is_tiles(word)).count() * 2 >= words(row.cells).count();
+    rows().filter(is_row).count() * 2 > rows().count() + unread.len()
+        && (rows().any(|row| count(row.cells) > 1 && row.label().is_none())
+            || boards(text, blocks).iter().any(|board| check(text, board).is_ok()))
 }
 
 fn sheet(text: Text<'_>) -> Sheet<'_> {
@@ -115,14 +119,22 @@ fn row(line: &str) -> Option<Row<'_>> {
         let rest: &str = &part[lead.last().map_or(0, |word| text.span(word).range().end)..];
         &rest[..words(rest).find(|word| is_prose(word)).map_or(rest.len(), |it| Text::new(rest).span(it).range().start)]
     };
-    let row = Row::of(line, line.split([':', '=']).map(run).max_by_key(|run| count(run))?);
-    let is_set_off = row.before.ends_with([':', '=']) || row.cells.contains('[');
+    let numbered = line.trim_start().trim_start_matches(|c: char| c.is_ascii_digit());
+    let rest = [". ", ") "]
+        .into_iter()
+        .find_map(|mark| numbered.strip_prefix(mark).filter(|_| numbered.len() < line.trim_start().len()));
+    let row = Row::of(line, rest.unwrap_or(line).split([':', '=']).map(run).max_by_key(|run| count(run))?);
     let least = match row.label() {
-        Some(_) if !is_set_off => 4,
+        Some(_) if !is_set_off(&row) && !row.cells.contains('[') => 4,
         None if trimmed(row.after).is_none() => 1,
         _ => 2,
     };
     (count(row.cells) >= least).then_some(row)
+}
+
+/// Whether a mark shows where its label ends.
+fn is_set_off(row: &Row) -> bool {
+    row.before.trim_end().ends_with([':', '=', '.', ')'])
 }
 
 fn tile(cell: &str) -> Option<usize> {
@@ -170,7 +182,12 @@ fn boards<'a>(text: Text<'a>, blocks: Vec<Block<'a>>) -> Vec<Written<'a>> {
     // A label begins a board too.
     let mut parts: Vec<Block> = Vec::new();
     let is_one_board = blocks.iter().flat_map(|block| &block.rows).filter(|row| has_blank(row)).count() == 1;
-    for Block { mut heading, rows } in blocks {
+    for Block { mut heading, mut rows } in blocks {
+        // A number above a list is its size, or a count of boards.
+        if matches!(&rows[..], [first, second, ..] if first.cells.trim().len() < 4 && count(first.cells) == 1 && count(second.cells) > 8 && has_blank(second))
+        {
+            rows.remove(0);
+        }
         for rows in rows.chunk_by(|_, next| next.label().is_none()) {
             match parts.last_mut() {
                 Some(last) if is_one_board && heading.or(rows[0].label()).is_none() => last.rows.extend(rows),
@@ -190,7 +207,7 @@ fn boards<'a>(text: Text<'a>, blocks: Vec<Block<'a>>) -> Vec<Written<'a>> {
         let groups: Vec<&[Row]> = if is_one_board_a_line(rows) { rows.chunks(1).collect() } else { vec![rows] };
         for (at, rows) in groups.iter().enumerate() {
             let (number, grid) = match rows {
-                [row] => without_number(grid_of(rows), is_numbered && !row.before.ends_with([':', '='])),
+                [row] => without_number(grid_of(rows), is_numbered && !is_set_off(row)),
                 _ => (None, without_size(grid_of(rows))),
             };
             let label = number.map_or(rows[0].label(), |number| trimmed(text.between(rows[0].before, number)));
@@ -229,7 +246,7 @@ fn without_number(mut grid: Grid<'_>, is_numbered: bool) -> (Option<&str>, Grid<
 
 /// Drops a first line that gives the grid's size, as `3` or as `3 3`.
 fn without_size(mut grid: Grid<'_>) -> Grid<'_> {
-    let [first, second, ..] = &grid.rows[..] else { return grid };
+    let [first, second, _, ..] = &grid.rows[..] else { return grid };
     let across = if let [word] = second[..] { word.len() } else { second.len() };
     let (width, height) = (Some(across), Some(grid.rows.len() - 1));
     let size: Vec<Option<usize>> = first.iter().filter(|cell| !cell.is_empty()).map(|cell| number(cell)).collect();

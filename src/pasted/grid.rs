@@ -58,7 +58,7 @@ impl<'t> Grid<'t> {
         let filled = |row: &Vec<&'t str>| row.iter().copied().filter(|cell| !cell.is_empty()).collect::<Vec<_>>();
         let grid = Grid { rows: self.rows.iter().map(filled).filter(|row| !row.is_empty()).collect() };
         let has_hole = matches!(&self.rows[..], [row] if row.split(|cell| cell.is_empty()).filter(|run| !run.is_empty()).count() > 1);
-        let spells_blanks = grid.cells().any(|cell| is_blank(cell) || grid.is_list() && cell.contains(['.', '_']));
+        let spells_blanks = grid.cells().any(|cell| !cell.eq_ignore_ascii_case("x") && is_blank(cell));
         (spells_blanks && grid.ragged_row().is_none() && !has_hole).then_some(grid)
     }
 

@@ -74,7 +74,7 @@ fn a_bad_level_is_named_and_the_others_are_solved() {
 #[test]
 fn apply_reads_lurd() {
     assert_eq!(run(&["apply", "-", "rR", "--json"], CORRIDOR).exits(0).json()["solved"], true);
-    run(&["apply", "-", "rr"], CORRIDOR).exits(1);
+    run(&["apply", "-", "Rr"], CORRIDOR).exits(1);
 }
 
 #[test]

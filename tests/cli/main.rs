@@ -26,6 +26,7 @@ mod players;
 mod process;
 mod results;
 mod solve;
+mod spellings;
 
 /// A title, a level's name, symbols and glyphs that mean something in HTML, XML, DOT or a terminal.
 const HOSTILE: &str = "puzzle \"</script><script>alert('&amp;')</script>\x1b[31m\"
