@@ -200,6 +200,8 @@ mod tests {
             folder.map(|entry| std::fs::read_to_string(entry.unwrap().path()).unwrap()).collect();
         seeds.sort();
         hunt(importers, &seeds);
+        let spellings = include_str!("../tests/data/spellings.txt").split("\n%% ").filter_map(|it| it.split_once('\n'));
+        hunt(importers, &spellings.map(|(_, text)| format!("{text}\n\n")).collect::<Vec<_>>());
     }
 
     #[test]

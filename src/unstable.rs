@@ -10,7 +10,7 @@ pub use crate::api::puzzle::{EXAMPLES, example};
 pub use crate::api::rewrite::{format_file, import};
 pub use crate::api::test::{TestResult, Trial};
 pub use crate::chance::{Frame, Network, Objective, Played, Player, Tally, TrainingConfig};
-pub use crate::formats::{Contest, Format, MAX_BYTES, decode_any_length};
+pub use crate::formats::{Contest, Format, MAX_BYTES, decode_any_length, encoding_of};
 pub use crate::generate::Wish;
 #[cfg(feature = "fs")]
 pub use crate::host::files;

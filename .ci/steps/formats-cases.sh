@@ -47,3 +47,5 @@ echo "$(field cost <<<"$edges"), exit $code" |
 
 "$PUZL" check "$cases/sokoban/Microban.txt" --json | grep -c '"ok":true' | same "Microban levels read" 155
 "$PUZL" check "$cases/korf100.txt" --json --set blank_first=true 2>/dev/null | grep -c '"ok":true' | same "Korf boards read" 100
+
+"$SHARED/tools/inputs" "$PUZL"

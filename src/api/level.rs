@@ -172,7 +172,7 @@ impl Level {
             let subject = |level: &Level| solve::Subject {
                 level: Box::new(level.model().clone()),
                 metric: level.options.metric,
-                texts: puzzle.canonical_sources(level.checked.index),
+                texts: puzzle.canonical_sources(level.checked.index, level.model()),
             };
             let others = (0..puzzle.level_count()).filter(|other| other != index).flat_map(|other| puzzle.level(other));
             let others = others.map(|other| subject(&other.in_metric(self.metric_name()).unwrap_or(other)));

@@ -153,8 +153,8 @@ impl Puzzle {
 
     /// The texts that the checkpoints of a level that checks may be known by.
     #[cfg(feature = "disk")]
-    pub(super) fn canonical_sources(&self, index: usize) -> Vec<String> {
-        self.file.document.canonical_sources(self.in_document(index).unwrap_or(index), &self.overrides)
+    pub(super) fn canonical_sources(&self, index: usize, model: &crate::model::Model) -> Vec<String> {
+        self.file.document.canonical_sources(self.in_document(index).unwrap_or(index), &self.overrides, model)
     }
 
     pub(crate) fn of(name: &str, input: Input, loader: &mut Loader) -> Puzzle {

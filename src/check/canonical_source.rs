@@ -1,6 +1,7 @@
 //! The text that a level's meaning rests on, by which a search on disk knows its own files.
 
 use super::{Document, Overrides};
+use crate::model::Model;
 use crate::source::FileId;
 use crate::syntax::ast::{Decl, DeclKind};
 use crate::syntax::token_texts;
@@ -18,7 +19,17 @@ impl Document {
     }
 
     /// The canonical source, and then the one that release 0.1 stored, which took in the files that only other levels use.
-    pub fn canonical_sources(&self, level: usize, overrides: &Overrides) -> Vec<String> {
+    ///
+    /// That release took each map's shape from its text, so its search of a reshaped one was of another puzzle.
+    pub fn canonical_sources(&self, level: usize, overrides: &Overrides, model: &Model) -> Vec<String> {
+        if model.is_reshaped {
+            return vec![format!(
+                "{}{} by {}",
+                self.canonical_source(level, overrides),
+                model.board.width,
+                model.board.height
+            )];
+        }
         let all = (0..self.files.len() as u32).map(FileId);
         vec![self.canonical_source(level, overrides), self.canonical_source_of(all, level, overrides)]
     }
@@ -96,5 +107,15 @@ mod tests {
         let flagged = Overrides { set: vec![("table".into(), "[2, 2]".into())], ..Overrides::default() };
         assert_ne!(document.canonical_source(0, &flagged), canonical_source(TEXT));
         assert_ne!(document.canonical_source(1, &Overrides::default()), canonical_source(TEXT));
+    }
+
+    #[test]
+    fn a_reshaped_map_is_not_known_by_its_text_alone() {
+        let document = Document::from_text("a.puz", "piece P\nlegend { 'P' = P }\nmap 2 by 2\ngoal true");
+        for (board, is_reshaped) in [("P./..", false), ("P..", false), ("P...", true)] {
+            let overrides = Overrides { board: Some(board.into()), ..Overrides::default() };
+            let texts = document.canonical_sources(0, &overrides, &document.level(0, &overrides).0.unwrap());
+            assert_eq!(texts.contains(&document.canonical_source(0, &overrides)), !is_reshaped, "{board}");
+        }
     }
 }

@@ -100,7 +100,10 @@ impl<'a> Checker<'a> {
             Some(pasted::maze::Maze { misfit: Some((part, why)), .. }) => {
                 return self.fail(picture.span_of(part), Cause::OffLattice { why: &why });
             }
-            Some(wide) => wide.lines,
+            Some(wide) => {
+                self.model.is_reshaped = true;
+                wide.lines
+            }
             None => rows.iter().map(|row| chars(row).map(|c| Some(c).filter(|c| *c != " ")).collect()).collect(),
         };
         let width = lines.iter().map(Vec::len).max().unwrap_or(0) / 2;

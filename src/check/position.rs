@@ -111,6 +111,7 @@ impl<'a> Checker<'a> {
         }
         if drawing.marks.len() == places {
             (drawing.width, drawing.height) = (usual.width, usual.height);
+            self.model.is_reshaped = true;
         } else if places >= 9 && given.abs_diff(places) == 1 {
             self.warn(Cause::OneRow { given: &given, places: &places }.at(drawing.span));
         }

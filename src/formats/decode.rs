@@ -22,9 +22,7 @@ pub fn decode(name: &str, bytes: &[u8]) -> Result<String, Problem> {
 
 /// `decode` for a text that is no puzzle, and has a limit of its own.
 pub fn decode_any_length(name: &str, bytes: &[u8]) -> Result<String, Problem> {
-    let mut detector = EncodingDetector::new(Iso2022JpDetection::Allow);
-    detector.feed(bytes, true);
-    let (text, ..) = detector.guess(None, Utf8Detection::Allow).decode(bytes);
+    let (text, ..) = encoding_of(bytes).decode(bytes);
     // DOS editors end a file with Ctrl-Z.
     let text = text.trim_end_matches('\x1a');
     if text.contains('\0') {
@@ -34,4 +32,11 @@ pub fn decode_any_length(name: &str, bytes: &[u8]) -> Result<String, Problem> {
     // A mark inside the text is where two files were joined, and `\r\r\n` is a line end that was converted twice.
     let line_ends = ["\r\r\n", "\r\n", "\r"].into_iter();
     Ok(line_ends.fold(text.replace('\u{feff}', ""), |text, end| text.replace(end, "\n")))
+}
+
+/// The encoding that some bytes are likeliest to be in. A byte-order mark overrides it when they are decoded.
+pub fn encoding_of(bytes: &[u8]) -> &'static encoding_rs::Encoding {
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Allow);
+    detector.feed(bytes, true);
+    detector.guess(None, Utf8Detection::Allow)
 }

@@ -3,7 +3,7 @@
 use super::sheet::{self, Kind, Role, Row, trimmed};
 use super::text::{Text, is_comment, number, whole_number};
 use super::{Collection, check_size};
-use crate::pasted::{Grid, is_blank, is_mark};
+use crate::pasted::{Grid, is_blank, is_mark, words};
 use crate::source::Problem;
 
 /// A word of this many characters is a whole board, unless the lines round it say otherwise.
@@ -59,10 +59,6 @@ pub fn boards<'a>(text: Text<'a>, header: Option<&str>) -> (Vec<Written<'a>>, Ve
         }
     }
     (boards, sheet.unread)
-}
-
-fn words(text: &str) -> impl Iterator<Item = &str> + Clone {
-    text.split(is_mark).filter(|word| !word.is_empty())
 }
 
 fn length(text: &str) -> usize {

@@ -21,7 +21,7 @@ mod text;
 mod tiles;
 
 pub use contest::Contest;
-pub use decode::{MAX_BYTES, decode, decode_any_length};
+pub use decode::{MAX_BYTES, decode, decode_any_length, encoding_of};
 
 use crate::source::{Problem, Sources};
 use collection::{Body, Collection, check_size, legend, level, picture};

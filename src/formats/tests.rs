@@ -10,12 +10,20 @@ const ABBOTT: &str = "Two words\n1 1 E 2 1\n1 2 ER *\n2 2 SR WF *\n0\nEND\n";
 const SOKOBAN: &str = " ####\n##  ##\n#@$ .#\n######\n";
 const RUSH: &str = "2 oooooooooBooAAoBoooooooooooooooooxoo 14\n";
 const TILES: &str = "1 2 3\n4 0 5\n";
-const SAMPLES: [(&str, Format); 6] = [
+const CARS: &str = "..B.\nXXB.\n....\n.CC.\n";
+const BLOCKS: &str = "ABBC\nABBC\n.ss.\ns..s\n....\n";
+const MAZE: &str = "#####\n#S#E#\n#   #\n#####\n";
+const POSTS: &str = "+--+--+\n|S |E |\n+  +  +\n|     |\n+--+--+\n";
+const SAMPLES: [(&str, Format); 10] = [
     (KLOTSKI, Format::Klotski),
     (ABBOTT, Format::Abbott),
     (SOKOBAN, Format::Sokoban),
     (RUSH, Format::Rush),
     (TILES, Format::Tiles),
+    (CARS, Format::Rush),
+    (BLOCKS, Format::Klotski),
+    (MAZE, Format::Maze),
+    (POSTS, Format::Maze),
     ("var n: 0..1\ngoal n == 0\n", Format::Puz),
 ];
 
@@ -221,7 +229,8 @@ fn rush_numbers_become_expects() {
     let board = &RUSH[2..38];
     assert_same(RUSH, &[&format!("# mine\nboard,moves,states\n{},2,14", board.replace('o', "."))]);
     assert!(!input(board).text.contains("expect"));
-    assert!(input(&format!("{board} 2 5 14")).text.contains("`expect`s.\n}"));
+    let unnamed = input(&format!("{board} 2 5 14"));
+    assert_eq!((&unnamed.text, &*unnamed.warnings[0].message), (&input(board).text, "`2 5 14` is not read"));
     assert_same(RUSH, &[&format!("My boards\nstates\tboard\tmoves\n14.0\t{board}\t2.0")]);
     // A first board that is mangled is not taken for a title.
     assert_eq!(names(&format!("2 oops 14\n{RUSH}")).len(), 2);
@@ -230,10 +239,8 @@ fn rush_numbers_become_expects() {
 
 #[test]
 fn tiles_come_as_grids_or_lines() {
-    assert_same(
-        TILES,
-        &["1,2,3\n4,_,5", "1.0,2.0,3.0\n4.0,0.0,5.0", "# mine\n1\t2\t3\n4\t.\t5", "My board\n2 3\n1;2;3\n4;0;5"],
-    );
+    assert_same(TILES, &["1,2,3\n4,_,5", "1.0,2.0,3.0\n4.0,0.0,5.0", "# mine\n1\t2\t3\n4\t.\t5", "2 3\n1;2;3\n4;0;5"]);
+    assert_eq!(input("My board\n2 3\n1;2;3\n4;0;5").text, input(TILES).text.replace("\"1\"", "\"My board\""));
     assert_same("1 2 3\n4 5 6\n7 0 8", &["1 2 3 4 5 6 7 0 8", "1: 1 2 3 4 5 6 7 0 8", "3\n1 2 3\n4 5 6\n7 0 8"]);
     assert_eq!(names("1 2 3 0\n4 5 6 7"), ["1"]);
     assert_eq!(names("7 1 2 3 0\n9 3 2 1 0"), ["7", "9"]);

@@ -30,6 +30,8 @@ pub struct Model {
     pub name: String,
     pub board: Board,
     pub map_style: MapStyle,
+    /// Whether its map is a list that was cut into rows, or a maze with wide cells.
+    pub is_reshaped: bool,
     pub enums: Vec<Enum>,
     pub kinds: Vec<Kind>,
     /// Vars and layers.

@@ -20,6 +20,11 @@ pub fn is_mark(c: char) -> bool {
     c.is_whitespace() || [&OPENERS[..], &CLOSERS, &QUOTES, &DELIMITERS].iter().any(|marks| marks.contains(&c))
 }
 
+/// What stands between the marks of a text.
+pub fn words(text: &str) -> impl Iterator<Item = &str> + Clone {
+    text.split(is_mark).filter(|word| !word.is_empty())
+}
+
 /// Whether a cell is one of the usual ways to write an empty one.
 pub fn is_blank(cell: &str) -> bool {
     matches!(cell, "." | "·" | "-" | "x" | "X" | "0" | " ") || cell.bytes().all(|byte| byte == b'_')

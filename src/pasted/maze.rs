@@ -1,5 +1,7 @@
 //! Mazes drawn with posts and the walls between them, such as `+--+--+` or `o---o---o`.
 
+use num_integer::gcd;
+
 /// A maze with one character for each post, wall and cell, so that cells are at odd rows and columns.
 pub struct Maze<'t> {
     /// What is blank or missing is `None`.
@@ -80,8 +82,4 @@ pub fn read<'t>(rows: &[&'t str]) -> Option<Maze<'t>> {
     let is_wide =
         if misfit.is_some() { across % 2 == 1 && is_lattice } else { across % 2 == 1 || is_lattice || is_off_column };
     Some(Maze { lines: maze, misfit, is_surely_wide: across > 2 && is_wide })
-}
-
-fn gcd(a: usize, b: usize) -> usize {
-    if b == 0 { a } else { gcd(b, a % b) }
 }

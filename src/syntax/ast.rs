@@ -158,6 +158,14 @@ pub struct Picture {
     pub span: Span,
 }
 
+impl Picture {
+    /// The place of `part`, which must be a slice of its text.
+    pub fn span_of(&self, part: &str) -> Span {
+        let start = self.span.start as usize + (part.as_ptr().addr() - self.text.as_ptr().addr());
+        Span::new(self.span.file, start..start + part.len())
+    }
+}
+
 /// `'+', "hero" = Player, target`
 #[derive(Clone, Debug, PartialEq)]
 pub struct LegendEntry {
@@ -495,13 +503,5 @@ impl DeclKind {
             DeclKind::Move { params, .. } | DeclKind::Action { params, .. } | DeclKind::Def { params, .. } => params,
             _ => &[],
         }
-    }
-}
-
-impl Picture {
-    /// The place of `part`, which must be a slice of its text.
-    pub fn span_of(&self, part: &str) -> Span {
-        let start = self.span.start as usize + (part.as_ptr().addr() - self.text.as_ptr().addr());
-        Span::new(self.span.file, start..start + part.len())
     }
 }

@@ -86,12 +86,16 @@ const COUNTER: &str = "var n: 0..3\nmove inc() { require n < 3; n += 1 }\n";
 
 #[test]
 fn updated_means_written() {
-    let file = |expect: &str| {
-        [b"// caf\xe9\r\n", format!("{COUNTER}goal n == 2\n{expect}").replace('\n', "\r\n").as_bytes()].concat()
-    };
-    let scratch = Scratch::with("a.puz", file("expect moves = 1\n"));
-    scratch.run(&["test", "a.puz", "--update"]).exits(0).says("1 updated");
-    assert_eq!(std::fs::read(scratch.path("a.puz")).unwrap(), file("expect moves = 2\n"));
+    let scratch = Scratch::new();
+    // The second is Shift-JIS.
+    for comment in [&b"// caf\xe9\r\n"[..], b"// \x82\xa9\x82\xbc\x82\xa6\x82\xe9\x82\xbe\x82\xaf\r\n"] {
+        let file = |expect: &str| {
+            [comment, format!("{COUNTER}goal n == 2\n{expect}").replace('\n', "\r\n").as_bytes()].concat()
+        };
+        scratch.write("a.puz", file("expect moves = 1\n"));
+        scratch.run(&["test", "a.puz", "--update"]).exits(0).says("1 updated");
+        assert_eq!(std::fs::read(scratch.path("a.puz")).unwrap(), file("expect moves = 2\n"));
+    }
 
     let mixed = format!("{COUNTER}goal n == 2\r\n");
     scratch.write("a.puz", &mixed);

@@ -2,7 +2,6 @@
 
 use super::target::Target;
 use super::{Error, load};
-use encoding_rs::{UTF_8, WINDOWS_1252};
 use puzl::Puzzle;
 use std::path::Path;
 
@@ -27,15 +26,15 @@ impl<'a> Update<'a> {
         }
         let measured = [&self.measured[..], &news].concat();
         let (new, (_, bytes)) = (self.puzzle.with_expects(&measured), load::read_bytes(self.file)?);
-        let encodings = [(UTF_8, ""), (UTF_8, "\u{feff}"), (WINDOWS_1252, "")];
-        let forms = encodings.into_iter().flat_map(|(encoding, mark)| {
+        let encoding = puzl::unstable::encoding_of(&bytes);
+        let forms = ["", "\u{feff}"].into_iter().flat_map(|mark| {
             ["\n", "\r\n", "\r"].map(|end| {
                 move |text: &str| encoding.encode(&(mark.to_owned() + &text.replace('\n', end))).0.into_owned()
             })
         });
         let encode = forms.into_iter().find(|encode| encode(&self.written) == bytes).ok_or_else(|| {
             Error::new(format!("{} is left as it is", self.file.display())).with_help(
-                "it has changed since it was read, or it is not UTF-8 or Windows-1252 with one kind of line end",
+                "it has changed since it was read, or it is UTF-16, or it has more than one kind of line end",
             )
         })?;
         if new != self.written {

@@ -3,6 +3,7 @@
 use super::Lower;
 use super::loops::Size;
 use crate::ir::{Area, Cond, Word, low_bits};
+use num_integer::gcd;
 
 /// Where some bits begin.
 #[derive(Clone, Copy)]
@@ -47,10 +48,6 @@ impl Spot {
         let offsets = (self.offset.lo..=self.offset.hi).step_by(self.step.max(1) as usize);
         offsets.take(64).any(|offset| offset as u32 % 64 + width > 64)
     }
-}
-
-fn gcd(a: u32, b: u32) -> u32 {
-    if b == 0 { a } else { gcd(b, a % b) }
 }
 
 impl Lower<'_> {

@@ -69,10 +69,7 @@ impl Request<'_> {
 
     /// The greatest common divisor of the costs.
     fn unit(&self) -> u64 {
-        fn gcd(a: u64, b: u64) -> u64 {
-            if b == 0 { a } else { gcd(b, a % b) }
-        }
-        self.normal.operators.iter().map(|operator| operator.cost).fold(0, gcd).max(1)
+        self.normal.operators.iter().map(|operator| operator.cost).fold(0, num_integer::gcd).max(1)
     }
 
     /// A dense table tells equal tokens apart, which wastes room, and has only a byte for a cost.
