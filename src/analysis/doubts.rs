@@ -78,17 +78,18 @@ fn homeless(model: &Model, start: &State) -> Option<PieceId> {
     if can_vanish || (size * solids.len()).saturating_mul(model.board.cells.len()) as u64 > WORK * 10 {
         return None;
     }
+    let area = |room: &[bool]| room.iter().filter(|it| **it).count();
     pictures.iter().find_map(|tests| {
         let rooms: Vec<Vec<bool>> = solids.iter().map(|&(id, piece)| room(model, tests, id, piece)).collect();
         let any: Vec<bool> = (0..model.board.cells.len()).map(|cell| rooms.iter().any(|room| room[cell])).collect();
         let is_crowded = |room: &[bool]| {
             let is_within = |other: &[bool]| other.iter().zip(room).all(|(other, own)| !other || *own);
             let sharing = solids.iter().zip(&rooms).filter(|(_, other)| is_within(other));
-            sharing.map(|((_, piece), _)| piece.cells.len()).sum::<usize>() > room.iter().filter(|it| **it).count()
+            sharing.map(|((_, piece), _)| piece.cells.len()).sum::<usize>() > area(room)
         };
-        let mut pieces = solids.iter().zip(&rooms);
+        let pieces = solids.iter().zip(&rooms);
         let found = pieces.clone().find(|((_, piece), room)| !fits(model, piece, room));
-        let found = found.or_else(|| pieces.find(|(_, room)| is_crowded(room)));
+        let found = found.or_else(|| pieces.filter(|(_, room)| is_crowded(room)).min_by_key(|(_, room)| area(room)));
         found.map(|((id, _), _)| *id).or(solids.last().filter(|_| is_crowded(&any)).map(|(id, _)| *id))
     })
 }

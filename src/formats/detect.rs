@@ -60,6 +60,7 @@ fn of_letters(text: Text) -> Option<Format> {
             _ if cars > 0 && others == 0 && (has_letters || grid.cells().any(|cell| cell == "x")) => Some(Format::Rush),
             true if has_room || blocks.len() > 2 => Some(Format::Klotski),
             _ if !has_letters || cars == 0 || grid.cells().all(|cell| cell.contains(char::is_lowercase)) => None,
+            _ if grid.rows.len() < 3 && board.grid.ragged_row().is_some() => None,
             _ if others == 1 && grid.width() == grid.rows.len() => Some(Format::Rush),
             _ => Some(Format::Klotski),
         }

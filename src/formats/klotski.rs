@@ -34,14 +34,18 @@ pub fn read(text: Text) -> Result<Collection, Problem> {
 
 /// Whether a trimmed line is meant to begin a case: most of its words are those of one. `Field 2` is a title.
 pub fn is_header(line: &str) -> bool {
-    let words = || line.split([' ', '\t', ';', ':']);
+    let words = || line.split(is_gap);
     let has = |keyword: &&&str| words().any(|word| word.eq_ignore_ascii_case(keyword));
     let numbers = words().filter_map(number).count();
     numbers > 1 && ["field", "by", "move", "to"].iter().filter(has).count() > 2 && !line.starts_with(';')
 }
 
+fn is_gap(c: char) -> bool {
+    c.is_whitespace() || c == ';' || c == ':'
+}
+
 fn case(text: Text, header: &str, rows: &[&str]) -> Result<String, Problem> {
-    let mut words = header.split(|c: char| c.is_whitespace() || c == ';' || c == ':').filter(|word| !word.is_empty());
+    let mut words = header.split(is_gap).filter(|word| !word.is_empty());
     let mut expect = |what: &str, fits: &dyn Fn(&str) -> bool| {
         let word = words.next().unwrap_or(end_of(header));
         if fits(word) { Ok(word) } else { Err(text.error(word, format!("expected {what}"), "").with_help(EXAMPLE)) }

@@ -25,8 +25,10 @@ pub type Place = (usize, usize);
 pub fn boards<'a>(text: Text<'a>, header: Option<&str>) -> (Vec<Written<'a>>, Vec<&'a str>) {
     let lines: Vec<&str> = sheet::lines(text).iter().map(|line| line.split(" //").next().unwrap_or(line)).collect();
     let is_in_table = |line: &str| header.is_some_and(|header| text.span(line) > text.span(header));
-    let spells_blanks =
-        lines.iter().any(|line| words(line).count() > 2 && words(line).any(|word| ".o0_-".contains(word)));
+    // Where blanks are spelled, a line of empty fields is no row of a board.
+    let is_spelled =
+        |line: &str, word: &str| word.len() >= LONG || ".o0_-".contains(word) && words(line).nth(2).is_some();
+    let spells_blanks = lines.iter().any(|line| words(line).any(|word| is_spelled(line, word)));
     let sheet = sheet::read(&lines, |at| {
         let line = lines[at];
         let (count, numbers) = (words(line).count(), words(line).filter_map(whole_number).count());

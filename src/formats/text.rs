@@ -56,9 +56,9 @@ pub fn end_of(part: &str) -> &str {
     &part[part.len()..]
 }
 
-/// Whether a trimmed line is a comment, in any of the usual spellings.
+/// Whether a trimmed line is a comment, in any of the usual spellings, or a spreadsheet's note of its separator.
 pub fn is_comment(line: &str) -> bool {
-    line.starts_with(['#', ';', '%']) || line.starts_with("//")
+    line.starts_with(['#', ';', '%']) || line.starts_with("//") || line.starts_with("sep=")
 }
 
 /// The value of a cell that holds a whole number, which a spreadsheet may have written as `7.0`.

@@ -58,13 +58,14 @@ impl<'t> Grid<'t> {
         grid.without_padding().unwrap_or(grid)
     }
 
-    /// On a board that spells its blanks, an empty field comes of a comma too many.
+    /// On a board that spells its blanks, or has a word for each row, an empty field comes of a comma too many.
     fn without_padding(&self) -> Option<Grid<'t>> {
         let filled = |row: &Vec<&'t str>| row.iter().copied().filter(|cell| !cell.is_empty()).collect::<Vec<_>>();
         let grid = Grid { rows: self.rows.iter().map(filled).filter(|row| !row.is_empty()).collect() };
         let has_hole = matches!(&self.rows[..], [row] if row.split(|cell| cell.is_empty()).filter(|run| !run.is_empty()).count() > 1);
         let spells_blanks = grid.cells().any(|cell| !cell.eq_ignore_ascii_case("x") && is_blank(cell));
-        (spells_blanks && grid.ragged_row().is_none() && !has_hole).then_some(grid)
+        let is_of_rows = grid.width() == 1 && grid.cells().all(|cell| cell.len() > 2 && cell.parse::<u64>().is_err());
+        ((spells_blanks || is_of_rows) && grid.ragged_row().is_none() && !has_hole).then_some(grid)
     }
 
     /// Each word as a row, and each of its characters as a cell.

@@ -144,7 +144,7 @@ fn sokoban_input_is_answered_in_lurd_which_apply_reads() {
     assert_eq!(scratch.run(&["solve", "a.xsb", "--json"]).exits(0).json()["lurd"], "rR");
     scratch.run(&["solve", "a.xsb"]).exits(0).says("rR");
     assert_eq!(scratch.run(&["apply", "a.xsb", "rR", "--json"]).exits(0).json()["solved"], true);
-    scratch.run(&["apply", "a.xsb", "rr"]).exits(1).says("move 2");
+    scratch.run(&["apply", "a.xsb", "rRr"]).exits(1).says("move 3");
 }
 
 #[test]

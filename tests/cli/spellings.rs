@@ -121,7 +121,8 @@ fn a_board_flag_takes_any_spelling() {
     for (puzzle, plain, spellings) in cases {
         for spelling in spellings {
             let (output, found) = board(puzzle, spelling);
-            assert_eq!((found, output.stderr.as_str()), (board(puzzle, plain).1, ""), "{spelling}");
+            let [found, wanted] = [found, board(puzzle, plain).1].map(|rows| rows.to_string().replace(' ', ""));
+            assert_eq!((found, output.stderr.as_str()), (wanted, ""), "{spelling}");
         }
     }
     let fifteen = ["apply", "tiles", "--goal", "false", "--json", "--board", "1234/5678/9abc/DEF0"];

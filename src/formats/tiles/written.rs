@@ -94,7 +94,9 @@ pub fn count(cells: &str) -> usize {
 }
 
 fn has_blank(row: &Row) -> bool {
-    let is_spelled = |word: &str| word.len() > 2 && is_run_together([word].into_iter());
+    let is_spelled = |word: &str| {
+        word.len() > 2 && !(word.contains('.') && tile(word).is_some()) && is_run_together([word].into_iter())
+    };
     let has = |word: &str| word.split_inclusive(|_| true).any(|cell| tile(cell) == Some(0));
     let (grid, is_empty) = (grid_of(&[*row]), |cell: &str| cell.is_empty());
     words(row.cells).any(|word| tile(word) == Some(0) || is_spelled(word) && has(word))
