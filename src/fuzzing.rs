@@ -89,7 +89,7 @@ mod tests {
     use rand_xoshiro::rand_core::{Rng, SeedableRng};
 
     /// Inputs that once went wrong.
-    const FINDINGS: &[&[u8]] = &[b"goal (1\nvar x\n"];
+    const FINDINGS: &[&[u8]] = &[b"goal (1\nvar x\n", b"1 1 2 3 4 5 6 7 0 8\n2: 3 1 2 0 4 5 6 7 3\n4 0 5\n8\n"];
 
     /// What is spliced in, besides parts of other samples.
     const ODDITIES: &[&str] = &[

@@ -1,17 +1,23 @@
 //! Tells a format from its content. A file with a mistake in it must still be told, so that its error makes sense.
 
-use super::text::Text;
+use super::text::{Text, is_comment};
 use super::{Format, abbott, blocks, klotski, letters, maze, rush, sokoban, tiles};
 use crate::source::{FileId, Problem};
 use crate::syntax::ast::DeclKind;
 use crate::syntax::{self, DECLARATION_WORDS};
 
 /// So many boards of letters settle what a file is.
-const SAMPLE: usize = 25;
+const SAMPLE: usize = 100;
+/// So many lines of other words may go with even one board.
+const PREFACE: usize = 10;
 
 /// The format, or else why the text is none. What no title or note could be mistaken for is looked for first.
 pub fn format(name: &str, text: &str) -> Result<Format, Problem> {
     let text = Text::new(text);
+    // Its levels and sprites look like boards of several formats.
+    if text.lines().any(|line| line.eq_ignore_ascii_case("collisionlayers")) {
+        return Err(Problem::error(format!("{name} is a PuzzleScript game, which puzl cannot read")));
+    }
     let has_picture = text.all().contains("\"\"\"");
     Ok(if text.all().trim_start().starts_with('<') {
         Format::Sokoban
@@ -48,14 +54,13 @@ fn of_letters(text: Text) -> Option<Format> {
     let vote = |board: &letters::Written| {
         let is_list = board.grid.rows.len() == 1;
         let has_letters = board.grid.cells().any(|cell| cell.contains(char::is_alphabetic) && cell != "x");
-        let is_car =
-            |pair: &[&str]| pair[0] == pair[1] && pair[0].contains(char::is_alphabetic) && !"ox".contains(pair[0]);
-        if is_list && (28..=64).contains(&board.grid.width()) && board.grid.rows[0].windows(2).any(is_car) {
+        if is_list && has_letters && (28..=64).contains(&board.grid.width()) && letters::is_drawn(&board.grid) {
             return Some(Format::Rush);
         }
         let grid = board.rectangle(text, &mut drop).ok().filter(letters::is_drawn)?;
         let ((cars, others), blocks) = (rush::census(&grid), blocks::blocks(&grid));
-        let has_room = blocks.iter().map(|block| block.cells.len()).sum::<usize>() < grid.cells().count();
+        let has_room = blocks.iter().map(|block| block.cells.len()).sum::<usize>()
+            < grid.cells().filter(|cell| *cell != "#").count();
         match blocks.iter().any(blocks::Block::is_stout) {
             _ if cars > 0 && others == 0 && (has_letters || grid.cells().any(|cell| cell == "x")) => Some(Format::Rush),
             true if has_room || blocks.len() > 2 => Some(Format::Klotski),
@@ -65,7 +70,15 @@ fn of_letters(text: Text) -> Option<Format> {
             _ => Some(Format::Klotski),
         }
     };
-    let votes: Vec<Format> = boards.iter().filter_map(vote).take(SAMPLE).collect();
+    // Any long text has a few lines that look like a board, so these must make up much of it.
+    let sample = &boards[..boards.len().min(SAMPLE)];
+    let (votes, rows): (Vec<Format>, Vec<usize>) =
+        sample.iter().filter_map(|board| Some((vote(board)?, board.grid.rows.len()))).unzip();
+    let end = boards.get(SAMPLE).map_or(text.all().len(), |next| text.span(next.first.cells).range().start);
+    let lines = Text::new(&text.all()[..end]).lines().filter(|line| !is_comment(line)).count();
+    if votes.len() * 2 < sample.len() || lines > 2 * rows.iter().sum::<usize>() + 2 * votes.len() + PREFACE {
+        return None;
+    }
     let for_klotski = votes.iter().filter(|vote| **vote == Format::Klotski).count();
     votes.first().map(|_| if for_klotski * 2 > votes.len() { Format::Klotski } else { Format::Rush })
 }

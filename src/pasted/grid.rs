@@ -97,7 +97,7 @@ impl<'t> Grid<'t> {
 
     /// Whether it is one row or one column.
     pub fn is_list(&self) -> bool {
-        self.rows.len() == 1 || self.width() == 1
+        self.rows.len() == 1 || self.width() <= 1
     }
 
     /// The first row that is shorter than another.
