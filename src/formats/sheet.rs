@@ -62,7 +62,7 @@ pub fn lines(text: Text<'_>) -> Vec<&str> {
     let mut lines: Vec<&str> = text.all().lines().collect();
     if lines.windows(2).all(|pair| pair.iter().any(|line| line.trim().is_empty())) {
         let mut after_text = false;
-        lines.retain(|line| !(std::mem::replace(&mut after_text, !line.trim().is_empty()) && !after_text));
+        lines.retain(|line| !std::mem::replace(&mut after_text, !line.trim().is_empty()) || after_text);
     }
     lines
 }
