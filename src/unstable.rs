@@ -12,6 +12,7 @@ pub use crate::api::test::{TestResult, Trial};
 pub use crate::chance::{Frame, Network, Objective, Played, Player, Tally, TrainingConfig};
 pub use crate::formats::{Contest, Format, MAX_BYTES, decode_any_length, encoding_of};
 pub use crate::generate::Wish;
+pub use crate::graph::export::Layout;
 #[cfg(feature = "fs")]
 pub use crate::host::files;
 pub use crate::host::{resident_memory, threads::DEEP_STACK};

@@ -87,8 +87,9 @@ fn homeless(model: &Model, start: &State) -> Option<PieceId> {
             let sharing = solids.iter().zip(&rooms).filter(|(_, other)| is_within(other));
             sharing.map(|((_, piece), _)| piece.cells.len()).sum::<usize>() > area(room)
         };
+        let drawn = |id| tests.iter().filter(|it| matches!(it.wanted, Wanted::Piece(own) if own == id)).map(|it| it.cell).collect::<Vec<_>>();
         let pieces = solids.iter().zip(&rooms);
-        let found = pieces.clone().find(|((_, piece), room)| !fits(model, piece, room));
+        let found = pieces.clone().find(|((id, piece), room)| !fits(model, piece, room, &drawn(*id)));
         let found = found.or_else(|| pieces.filter(|(_, room)| is_crowded(room)).min_by_key(|(_, room)| area(room)));
         found.map(|((id, _), _)| *id).or(solids.last().filter(|_| is_crowded(&any)).map(|(id, _)| *id))
     })
@@ -109,9 +110,10 @@ fn room(model: &Model, tests: &[CellTest], id: PieceId, piece: &Piece) -> Vec<bo
     room
 }
 
-/// Whether the piece, as it is shaped now, can lie within some cells.
-fn fits(model: &Model, piece: &Piece, room: &[bool]) -> bool {
+/// Whether the piece, as it is shaped now, can lie within some cells, and on all those where it is drawn.
+fn fits(model: &Model, piece: &Piece, room: &[bool], drawn: &[CellId]) -> bool {
     let (board, outline) = (&model.board, piece.outline(&model.board));
     let is_free = |at: CellId, by: &Offset| board.leap(at, *by).is_some_and(|cell| room[cell.index()]);
-    board.cell_ids().any(|at| outline.iter().all(|by| is_free(at, by)))
+    let covers = |at: CellId, cell: &CellId| outline.iter().any(|by| board.leap(at, *by) == Some(*cell));
+    board.cell_ids().any(|at| outline.iter().all(|by| is_free(at, by)) && drawn.iter().all(|cell| covers(at, cell)))
 }

@@ -1,6 +1,7 @@
 //! What there is to say of a [`Session`]: its position, its last move's outcomes, and each statement that a move runs.
 
 use super::error::locate;
+use super::position::in_full;
 use super::{Diagnostic, Error, Level, Position, Session};
 use crate::analysis::changes;
 use crate::level::Line;
@@ -17,6 +18,7 @@ pub struct Applied<'a> {
     pub solved: bool,
     pub cost: u64,
     pub score: u64,
+    #[serde(flatten, serialize_with = "by_reference")]
     pub board: &'a Position,
     /// There is no list if the rules raise an error in making it.
     #[serde(serialize_with = "ok")]
@@ -40,6 +42,7 @@ pub struct Chance {
 
 #[derive(Serialize)]
 pub struct Afterstate {
+    #[serde(flatten, serialize_with = "in_full")]
     pub board: Position,
     pub score: u64,
 }
@@ -48,6 +51,7 @@ pub struct Afterstate {
 pub struct Possibility {
     pub probability: f64,
     pub changes: Vec<String>,
+    #[serde(flatten, serialize_with = "in_full")]
     board: Position,
     pub score: u64,
     pub lost: bool,
@@ -72,10 +76,17 @@ pub enum Step {
         line: usize,
         statement: String,
         event: &'static str,
+        #[serde(flatten, serialize_with = "in_full")]
         board: Option<Position>,
     },
     /// What chance drew.
-    Draw { r#move: usize, event: &'static str, changes: Vec<String>, board: Position },
+    Draw {
+        r#move: usize,
+        event: &'static str,
+        changes: Vec<String>,
+        #[serde(flatten, serialize_with = "in_full")]
+        board: Position,
+    },
 }
 
 #[doc(hidden)]
@@ -157,4 +168,8 @@ impl<'a> Illegal<'a> {
 
 fn ok<S: serde::Serializer>(legal: &Result<Vec<String>, Error>, serializer: S) -> Result<S::Ok, S::Error> {
     legal.as_ref().ok().serialize(serializer)
+}
+
+fn by_reference<S: serde::Serializer>(position: &&Position, serializer: S) -> Result<S::Ok, S::Error> {
+    in_full(*position, serializer)
 }

@@ -1,9 +1,10 @@
 //! The figures of a level's whole space.
 
-use super::{Diagnostic, Error, ErrorKind, Level, Position, Reach, StateGraph, Status};
+use super::position::in_full;
+use super::{Diagnostic, Error, ErrorKind, Level, Position, Reach, Status};
 use crate::analysis::{Survey, hardest};
 use crate::chance;
-use crate::graph::{Explored, Limits, Network, NodeId, Selection};
+use crate::graph::{Explored, Limits, NodeId};
 use crate::host::Limit;
 use crate::reference::print_piece;
 use crate::solve::{self, Purpose};
@@ -89,6 +90,7 @@ pub struct Hardest {
     /// The least cost from it to a goal.
     pub cost: u64,
     /// The position.
+    #[serde(flatten, serialize_with = "in_full")]
     pub board: Position,
 }
 
@@ -99,6 +101,7 @@ pub struct Bottleneck {
     /// The least cost from the start.
     pub depth: u64,
     /// The position.
+    #[serde(flatten, serialize_with = "in_full")]
     pub board: Position,
 }
 
@@ -141,21 +144,6 @@ impl Level {
             reach: solvable.is_none().then(|| self.reach(REACH_WORK)).flatten(),
             solvable,
         })
-    }
-
-    /// Every reachable state and move as a petgraph graph, or an error if there are more than `max_states`.
-    ///
-    /// ```
-    /// let graph = puzl::Puzzle::example("jugs")?.level(0)?.graph(1000)?;
-    /// assert_eq!(graph.node_count(), 16);
-    /// assert_eq!(puzl::petgraph::algo::connected_components(&graph), 1);
-    /// # Ok::<(), puzl::Error>(())
-    /// ```
-    pub fn graph(&self, max_states: usize) -> Result<StateGraph, Error> {
-        match self.explored(Limits { max_states: Some(max_states), ..Limits::default() })? {
-            graph if graph.cut().is_none() => Ok(Network::new(&graph, Selection::default()).to_petgraph()),
-            _ => Err(Error::new(format!("there are more than {max_states} states")).with_kind(ErrorKind::Limit)),
-        }
     }
 
     /// The hardest position, its text as a level of the same file, and any warnings.

@@ -5,6 +5,7 @@ use crate::host::{Budget, Limit};
 use crate::level::Line;
 use crate::model::{Model, State};
 use crate::puz::Symbols;
+use crate::reference::write_state;
 use crate::source::printable;
 use crate::view::terminal::{self, Colors};
 use crate::view::{Animation, words::indented};
@@ -12,7 +13,7 @@ use serde::ser::{Serialize, SerializeMap, Serializer};
 use std::cell::Cell;
 use std::io::{self, Write};
 
-/// As many of a solution's boards as a budget allows. It serializes as `boards`, and `limit` if they were cut short.
+/// As many of a solution's boards as a budget allows. It serializes as `boards` and `states`, and `limit` if they were cut short.
 pub struct Film<'a> {
     model: &'a Model,
     report: &'a Report,
@@ -72,15 +73,15 @@ impl Film<'_> {
 
 impl Serialize for Film<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        struct Rows<'a>(&'a Film<'a>);
-        impl Serialize for Rows<'_> {
+        struct Each<'a, T>(&'a Film<'a>, &'a dyn Fn(&State) -> T);
+        impl<T: Serialize> Serialize for Each<'_, T> {
             fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-                let symbols = Symbols::new(self.0.model);
-                serializer.collect_seq(self.0.states().map(|state| symbols.rows(&state)))
+                serializer.collect_seq(self.0.states().map(|state| self.1(&state)))
             }
         }
-        let mut map = serializer.serialize_map(None)?;
-        map.serialize_entry("boards", &Rows(self))?;
+        let (mut map, symbols) = (serializer.serialize_map(None)?, Symbols::new(self.model));
+        map.serialize_entry("boards", &Each(self, &|state| symbols.rows(state)))?;
+        map.serialize_entry("states", &Each(self, &|state| write_state(self.model, state)))?;
         self.limit.get().map_or(Ok(()), |limit| map.serialize_entry("limit", &limit))?;
         map.end()
     }

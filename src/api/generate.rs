@@ -24,6 +24,7 @@ pub struct Generated {
     metric: String,
     cost: u64,
     board: Vec<String>,
+    state: serde_json::Value,
     pub text: String,
 }
 
@@ -68,7 +69,8 @@ impl Level {
         let generated = |(Found { draft, cost }, level): (&Found, String)| {
             let (board, text) =
                 (crate::puz::rows(&draft.model, &draft.start), draft.text(&level, &format!("{metric} = {cost}")));
-            Generated { level, metric: metric.into(), cost: *cost, board, text }
+            let state = crate::reference::write_state(&draft.model, &draft.start);
+            Generated { level, metric: metric.into(), cost: *cost, board, state, text }
         };
         let status = match ended {
             _ if !generator.found.is_empty() => Status::Done,

@@ -1,5 +1,6 @@
 //! Advice for any level: by search towards the goal, or by value where there is chance or the aim is a score.
 
+use super::position::in_full;
 use super::{Diagnostic, Error, Level, Position, Status};
 use crate::chance::{ChanceHints, Objective, Player};
 use crate::graph::{Advice, GoalHints, MoveValue, Scope};
@@ -27,6 +28,7 @@ pub struct Hint {
     pub method: String,
     /// Each legal move, the best first.
     pub moves: Vec<MoveHint>,
+    #[serde(flatten, serialize_with = "in_full")]
     board: Position,
     /// Whether only the file's `estimate` says that some value is the least.
     #[serde(skip_serializing_if = "Not::not")]

@@ -13,6 +13,7 @@ pub(crate) mod export;
 mod film;
 #[doc(hidden)]
 mod generate;
+mod graph;
 pub(crate) mod hint;
 mod level;
 #[doc(hidden)]
@@ -41,6 +42,7 @@ pub use puzzle::Puzzle;
 pub use reach::Reach;
 pub use report::{Answer, Finding, Report, Solution, Status};
 pub use rewrite::format;
+pub use serde_json;
 pub use session::Session;
 
 /// Runs the examples of the manual's page as doc tests.

@@ -9,6 +9,7 @@ use crate::reference::{self, Interpreter, Refusal, RunError};
 use crate::view::svg::Sheet;
 use crate::view::terminal::{self, Colors};
 use serde::{Serialize, Serializer};
+use serde_json::json;
 use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
@@ -87,6 +88,19 @@ impl Position {
     /// `fuel = 3`. Different states have different boards.
     pub fn board(&self) -> Vec<String> {
         crate::puz::rows(self.level.model(), &self.state)
+    }
+
+    /// Each var and layer that can change, and the pieces of each kind, by name.
+    ///
+    /// ```
+    /// let jugs = puzl::Puzzle::example("jugs")?;
+    /// let state = jugs.level(0)?.start()?.apply("pour(0, 1)")?.state();
+    /// assert_eq!(state["water"][1], 5);
+    /// assert_eq!(jugs.state(&state.to_string()).level(0)?.start()?.board(), ["water = [3, 5, 0]"]);
+    /// # Ok::<(), puzl::Error>(())
+    /// ```
+    pub fn state(&self) -> serde_json::Value {
+        reference::write_state(self.level.model(), &self.state)
     }
 
     /// Its picture, as a whole SVG file.
@@ -260,6 +274,15 @@ impl Serialize for Position {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         self.board().serialize(serializer)
     }
+}
+
+/// Serializes a position, if there is one, under the keys `board` and `state`.
+pub(super) fn in_full<'p, S: Serializer>(
+    position: impl Into<Option<&'p Position>>,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    let position = position.into();
+    serializer.collect_map([("board", json!(position)), ("state", json!(position.map(Position::state)))])
 }
 
 impl fmt::Debug for Position {

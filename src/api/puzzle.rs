@@ -86,6 +86,19 @@ impl Puzzle {
         self
     }
 
+    /// Starts every level from this JSON, as [`Position::state`](super::Position::state) gives it. What it leaves out
+    /// stays as at the level's start.
+    pub fn state(mut self, json: &str) -> Puzzle {
+        self.overrides.state = Some(json.into());
+        self
+    }
+
+    /// Gives each node of a graph the value of this expression as its [`label`](super::Node::label).
+    pub fn label(mut self, expression: &str) -> Puzzle {
+        self.overrides.label = Some(expression.into());
+        self
+    }
+
     /// Gives every level this goal instead of its own. It is an expression, written as in a file.
     pub fn goal(mut self, expression: &str) -> Puzzle {
         self.overrides.goal = Some(expression.into());

@@ -3,7 +3,7 @@
 use super::{Diagnostic, Error, Level};
 use crate::analysis::{Solutions, doubts};
 use crate::chance::{self, Exact, Objective};
-use crate::graph::Limits;
+use crate::graph::{Limits, textbook};
 use crate::host::Limit;
 use crate::level::Line;
 use crate::plain::Amount;
@@ -254,7 +254,11 @@ impl Level {
 
     pub(super) fn optimum(&self) -> Result<solve::Answer, Error> {
         let (options, cache) = (self.options_for(Purpose::Goal), &self.checked.puzzle.file.cache);
-        solve::optimum(self.model(), &options, cache).map_err(|error| self.failed(error))
+        let answer = match options.algo.is_only_textbook() && !options.any {
+            true => textbook::answer(self.model(), &options),
+            false => solve::optimum(self.model(), &options, cache),
+        };
+        answer.map_err(|error| self.failed(error))
     }
 
     pub(super) fn best(&self, objective: Objective) -> Result<Exact, Error> {

@@ -6,6 +6,7 @@ mod engine;
 mod exact;
 mod faults;
 mod general;
+mod graph_values;
 mod learned;
 mod player;
 mod rollouts;
@@ -14,6 +15,7 @@ pub use crate::machine::tabulated::{Ending, Random};
 pub use advice::ChanceHints;
 pub use autoplay::{Frame, Played, Series, Tally, autoplay};
 pub use exact::{Exact, count, value};
+pub use graph_values::graph_values;
 pub use learned::{Network, TrainingConfig, Unusable, train};
 pub use player::Player;
 

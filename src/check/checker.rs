@@ -33,6 +33,8 @@ pub enum Stage<T> {
 pub struct Checker<'a> {
     pub scope: &'a Scope<'a>,
     pub position: Option<&'a Position<'a>>,
+    /// Whether a state from outside is to take the place of the laid-out one, and of `start`.
+    pub has_state: bool,
     pub model: Model,
     pub frame: Frame<'a>,
     /// One for each entry of the scope.
@@ -82,6 +84,7 @@ impl<'a> Checker<'a> {
         Checker {
             scope,
             position,
+            has_state: false,
             model: Model::default(),
             frame: Frame::default(),
             globals: vec![Stage::Waiting; scope.entries.len()],

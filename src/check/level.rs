@@ -6,6 +6,7 @@ use super::frame::Effects;
 use super::limits;
 use super::names::Member;
 use super::operators::or;
+use super::overrides::Outside;
 use super::scope::{Entry, Space};
 use super::wording::{noun, with_article};
 use crate::model::{Body, Enum, EnumId, Kind, Routine, Type, Value, Var};
@@ -15,8 +16,8 @@ use crate::syntax::ast::{self, DeclKind};
 use std::sync::Arc;
 
 impl<'a> Checker<'a> {
-    /// Fills in the model. `avoid` holds further conditions for `lose`.
-    pub fn level(&mut self, avoid: &'a [ast::Expr]) {
+    /// Fills in the model.
+    pub fn level(&mut self, outside: &'a Outside) {
         let geometry = self.set_geometry();
         self.register();
         self.board = Stage::Done(geometry.and_then(|()| self.read_symbols()).and_then(|()| self.make_cells()));
@@ -24,13 +25,14 @@ impl<'a> Checker<'a> {
         self.layout = Stage::Done(self.lay_out());
         let chance = self.moves_and_start();
         self.model.has_chance = chance.is_some();
-        self.goal_and_lose(avoid);
+        self.goal_and_lose(&outside.avoid);
         self.metrics(chance);
         self.estimate(chance);
+        self.model.label = outside.label.as_ref().and_then(|written| self.label(written));
         self.expects();
         self.show();
         self.check_the_rest();
-        if self.is_sound() {
+        if self.is_sound() && !self.has_state {
             let _ = self.try_start();
         }
     }
@@ -139,7 +141,8 @@ impl<'a> Checker<'a> {
             self.set_apart(&effects);
             self.model.after = Some(routine);
         }
-        if let Some(entry) = self.scope.get(Space::Section, "start").filter(|_| self.position.is_none())
+        if let Some(entry) =
+            self.scope.get(Space::Section, "start").filter(|_| self.position.is_none() && !self.has_state)
             && let DeclKind::Start(body) = &entry.decl.kind
             && let Some((routine, effects)) = run(self, entry, &[], body)
         {
@@ -192,6 +195,12 @@ impl<'a> Checker<'a> {
         Some(routine)
     }
 
+    fn label(&mut self, written: &'a ast::Expr) -> Option<Routine> {
+        let (routine, effects) = self.question("label", written.span, &[], |this| this.expr(written, None)).ok()?;
+        self.set_apart(&effects);
+        Some(routine)
+    }
+
     /// A routine that asks about one state.
     pub fn question(
         &mut self,
@@ -215,7 +224,7 @@ impl<'a> Checker<'a> {
         let (functions, was_sound) = (self.model.functions.len(), self.is_sound());
         for (at, entry) in self.scope.entries.iter().enumerate() {
             if entry.space == Space::Value && entry.span.file.0 == 0 && matches!(self.globals[at], Stage::Waiting) {
-                self.idle = self.scope.is_shared(entry) || self.position.is_some();
+                self.idle = self.scope.is_shared(entry) || self.position.is_some() || self.has_state;
                 let _ = self.global(at, entry.span);
             }
             if let (Space::Setting, Some(target)) = (entry.space, self.scope.find(Space::Value, entry.name)) {

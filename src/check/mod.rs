@@ -45,7 +45,7 @@ use crate::source::{FileId, Problem, Source, Sources, Span};
 use crate::syntax::ast;
 use checker::Checker;
 use load::ParsedFile;
-use overrides::{Outside, Position};
+use overrides::{Outside, Position, given_state};
 use scope::Scope;
 
 /// Reads a used file, given the name of the file that uses it and the path as written. Bundled puzzles never come here.
@@ -156,10 +156,22 @@ impl Document {
             let (usual, _) = self.level(index, &Overrides { board: None, ..overrides.clone() });
             Position::new(picture, usual)
         });
+        let mut given = None;
+        if let Some((json, span)) = &outside.state {
+            let (usual, found) = self.level(index, &Overrides { state: None, ..overrides.clone() });
+            match usual.ok_or(found).and_then(|usual| given_state(&usual, json, *span).map_err(|it| vec![it])) {
+                Ok(state) => given = Some(state),
+                Err(problems) => return (None, problems, Vec::new()),
+            }
+        }
         let mut checker = Checker::new(&scope, position.as_ref(), problems, uses);
+        checker.has_state = given.is_some();
         checker.model.name = self.names[index].clone();
         checker.model.title = self.title.clone();
-        checker.level(&outside.avoid);
+        checker.level(&outside);
+        if let Some(state) = given {
+            (checker.model.laid_out, checker.model.expects) = (state, Vec::new());
+        }
         checker.finish()
     }
 

@@ -18,6 +18,10 @@ pub struct Overrides {
     pub avoid: Vec<String>,
     /// Moves to leave out.
     pub without: Vec<String>,
+    /// The position to start from, as JSON.
+    pub state: Option<String>,
+    /// An expression for a graph to show in each state.
+    pub label: Option<String>,
 }
 
 impl Overrides {
@@ -28,7 +32,15 @@ impl Overrides {
         let goal = self.goal.iter().map(|text| ("--goal".to_owned(), text));
         let avoid = self.avoid.iter().map(|text| ("--avoid".to_owned(), text));
         let without = self.without.iter().map(|text| ("--without".to_owned(), text));
-        set.chain(board).chain(goal).chain(avoid).chain(without).map(|(name, text)| (name, text.as_str()))
+        let label = self.label.iter().map(|text| ("--label".to_owned(), text));
+        let state = self.state.iter().map(|text| ("--state".to_owned(), text));
+        set.chain(board)
+            .chain(goal)
+            .chain(avoid)
+            .chain(without)
+            .chain(label)
+            .chain(state)
+            .map(|(name, text)| (name, text.as_str()))
     }
 }
 
@@ -40,6 +52,8 @@ pub struct Outside {
     pub board: Option<ast::Picture>,
     pub avoid: Vec<ast::Expr>,
     pub without: Vec<ast::Name>,
+    pub label: Option<ast::Expr>,
+    pub state: Option<(serde_json::Value, Span)>,
 }
 
 impl Outside {
@@ -75,6 +89,12 @@ impl Outside {
         outside
             .without
             .extend(overrides.without.iter().map(|text| ast::Name { text: text.clone(), span: place(text) }));
+        outside.label = overrides.label.as_ref().map(|text| syntax::parse_expr(place(text).file, text)).transpose()?;
+        if let Some(text) = &overrides.state {
+            let (span, json) = (place(text), serde_json::from_str(text));
+            let refuse = |error| vec![Problem::error(format!("the state is not JSON: {error}")).at(span, "")];
+            outside.state = Some((json.map_err(refuse)?, span));
+        }
         Ok(outside)
     }
 }
@@ -97,4 +117,15 @@ impl<'a> Position<'a> {
         });
         Position { picture, usual }
     }
+}
+
+/// The position that some JSON gives, in the level as its file has it. It may also be a result that holds a `state`.
+pub fn given_state(usual: &Model, json: &serde_json::Value, span: Span) -> Result<State, Problem> {
+    let starts = reference::starts(usual).map_err(|error| error.problem())?;
+    let read = |json| reference::read_state(usual, json, &starts[0].state, starts.len() == 1);
+    let state = match json.get("state").filter(|inner| inner.is_object()) {
+        Some(inner) => read(json).or_else(|_| read(inner)),
+        None => read(json),
+    };
+    state.map_err(|why| Problem::error(why).at(span, ""))
 }

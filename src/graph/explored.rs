@@ -1,21 +1,23 @@
 //! The states of a level and the single moves between them, with each state's distance from the start and the goal.
 
+use super::Values;
 use super::builder::{Builder, Made, OUTSIDE};
 use super::edges::Edges;
-use super::explorer::{Explorer, OutEdges};
-use super::sweep::{Distance, sweep};
-use crate::level::{Error, Level, Replay};
+use super::explorer::OutEdges;
+use super::sweep::{Distance, LazyGraph, sweep};
+use super::textbook::{self, Search};
+use crate::level::{Error, Level};
 use crate::machine::{GeneralCode, Run};
 use crate::passes::Passes;
 use crate::plain::{Label, MetricId, Outcome, State, ids};
-use crate::search::{Budget, StateIndex};
-use crate::solve::Compiler;
+use crate::search::{Budget, DEAD_END, Limit, StateIndex};
+use crate::solve::{Algorithm, Compiler};
 use crate::source::Problem;
 use std::fmt;
 use std::sync::Arc;
 
 ids! {
-    /// A state of an [`Explored`]. The starts come first, then the others by distance, unless [`Limits::along`] is set.
+    /// A state of an [`Explored`]. The starts come first, then the others by distance, unless there are searches or a line of play.
     NodeId,
     /// A move of an [`Explored`], or with chance one outcome of a move.
     EdgeId,
@@ -24,7 +26,7 @@ ids! {
 /// A level's reachable states, or those within some [`Limits`]. Lost games are left out.
 pub struct Explored<'l> {
     pub level: &'l dyn Level,
-    code: Arc<dyn GeneralCode>,
+    pub(super) code: Arc<dyn GeneralCode>,
     metric: Option<MetricId>,
     index: StateIndex,
     /// Each node's state in the index.
@@ -45,6 +47,13 @@ pub struct Explored<'l> {
     /// For an edge of a run, the least distance to a goal that begins with it.
     pub(super) by_edge: Vec<Distance>,
     cut: Option<Cut>,
+    pub searches: Vec<Search>,
+    /// The heuristic of those searches, for each state that they may have seen.
+    h: Vec<u64>,
+    /// What to show for each node in place of its board. Empty unless [`label`](Self::label) has found some.
+    pub captions: Vec<String>,
+    /// In a game of chance, if they have been worked out.
+    pub values: Option<Values>,
 }
 
 /// How much to explore. The default is everything.
@@ -57,6 +66,8 @@ pub struct Limits {
     pub depth: Option<u64>,
     /// The states of a line of play from the start. What is kept is then what is nearest to any of them.
     pub along: Vec<State>,
+    /// Searches to run, each until it has seen so many states. All that they see is kept, whatever the other limits.
+    pub searches: Option<(Vec<Algorithm>, usize)>,
     /// The passes that the compiler may use.
     pub passes: Passes,
 }
@@ -102,33 +113,28 @@ impl<'l> Explored<'l> {
         limits: &Limits,
         budget: &Budget,
     ) -> Result<Self, Error> {
-        let (mut explorer, mut drawn, mut chances) = (Explorer::new(code.words()), Vec::new(), Vec::new());
-        for start in starts.iter().filter(|start| !start.lost) {
-            let id = explorer.insert(&code.encode(&start.state), None)? as usize;
-            drawn.resize_with(explorer.index.len(), || start.state.clone());
-            chances.resize(explorer.index.len(), 0.0);
-            chances[id] += start.probability;
+        let mut builder = Builder::new(level, metric, &*code, starts, limits, budget)?;
+        let along = |last, state| builder.explorer.insert(&code.encode(state), last).map(Some);
+        limits.along.iter().try_fold(None, along)?;
+        let (sources, (mut searches, mut h)) = (0..builder.explorer.index.len() as u32, Default::default());
+        if let Some((algos, most)) = &limits.searches {
+            (searches, h) = textbook::run_all(&mut builder, &code, algos, *most)?;
         }
-        limits.along.iter().try_fold(None, |last, state| explorer.insert(&code.encode(state), last).map(Some))?;
-        let explain = |path: &[Vec<u64>]| {
-            let start = drawn.iter().find(|start| code.encode(start) == path[0]).filter(|_| !code.is_too_narrow());
-            let Some(start) = start else { return Error::Disagreement("a state has no room") };
-            let mut replay = Replay::new(level, metric, start.clone());
-            replay.follow(&path[1..], &|state| code.encode(state)).err().unwrap_or_else(|| replay.fault())
-        };
-        let (lister, has_chance) = (code.lister(Some(budget)), level.about().has_chance);
-        let sources = 0..explorer.index.len() as u32;
-        let made = Made::default();
-        let mut builder = Builder { lister, limits, budget, has_chance, explain: &explain, explorer, made };
+        for Search { limit, arrivals, .. } in &searches {
+            limit.filter(|limit| *limit != Limit::Expansions).map_or(Ok(()), Err)?;
+            arrivals.iter().try_for_each(|arrival| builder.open(arrival.state).map(drop))?;
+        }
         let swept = sweep(&mut builder, sources)?;
 
+        let (drawn, chances): (Vec<State>, Vec<f64>) = builder.starts.into_iter().unzip();
         let (index, Made { states, mut nodes, mut edges, goals, cut }) = (builder.explorer.index, builder.made);
+        searches.iter_mut().for_each(|search| search.renumber(&nodes));
         nodes.resize(index.len(), OUTSIDE);
         let node = |state: u32| Some(nodes[state as usize]).filter(|&node| node != OUTSIDE);
         let open = edges.renumber(node);
         let starts: Vec<_> =
             (0..).zip(chances).filter_map(|(state, odds)| Some((NodeId(node(state)?), odds))).collect();
-        let from_start = match limits.along.is_empty() {
+        let from_start = match limits.along.is_empty() && searches.is_empty() {
             true => states.iter().map(|&id| swept.nodes[id as usize].cost).collect(),
             false => edges.distances(starts.iter().map(|(node, _)| node.0))?.nodes.iter().map(|it| it.cost).collect(),
         };
@@ -149,6 +155,10 @@ impl<'l> Explored<'l> {
             to_goal: Vec::new(),
             by_edge: Vec::new(),
             cut,
+            searches,
+            h,
+            captions: Vec::new(),
+            values: None,
         };
         drop(swept);
         explored.measure_backwards()?;
@@ -165,6 +175,21 @@ impl<'l> Explored<'l> {
             self.leads_out = swept.nodes.iter().map(|distance| distance.reached().is_some()).collect();
         }
         Ok(())
+    }
+
+    /// Works out the level's label in each state, if it has one.
+    pub fn label(&mut self, budget: &Budget) -> Result<(), Error> {
+        for node in self.nodes() {
+            budget.check()?;
+            let Some(caption) = self.level.caption(&self.state(node))? else { break };
+            self.captions.push(caption);
+        }
+        Ok(())
+    }
+
+    /// The heuristic in a state that a search has seen. There is none in a proved dead end.
+    pub fn h(&self, node: NodeId) -> Option<u64> {
+        self.h.get(self.states[node.index()] as usize).copied().filter(|&h| h != DEAD_END)
     }
 
     pub fn metric(&self) -> Option<MetricId> {
@@ -202,7 +227,7 @@ impl<'l> Explored<'l> {
         node.index() < self.starts.len()
     }
 
-    fn words(&self, node: NodeId) -> &[u64] {
+    pub(super) fn words(&self, node: NodeId) -> &[u64] {
         self.index.state(self.states[node.index()])
     }
 

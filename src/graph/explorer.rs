@@ -46,7 +46,7 @@ impl Explorer {
         Ok(())
     }
 
-    fn path_to(&self, id: u32) -> Vec<Vec<u64>> {
+    pub fn path_to(&self, id: u32) -> Vec<Vec<u64>> {
         let ids = std::iter::successors(Some(id), |&id| Some(self.parents[id as usize]).filter(|&parent| parent != id));
         let mut path: Vec<_> = ids.map(|id| self.index.state(id).to_vec()).collect();
         path.reverse();

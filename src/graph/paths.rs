@@ -1,6 +1,7 @@
 //! Best moves and optimal paths in an explored graph, and their replay on the reference interpreter.
 
 use super::sweep::Distance;
+use super::textbook::Search;
 use super::{EdgeId, Explored, NodeId};
 use crate::level::{Error, Line, Replay};
 use crate::plain::{Label, PieceId, State, Value, twins};
@@ -52,9 +53,19 @@ impl Explored<'_> {
         Some(Route { start, edges: std::iter::successors(self.best_move(start, None), next).collect() })
     }
 
-    /// For each edge, whether some optimal path takes it. A path ends at the first goal that it meets.
+    /// For each edge, whether some optimal path takes it. A path ends at the first goal that it meets. In a game of
+    /// chance with values, it is whether the best play may take it.
     pub fn optimal_edges(&self) -> Vec<bool> {
         let mut is_optimal = vec![false; self.edge_count()];
+        if let Some(values) = &self.values {
+            let mut stack: Vec<NodeId> = self.starts().iter().map(|&(start, _)| start).collect();
+            while let Some(node) = stack.pop() {
+                let best = self.edges(node).filter(|edge| values.edges[edge.index()].1);
+                let new = best.filter(|edge| !std::mem::replace(&mut is_optimal[edge.index()], true));
+                stack.extend(new.map(|edge| self.target(edge)));
+            }
+            return is_optimal;
+        }
         let Some(optimum) = self.optimum() else { return is_optimal };
         let mut stack: Vec<_> = self.starts().iter().map(|&(start, _)| (start, None, optimum)).collect();
         while let Some((node, last, left)) = stack.pop() {
@@ -103,14 +114,26 @@ impl Explored<'_> {
         Ok(replay.line)
     }
 
+    /// The way that a search found, made on the level's own rules, and its cost.
+    pub fn found_by(&self, search: &Search) -> Result<Option<(Line, u64)>, Error> {
+        let path: Vec<_> = search.path(self.len()).iter().map(|&node| self.words(NodeId(node)).to_vec()).collect();
+        let Some((_, rest)) = path.split_first() else { return Ok(None) };
+        let mut replay = Replay::new(self.level, self.metric(), self.drawn[0].clone());
+        replay.follow(rest, &|state| self.code.encode(state))?;
+        Ok(Some((replay.line, replay.cost)))
+    }
+
     /// The move of each of a node's edges, with the pieces of any position that the node stands for.
     pub fn labels_in(&self, state: &State, node: NodeId) -> Vec<Label> {
-        let (twins, mut labels) = (twins(&self.state(node), state), self.labels(node));
-        for value in labels.iter_mut().flat_map(|label| label.args.iter_mut().chain(&mut label.choices)) {
-            *value = renamed(value, &twins);
-        }
-        labels
+        let twins = twins(&self.state(node), state);
+        self.labels(node).into_iter().map(|label| relabelled(label, &twins)).collect()
     }
+}
+
+/// A move with each piece replaced by its twin.
+pub(super) fn relabelled(mut label: Label, twins: &[PieceId]) -> Label {
+    label.args.iter_mut().chain(&mut label.choices).for_each(|value| *value = renamed(value, twins));
+    label
 }
 
 fn renamed(value: &Value, twins: &[PieceId]) -> Value {

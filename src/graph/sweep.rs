@@ -5,6 +5,7 @@
 
 use crate::level::Error;
 use crate::machine::Run;
+use rustc_hash::FxHashSet;
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
 use std::ops::Range;
@@ -47,6 +48,43 @@ pub trait LazyGraph {
     fn arcs(&self, node: u32) -> Range<usize>;
 
     fn arc(&self, arc: usize) -> Arc;
+
+    /// The arcs of a node that need not have been settled.
+    fn open(&mut self, node: u32) -> Result<Range<usize>, Error> {
+        Ok(self.arcs(node))
+    }
+}
+
+/// What counts as one move from a node: a single one, or under `once per` a run of them.
+#[derive(Clone, Copy)]
+pub struct Hop {
+    pub to: u32,
+    pub cost: u64,
+    /// Its last arc, and the hop that this continues, by its place in the list.
+    pub arc: usize,
+    pub before: Option<usize>,
+}
+
+/// Replaces `out` with the hops from a node: first its arcs, then the longer runs.
+pub fn hops(graph: &mut impl LazyGraph, from: u32, out: &mut Vec<Hop>) -> Result<(), Error> {
+    out.clear();
+    let mut seen = FxHashSet::default();
+    for arc in graph.open(from)? {
+        let Arc { to, cost, run } = graph.arc(arc);
+        seen.extend(run.map(|run| (to, run.after)));
+        out.push(Hop { to, cost, arc, before: None });
+    }
+    for at in 0.. {
+        let Some(&hop) = out.get(at) else { break };
+        let Some(last) = graph.arc(hop.arc).run else { continue };
+        for arc in graph.open(hop.to)? {
+            let Arc { to, run, .. } = graph.arc(arc);
+            if to != from && run.is_some_and(|run| run.before == last.after && seen.insert((to, run.after))) {
+                out.push(Hop { to, arc, before: Some(at), ..hop });
+            }
+        }
+    }
+    Ok(())
 }
 
 /// The distances that a sweep found. Entries past the end of either list are [`Distance::NEVER`].
@@ -132,6 +170,6 @@ pub fn sweep<T: LazyGraph>(graph: &mut T, sources: impl Iterator<Item = u32>) ->
     Ok(swept)
 }
 
-fn overflow() -> Error {
+pub fn overflow() -> Error {
     Error::in_rules("the cost of a path does not fit in 64 bits")
 }

@@ -149,7 +149,7 @@ fn only_the_optimal_paths_are_kept() {
     let model = model(
         "piece P\nlegend { 'p' = P }\nmap \"\"\"\n p..\n ...\n ...\n\"\"\"\nmove go(d: Dir) { step(P, d) }\ngoal P.cell == (2, 1)",
     );
-    let graph = Network::new(&whole(&model, 0), Selection { optimal: true, fold: false }).to_petgraph();
+    let graph = Network::new(&whole(&model, 0), Selection { optimal: true, ..Selection::default() }).to_petgraph();
     assert_eq!((graph.node_count(), graph.edge_count()), (6, 7));
     assert_eq!(graph.edge_weights().filter(|edge| edge.on_path).count(), 3);
 }
@@ -159,7 +159,7 @@ fn folding_counts_the_states_of_each_reversible_region() {
     let model = model(
         "var x: 0..2\nvar gate: 0..2\nmove turn() { x = (x + 1) % 3 }\nmove pass() { require x > 0 and gate < 2; gate += 1 }\ngoal gate == 1",
     );
-    let graph = Network::new(&whole(&model, 0), Selection { optimal: false, fold: true }).to_petgraph();
+    let graph = Network::new(&whole(&model, 0), Selection { fold: true, ..Selection::default() }).to_petgraph();
     let nodes: Vec<_> = graph.node_weights().map(|node| (node.states, node.start, node.goal, node.dead_end)).collect();
     assert_eq!(nodes, [(3, true, false, false), (3, false, true, false), (3, false, false, true)]);
     assert_eq!(

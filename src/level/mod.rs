@@ -58,6 +58,16 @@ pub trait Level: Sync {
     /// An argument of such a move, as it is written.
     fn print_value(&self, state: &State, value: &Value) -> String;
 
+    /// A position as JSON, with each part that can change under its name.
+    fn data(&self, _: &State) -> serde_json::Value {
+        serde_json::Value::Null
+    }
+
+    /// What a graph is to show for a position in place of its board, if that has been asked for.
+    fn caption(&self, _: &State) -> Result<Option<String>, Error> {
+        Ok(None)
+    }
+
     /// How its positions are drawn.
     fn stage(&self) -> Stage<'_>;
 

@@ -176,7 +176,7 @@ fn a_second_language_is_solved_counted_graphed_and_drawn() {
 
     let explored = Explored::new(&ring, Some(MetricId(0)), &Limits::default(), &Budget::default()).unwrap();
     let summary = Summary::new(&explored, Selection::default()).unwrap();
-    assert_eq!(summary.line(), "11 states, optimum: steps = 5");
+    assert_eq!(summary.line(0), "11 states, optimum: steps = 5");
     let graph = Network::new(&explored, Selection::default()).to_petgraph();
     assert!(graph.edge_count() == 22 && graph.node_weights().any(|node| node.goal && node.board == ["10"]));
     assert!(page::html(&explored, &summary, &Default::default()).0.contains("triple"));

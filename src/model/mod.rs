@@ -47,6 +47,8 @@ pub struct Model {
     pub lose: Option<Routine>,
     /// A lower bound in the default metric.
     pub estimate: Option<Routine>,
+    /// What a graph shows for a state. It is no part of the rules.
+    pub label: Option<Routine>,
     /// The default comes first. Empty only in a game of chance.
     pub metrics: Vec<Metric>,
     pub expects: Vec<Expect>,

@@ -93,6 +93,15 @@ impl Level for Model {
         reference::print_value(self, state, value)
     }
 
+    fn data(&self, state: &State) -> serde_json::Value {
+        reference::write_state(self, state)
+    }
+
+    fn caption(&self, state: &State) -> Result<Option<String>, Error> {
+        let value = self.label.as_ref().map(|label| Interpreter::new(self).value_of(label, state, &[])).transpose()?;
+        Ok(value.map(|value| self.print_value(state, &value)))
+    }
+
     fn stage(&self) -> Stage<'_> {
         staging::stage(self)
     }

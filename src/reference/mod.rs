@@ -1,5 +1,6 @@
 //! Runs a [`Model`] directly, on plain values. It is the meaning of the language: compiled code must agree with it.
 
+mod data;
 mod errors;
 mod explain;
 mod expressions;
@@ -13,6 +14,7 @@ mod statements;
 mod tests;
 mod transitions;
 
+pub use data::{read_state, write_state};
 pub use errors::*;
 pub use parse::*;
 pub use print::*;

@@ -4,6 +4,7 @@
 //! that pays for more analysis. Every switch is made on a count of work, so the answer never depends on the clock.
 
 mod answer;
+mod bound;
 mod compiler;
 mod count;
 mod describe;
@@ -21,6 +22,7 @@ mod tests;
 mod work_dir;
 
 pub use answer::*;
+pub use bound::{Bound, with_bound};
 pub use compiler::Compiler;
 pub use count::count;
 pub use describe::describe;
@@ -75,6 +77,33 @@ pub enum Algorithm {
     Ida,
     /// A search from both ends
     Bidir,
+    /// Dijkstra's algorithm, as in a textbook
+    Dijkstra,
+    /// Greedy best-first search, whose solution need not be the best
+    Greedy,
+    /// Depth-first search, whose solution need not be the best
+    Dfs,
+}
+
+impl Algorithm {
+    /// Whether there is only a textbook form of it, and none for the planner to run.
+    pub(crate) fn is_only_textbook(self) -> bool {
+        matches!(self, Algorithm::Dijkstra | Algorithm::Greedy | Algorithm::Dfs)
+    }
+
+    /// Its name for `--algo`, and its name in a sentence.
+    pub(crate) fn names(self) -> (&'static str, &'static str) {
+        match self {
+            Algorithm::Auto => ("auto", "the planner's choice"),
+            Algorithm::Bfs => ("bfs", "breadth-first search"),
+            Algorithm::AStar => ("astar", "A*"),
+            Algorithm::Ida => ("ida", "IDA*"),
+            Algorithm::Bidir => ("bidir", "bidirectional search"),
+            Algorithm::Dijkstra => ("dijkstra", "Dijkstra's algorithm"),
+            Algorithm::Greedy => ("greedy", "greedy search"),
+            Algorithm::Dfs => ("dfs", "depth-first search"),
+        }
+    }
 }
 
 /// What the levels of one file can share.

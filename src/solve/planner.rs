@@ -43,8 +43,9 @@ const DEARER: u64 = 8;
 
 /// A solution of least cost, a proof that there is none, or how far the search got.
 pub fn optimum(level: &dyn Level, options: &Options, cache: &Cache) -> Result<Answer, Error> {
+    let is_ours = options.any || options.algo.is_only_textbook();
     let options =
-        &if options.any { Options { algo: Algorithm::Auto, weight: 1.0, ..options.clone() } } else { options.clone() };
+        &if is_ours { Options { algo: Algorithm::Auto, weight: 1.0, ..options.clone() } } else { options.clone() };
     let may_estimate =
         options.search.work.is_none() && !options.any && !matches!(options.algo, Algorithm::Bfs | Algorithm::Bidir);
     let estimates = may_estimate && level.about().estimate.is_some() && options.metric == MetricId(0);

@@ -123,26 +123,6 @@ pub fn rings(layers: &[u64], solid: &[Place]) -> Vec<Place> {
     places
 }
 
-/// A layered layout in the plane, with a column for each layer. Columns are ordered by the barycentre heuristic.
-pub fn columns(layers: &[u64], links: &Links, free: &[Place]) -> Vec<Place> {
-    let mut order: Vec<usize> = (0..layers.len()).collect();
-    tiny_sort::stable::sort_by_key(&mut order, |&node| layers[node]);
-    let mut places = vec![[0.0; 3]; layers.len()];
-    for (x, column) in order.chunk_by(|&a, &b| layers[a] == layers[b]).enumerate() {
-        let height = |node: usize| {
-            let earlier = links.of(node).filter(|&other| layers[other] < layers[node]);
-            let (sum, count) = earlier.fold((0.0, 0.0), |(sum, count), other| (sum + places[other][1], count + 1.0));
-            sum / f32::max(count, 1.0) + free[node][1] * 1e-3
-        };
-        let mut column: Vec<_> = column.iter().map(|&node| (height(node), node)).collect();
-        tiny_sort::stable::sort_by(&mut column, |a, b| a.0.total_cmp(&b.0));
-        for (y, &(_, node)) in column.iter().enumerate() {
-            places[node] = [x as f32, y as f32 - (column.len() - 1) as f32 / 2.0, 0.0];
-        }
-    }
-    places
-}
-
 /// Pushes apart, in the plane, the nodes that are nearer than `gap`. It is for small graphs.
 pub fn spread(places: &mut [Place], gap: f32) {
     for _ in 0..(WORK / 10 / (places.len().pow(2) + 1)).min(200) {
@@ -157,6 +137,28 @@ pub fn spread(places: &mut [Place], gap: f32) {
             }
         }
     }
+}
+
+/// Moves nodes until each can have a unit square to itself. It is for small graphs.
+pub fn separate(places: &mut [Place]) {
+    let pairs = || (0..places.len()).flat_map(|a| (0..a).map(move |b| (a, b)));
+    let (pairs, mut least) = (pairs().collect::<Vec<_>>(), 1.0);
+    for _ in 0..300 {
+        least = 1.0;
+        for &(a, b) in &pairs {
+            let by = [0, 1].map(|axis| places[a][axis] - places[b][axis] + 1e-4);
+            let apart = by[0].abs().max(by[1].abs());
+            least = apart.min(least);
+            for axis in (0..2).filter(|_| apart < 0.99) {
+                let push = by[axis] / apart * (1.0 - apart) / 2.0;
+                (places[a][axis], places[b][axis]) = (places[a][axis] + push, places[b][axis] - push);
+            }
+        }
+        if least >= 0.99 {
+            return;
+        }
+    }
+    places.iter_mut().for_each(|place| *place = place.map(|along| along / least.max(0.5)));
 }
 
 fn lay_out(links: &Links, axes: usize) -> Vec<Place> {

@@ -37,7 +37,7 @@ fn an_illegal_move_shows_the_statement_and_its_values() {
 #[test]
 fn a_move_that_cannot_be_read_is_bad_input() {
     puzl(&["apply", "klotski", "slyde(I, right)"]).exits(2).says("did you mean `slide`?");
-    puzl(&["apply", "klotski", "slide(I)"]).exits(2).says("slide(b: Block, d: Dir)");
+    puzl(&["apply", "klotski", "slide(I, right, 7)"]).exits(2).says("slide(b: Block, d: Dir)");
     puzl(&["apply", "hanoi", "put(9, 1)"]).exits(2).says("`k: 1..8`");
     puzl(&["apply", "klotski", "slide(I, right"]).exits(2);
     Scratch::with("moves", format!("slide({}", "(".repeat(100_000)))

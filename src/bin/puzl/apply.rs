@@ -1,6 +1,8 @@
 //! `puzl apply`: makes moves on the reference interpreter, and shows where they lead or why one is illegal.
 
 use super::output::{self, counted};
+use super::row;
+use super::states::States;
 use super::watch::Watch;
 use super::{Error, ErrorKind, Exit, File, Shared, load};
 use puzl::unstable::{Applied, Illegal, Step, printable};
@@ -35,18 +37,21 @@ pub struct Args {
     watch: Watch,
     #[command(flatten)]
     shared: Shared,
+    #[command(flatten)]
+    states: States,
 }
 
 pub fn run(args: &Args) -> Result<Exit, Error> {
-    args.watch.run(std::slice::from_ref(&args.file), || apply(args))
+    args.watch.run(std::slice::from_ref(&args.file), || {
+        let text = args.from.as_deref().map(|path| load::read_moves_file(path, args.shared.memory)).transpose()?;
+        let text = text.unwrap_or_else(|| args.moves.join(" "));
+        args.states.each(&args.file, &args.shared, |file| apply(args, file, &text))
+    })
 }
 
-fn apply(args: &Args) -> Result<Exit, Error> {
-    let file = File::load(&args.file, &args.shared)?;
-    let text = args.from.as_deref().map(|path| load::read_moves_file(path, args.shared.memory)).transpose()?;
-    let text = text.unwrap_or_else(|| args.moves.join(" "));
+fn apply(args: &Args, file: &File, text: &str) -> Result<Exit, Error> {
     let mut session = file.first_level()?.session(args.seed.unwrap_or(0))?.without_undo();
-    let (moves, trace) = (session.split_moves(&text)?, RefCell::default());
+    let (moves, trace) = (session.split_moves(text)?, RefCell::default());
     let mut make = |(number, text): (usize, &str)| make(args, &mut session, text, (number, moves.len()), &trace);
     let illegal = (1..).zip(moves.iter().map(AsRef::as_ref)).find_map(|it| Some((it.1, make(it).err()?)));
     if let Some((_, error)) = illegal.as_ref().filter(|(_, error)| error.kind() != ErrorKind::IllegalMove) {
@@ -57,7 +62,7 @@ fn apply(args: &Args) -> Result<Exit, Error> {
     if args.shared.json {
         let illegal = illegal.as_ref().map(|(text, error)| ("illegal", json!(Illegal::new(text, error))));
         let trace = args.trace.then(|| ("trace", json!(trace.take())));
-        output::json_with(&applied, illegal.into_iter().chain(trace).collect());
+        row::print(&applied, illegal.into_iter().chain(trace).collect());
     } else {
         let outcomes = outcomes_text(&applied).filter(|_| args.seed.is_none() && illegal.is_none());
         let gap = if args.trace && !moves.is_empty() { "\n" } else { "" };

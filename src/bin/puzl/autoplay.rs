@@ -4,6 +4,7 @@ use super::flags::parse_duration;
 use super::output::{self, counted, grouped};
 use super::player::PlayerArgs;
 use super::progress::ProgressLine;
+use super::row;
 use super::{Error, Exit, File, Shared};
 use puzl::Position;
 use puzl::search::Budget;
@@ -64,7 +65,7 @@ pub fn run(args: &Args) -> Result<Exit, Error> {
     }?;
     let seconds = began.elapsed().as_secs_f64();
     if scores.games > 0 && args.shared.json {
-        output::json_with(&scores, json!({ "moves_per_second": scores.moves as f64 / seconds, "seconds": seconds }));
+        row::print(&scores, json!({ "moves_per_second": scores.moves as f64 / seconds, "seconds": seconds }));
     } else if scores.games > 0 {
         report(level.name(), &scores.tally, seconds, args);
     }

@@ -2,7 +2,7 @@
 
 use super::output::{self, counted};
 use super::watch::Watch;
-use super::{Error, Exit, File, Shared, report, watchdog};
+use super::{Error, Exit, File, Shared, report, row, watchdog};
 use puzl::search::Limit;
 use serde_json::json;
 use std::collections::HashSet;
@@ -27,7 +27,7 @@ pub fn run(args: &Args) -> Result<Exit, Error> {
 fn check(path: &Path, flags: &Shared) -> Result<Exit, Error> {
     let (file, shown) = (File::load(path, flags)?, path.to_string_lossy());
     // What is said of the whole file is listed with its first level.
-    watchdog::name(file.puzzle.level_name(0));
+    file.turn_to(0);
     let budget = flags.settings().budget;
     let mut warnings = file.puzzle.warnings_within(&budget);
     match budget.check() {
@@ -39,7 +39,6 @@ fn check(path: &Path, flags: &Shared) -> Result<Exit, Error> {
     for &index in file.selected.iter() {
         let (puzzle, name, own, settings) =
             (file.puzzle.clone(), file.puzzle.level_name(index), flags.clone(), flags.settings());
-        watchdog::name(name);
         file.tell(index);
         let checked = watchdog::abandonable(move || {
             own.level(&puzzle, index, settings).and_then(|it| it.check_start().map(|()| it))
@@ -49,7 +48,10 @@ fn check(path: &Path, flags: &Shared) -> Result<Exit, Error> {
             Err(error) => error.diagnostics().to_vec(),
         };
         if flags.json {
-            output::json(&json!({ "file": shown, "level": name, "ok": checked.is_ok(), "problems": problems }));
+            row::print(
+                &json!({ "file": shown, "level": name, "ok": checked.is_ok(), "problems": problems }),
+                json!({}),
+            );
         }
         file.warn(&problems);
         all.extend(problems);

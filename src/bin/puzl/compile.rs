@@ -1,7 +1,7 @@
 //! `puzl compile`: what the compiler made of a level, and which passes applied.
 
 use super::watch::Watch;
-use super::{Error, Exit, File, Shared, output};
+use super::{Error, Exit, File, Shared, output, row};
 use puzl::unstable::printable;
 use serde_json::json;
 use std::path::PathBuf;
@@ -48,7 +48,7 @@ fn compile(args: &Args) -> Result<Exit, Error> {
         if parts.contains(&Part::Ir) {
             object["ir"] = made.ir.into();
         }
-        output::json(&object);
+        row::print(&object, json!({}));
         return Ok(Exit::Done);
     }
     let passes: String = outcomes

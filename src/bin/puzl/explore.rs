@@ -3,6 +3,8 @@
 use super::large::{Large, Site};
 use super::output::{self, counted, grouped};
 use super::progress::ProgressLine;
+use super::row;
+use super::states::States;
 use super::table::{FEW_LEVELS, Table};
 use super::watch::Watch;
 use super::{Error, Exit, File, Shared, status};
@@ -35,6 +37,8 @@ pub struct Args {
     #[command(flatten)]
     shared: Shared,
     #[command(flatten)]
+    states: States,
+    #[command(flatten)]
     large: Large,
 }
 
@@ -48,13 +52,15 @@ struct Findings {
 }
 
 pub fn run(args: &Args) -> Result<Exit, Error> {
-    if args.large.is_used() && (!args.count || args.watch.is_on()) {
-        return Err(Error::new("on disk or on a cluster, `explore` needs --count and takes no --watch"));
+    if args.large.is_used() && (!args.count || args.watch.is_on() || args.states.is_on()) {
+        return Err(Error::new("on disk or on a cluster, `explore` needs --count and takes no --watch or --states"));
     }
-    args.watch.run(std::slice::from_ref(&args.file), || explore(args))
+    args.watch.run(std::slice::from_ref(&args.file), || {
+        args.states.each(&args.file, &args.shared, |file| explore(args, file))
+    })
 }
 
-fn explore(args: &Args) -> Result<Exit, Error> {
+fn explore(args: &Args, file: &File) -> Result<Exit, Error> {
     const FIGURES: [(&str, usize); 7] = [
         ("states", 11),
         ("depth", 0),
@@ -64,20 +70,18 @@ fn explore(args: &Args) -> Result<Exit, Error> {
         ("solutions", 0),
         ("hardest", 0),
     ];
-    let file = File::load(&args.file, &args.shared)?;
     let site = args.large.start(&args.file)?;
     let is_text = !args.shared.json;
     let has_table = is_text && !args.hardest && file.selected.len() > 1;
     let has_reports = is_text && (args.hardest || args.show || file.selected.len() <= FEW_LEVELS);
-    let header =
-        || if args.count { Table::new(&file, &FIGURES[..2], "") } else { Table::new(&file, &FIGURES, "unused") };
+    let header = || if args.count { Table::new(file, &FIGURES[..2], "") } else { Table::new(file, &FIGURES, "unused") };
     let table = (has_table && !has_reports).then(header);
     let mut rows = Vec::new();
     let exit = file.each_level(|index| {
         let name = file.puzzle.level_name(index);
-        let found = explore_level(args, &file, index, &site).unwrap_or_else(|error| {
+        let found = explore_level(args, file, index, &site).unwrap_or_else(|error| {
             if args.shared.json {
-                output::json(&status::unanswered(name, &error));
+                row::print(&status::unanswered(&error), json!({}));
             }
             Findings { remark: error.message().to_owned(), exit: file.report(index, error), ..Findings::default() }
         });
@@ -108,7 +112,8 @@ fn explore_level(args: &Args, file: &File, index: usize, site: &Site) -> Result<
         Ok(census(args, &count))
     } else if args.hardest {
         let ((hardest, text, warnings), level) = file.ask(index, settings, |level| Ok((level.hardest()?, level)))?;
-        let hardest = json!({ "cost": hardest.cost, "board": hardest.board, "text": text });
+        let mut hardest = json!(hardest);
+        hardest["text"] = json!(text);
         run.end(
             &json!({ "level": level, "status": "done", "metric": level.metric_name(), "hardest": hardest }),
             &warnings,
@@ -136,7 +141,7 @@ impl Run<'_> {
         drop(self.progress);
         self.file.warn(warnings);
         if self.args.shared.json {
-            output::json_with(result, json!({ "seconds": self.began.elapsed().as_secs_f64() }));
+            row::print(result, json!({ "seconds": self.began.elapsed().as_secs_f64() }));
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{Error, interrupt, watchdog};
 use clap::ValueEnum;
-use clap::builder::PossibleValuesParser;
+use clap::builder::{ArgPredicate, PossibleValuesParser};
 use puzl::search::Settings;
 use puzl::unstable::{Format, Objective, Pass};
 use puzl::{Algorithm, Level, Puzzle};
@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 #[derive(clap::Args, Clone, Debug, Default)]
 pub struct Shared {
     /// Print one JSON object per level per line, and nothing else
-    #[arg(long)]
+    #[arg(long, default_value_if("states", ArgPredicate::IsPresent, "true"))]
     pub json: bool,
 
     /// Take one level, by its name or its number from 1
@@ -27,6 +27,9 @@ pub struct Shared {
     /// Start from this position: a picture with `/` between its rows
     #[arg(long, value_name = "ROWS", allow_hyphen_values = true, help_heading = "Puzzle")]
     pub board: Option<String>,
+    /// Start from this position: a `state` as --json prints it
+    #[arg(long, value_name = "JSON", help_heading = "Puzzle")]
+    pub state: Option<String>,
     /// Use this goal instead
     #[arg(long, value_name = "EXPR", allow_hyphen_values = true, help_heading = "Puzzle")]
     pub goal: Option<String>,
@@ -43,9 +46,9 @@ pub struct Shared {
     /// Aim for the goal, or for the best score
     #[arg(long = "for", value_name = "AIM", help_heading = "Search")]
     pub aim: Option<Aim>,
-    /// Search by this method
-    #[arg(long, default_value = "auto", help_heading = "Search")]
-    pub algo: Algorithm,
+    /// Search by this method [default: auto]. `graph --explored` takes several, with commas between
+    #[arg(long, value_delimiter = ',', help_heading = "Search")]
+    pub algo: Vec<Algorithm>,
     /// Accept a solution that costs up to W times the least, to get it sooner
     #[arg(long, value_name = "W", value_parser = parse_weight, help_heading = "Search")]
     pub weight: Option<f64>,
@@ -71,9 +74,14 @@ pub enum Aim {
 }
 
 impl Shared {
+    pub fn algo(&self) -> Algorithm {
+        self.algo.first().copied().unwrap_or_default()
+    }
+
     pub fn change(&self, puzzle: Puzzle) -> Puzzle {
         let puzzle = puzzle.set_all(&self.set);
         let puzzle = self.board.iter().fold(puzzle, |puzzle, rows| puzzle.board(rows));
+        let puzzle = self.state.iter().fold(puzzle, |puzzle, json| puzzle.state(json));
         let puzzle = self.goal.iter().fold(puzzle, |puzzle, goal| puzzle.goal(goal));
         let puzzle = self.avoid.iter().fold(puzzle, |puzzle, avoid| puzzle.avoid(avoid));
         self.without.iter().fold(puzzle, |puzzle, name| puzzle.without(name))
@@ -83,7 +91,7 @@ impl Shared {
     pub fn level(&self, puzzle: &Puzzle, index: usize, settings: Settings) -> Result<Level, Error> {
         let aim = self.aim.map(|aim| if aim == Aim::Goal { Objective::Goal } else { Objective::Score });
         let level = puzzle.level(index)?.with_settings(settings).aiming_for(aim);
-        let level = level.with_algorithm(self.algo).with_weight(self.weight.unwrap_or(1.0));
+        let level = level.with_algorithm(self.algo()).with_weight(self.weight.unwrap_or(1.0));
         let is_off = |pass: &&Pass| self.no_opt.iter().any(|name| name == "all" || name == pass.name());
         let level = Pass::ALL.iter().filter(is_off).fold(level, |level, &pass| level.without_pass(pass));
         self.metric.iter().try_fold(level, |level, name| level.in_metric(name))

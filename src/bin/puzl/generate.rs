@@ -2,6 +2,7 @@
 
 use super::flags::parse_duration;
 use super::progress::ProgressLine;
+use super::row;
 use super::{Error, Exit, File, Shared, interrupt, output, watchdog};
 use puzl::unstable::{Wish, printable_source};
 use std::path::PathBuf;
@@ -75,7 +76,7 @@ pub fn run(args: &Args) -> Result<Exit, Error> {
     drop(progress);
 
     if args.shared.json {
-        made.levels.iter().for_each(output::json);
+        made.levels.iter().for_each(|made| row::print(made, serde_json::json!({})));
     } else if !made.levels.is_empty() {
         let texts = args.standalone.then_some(&made.rules).into_iter().chain(made.levels.iter().map(|it| &it.text));
         output::text(&texts.map(|text| printable_source(text)).collect::<Vec<_>>().join("\n"));

@@ -2,6 +2,8 @@
 
 use super::player::PlayerArgs;
 use super::progress::ProgressLine;
+use super::row;
+use super::states::States;
 use super::{Error, Exit, File, Shared, interrupt, output};
 use puzl::search::Limit;
 use puzl::unstable::{Hinter, printable};
@@ -28,11 +30,16 @@ pub struct Args {
     player: PlayerArgs,
     #[command(flatten)]
     shared: Shared,
+    #[command(flatten)]
+    states: States,
 }
 
 pub fn run(args: &Args) -> Result<Exit, Error> {
-    let (file, began) = (File::load(&args.file, &args.shared)?, Instant::now());
-    let level = file.first_level()?;
+    args.states.each(&args.file, &args.shared, |file| hint(args, file))
+}
+
+fn hint(args: &Args, file: &File) -> Result<Exit, Error> {
+    let (began, level) = (Instant::now(), file.first_level()?);
     let mut session = level.session(args.seed)?.without_undo();
     session.split_moves(&args.moves.join(" "))?.iter().try_for_each(|text| session.play(text))?;
     let mut hinter = Hinter::new(&level, args.player.load(&level)?)?;
@@ -44,7 +51,7 @@ pub fn run(args: &Args) -> Result<Exit, Error> {
     drop(progress);
     file.warn(&hint.warnings);
     if args.shared.json {
-        output::json_with(&hint, json!({ "seconds": began.elapsed().as_secs_f64() }));
+        row::print(&hint, json!({ "seconds": began.elapsed().as_secs_f64() }));
     } else {
         output::text(&(session.position().draw(output::colors()) + &text(&hint, hinter.searches())));
     }

@@ -1,7 +1,7 @@
 //! From a FILE argument and the flags to levels.
 
 use super::watch::note_file;
-use super::{Error, Exit, Shared, interrupt, output, watchdog};
+use super::{Error, Exit, Shared, interrupt, output, row, watchdog};
 use puzl::search::{Budget, Settings};
 use puzl::unstable::{self, EXAMPLES, MAX_BYTES, Source, example, files, suggest};
 use puzl::{Diagnostic, Level, Puzzle};
@@ -14,7 +14,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 #[derive(Clone)]
 pub struct File {
     pub puzzle: Puzzle,
-    /// The levels that `--level` picks, or else the first if there is a `--board`, or else all of them.
+    /// The levels that `--level` picks, or else the first if a position is given, or else all of them.
     pub selected: Arc<[usize]>,
     flags: Arc<Shared>,
     /// Levels share their rules, and so their problems. Each is shown once.
@@ -25,11 +25,15 @@ pub struct File {
 impl File {
     /// Reads and parses a path, `-`, or a bundled example.
     pub fn load(path: &Path, flags: &Shared) -> Result<File, Error> {
+        row::begin(flags.json, None);
+        if flags.algo.len() > 1 {
+            return Err(Error::new("only `graph --explored` takes more than one --algo"));
+        }
         let (name, bytes) = read_puzzle(path)?;
         let puzzle = flags.change(Puzzle::load(&name, &bytes, flags.format, &mut read_used)?);
         let selected = match &flags.level {
             Some(wanted) => [puzzle.find_level(wanted)?].into(),
-            None if flags.board.is_some() => [0].into(),
+            None if flags.board.is_some() || flags.state.is_some() => [0].into(),
             None => (0..puzzle.level_count()).collect(),
         };
         let file =
@@ -39,8 +43,19 @@ impl File {
         Ok(file)
     }
 
-    /// Prints what was assumed of a level, unless that has been said of another.
+    /// The same file with another puzzle, and only the first of its selected levels.
+    pub fn with(&self, puzzle: Puzzle) -> File {
+        File { puzzle, selected: self.selected.iter().take(1).copied().collect(), ..self.clone() }
+    }
+
+    /// Makes the next rows of JSON be about a level.
+    pub fn turn_to(&self, index: usize) {
+        row::begin_level(index, self.puzzle.level_name(index));
+    }
+
+    /// Turns to a level, and prints what was assumed of it, unless that has been said of another.
     pub fn tell(&self, index: usize) {
+        self.turn_to(index);
         let mut told = self.told.lock().unwrap_or_else(PoisonError::into_inner);
         self.puzzle.note(index).filter(|note| told.insert((*note).into())).into_iter().for_each(output::note);
     }
@@ -64,7 +79,6 @@ impl File {
 
     /// Checks a level, and prints any warnings that have not been shown.
     pub fn level(&self, index: usize, settings: Settings) -> Result<Level, Error> {
-        watchdog::name(self.puzzle.level_name(index));
         self.tell(index);
         self.flags.level(&self.puzzle, index, settings).inspect(|level| self.warn(level.warnings()))
     }
@@ -140,7 +154,7 @@ fn read_past(limit: u64, file: &Path) -> Result<(String, Vec<u8>), Error> {
     }
 }
 
-/// The text of a path or `-` that holds moves. There may be as many as a search can find, so only memory limits it.
+/// The text of a path or `-` that holds moves or states. There may be very many, so only memory limits it.
 pub fn read_moves_file(file: &Path, memory: Option<u64>) -> Result<String, Error> {
     // The bytes, their text and the moves in it are held together.
     let mut budget = Budget::default();
@@ -149,7 +163,7 @@ pub fn read_moves_file(file: &Path, memory: Option<u64>) -> Result<String, Error
     let (name, bytes) = read_past(limit, file)?;
     if bytes.len() as u64 > limit {
         return Err(Error::new(format!("{name} is longer than the limit of {} MiB", limit >> 20))
-            .with_help("a file of moves may take a quarter of --memory, up to 1 GiB"));
+            .with_help("such a file may take a quarter of --memory, up to 1 GiB"));
     }
     Ok(unstable::decode_any_length(&name, &bytes)?)
 }

@@ -24,7 +24,9 @@ mod output;
 mod play;
 mod player;
 mod progress;
+mod row;
 mod solve;
+mod states;
 mod status;
 mod table;
 mod target;
@@ -96,7 +98,17 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let command = Cli::parse().command;
+    // A mistake in the flags is an error like any other.
+    row::begin(std::env::args_os().any(|arg| arg == "--json"), None);
+    let command = Cli::try_parse().map(|cli| cli.command).unwrap_or_else(|error| {
+        if error.use_stderr() && row::is_owed() {
+            let text = error.render().to_string();
+            let cause: Vec<&str> = text.lines().take_while(|line| !line.is_empty()).map(str::trim).collect();
+            let error = Error::new(cause.join(" ").trim_start_matches("error: "));
+            row::print(&status::unanswered(&error), serde_json::json!({}));
+        }
+        error.exit()
+    });
     let patrol = || {
         interrupt::patrol();
         watchdog::patrol();

@@ -2,9 +2,8 @@
 
 use super::{Error, Exit, interrupt, report, watchdog};
 use puzl::Diagnostic;
-use puzl::unstable::{Colors, printable, printable_source, write_json};
+use puzl::unstable::{Colors, printable, printable_source};
 pub use puzl::unstable::{counted, files::cause, grouped, indented};
-use serde::Serialize;
 use std::fmt::Display;
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::sync::OnceLock;
@@ -78,23 +77,6 @@ pub fn line(line: impl Display) {
 /// Writes a whole file's text to standard output: unchanged, unless that is a terminal.
 pub fn file_text(contents: &str) {
     if io::stdout().is_terminal() { text(&printable_source(contents)) } else { text(contents) }
-}
-
-/// Writes one line of JSON to standard output.
-pub fn json(value: &impl Serialize) {
-    stream(|out| write_json(out, value).and_then(|()| writeln!(out)));
-}
-
-/// Writes one line of JSON with the keys of a result, and then those of `more`.
-pub fn json_with(result: &impl Serialize, more: serde_json::Value) {
-    #[derive(Serialize)]
-    struct Both<'a, T> {
-        #[serde(flatten)]
-        result: &'a T,
-        #[serde(flatten)]
-        more: serde_json::Value,
-    }
-    json(&Both { result, more });
 }
 
 /// Writes a line to standard error. It may hold a user's text.

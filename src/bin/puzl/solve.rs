@@ -4,6 +4,8 @@ use super::flags::Aim;
 use super::large::{Large, Site};
 use super::output::{self, counted, duration, grouped};
 use super::progress::ProgressLine;
+use super::row;
+use super::states::States;
 use super::table::{FEW_LEVELS, Table};
 use super::target::Target;
 use super::watch::Watch;
@@ -27,7 +29,7 @@ pub struct Args {
     #[arg(long)]
     show: bool,
     /// Write the first level's solution as an animated SVG
-    #[arg(long, value_name = "FILE.svg")]
+    #[arg(long, value_name = "FILE.svg", conflicts_with = "states")]
     animate: Option<PathBuf>,
     /// Take the first solution that can be found, which need not be the best
     #[arg(long, conflicts_with_all = ["all", "weight", "algo"])]
@@ -42,6 +44,8 @@ pub struct Args {
     watch: Watch,
     #[command(flatten)]
     shared: Shared,
+    #[command(flatten)]
+    states: States,
     #[command(flatten)]
     large: Large,
 }
@@ -63,31 +67,32 @@ pub fn run(args: &Args) -> Result<Exit, Error> {
     {
         return Err(Error::new("--animate writes SVG, so the file's name must end in .svg"));
     }
-    let is_blind = matches!(args.shared.algo, Algorithm::Auto | Algorithm::Bfs) && args.shared.weight.is_none();
-    if args.large.is_used() && (!is_blind || args.any || args.all || args.watch.is_on()) {
+    let is_blind = matches!(args.shared.algo(), Algorithm::Auto | Algorithm::Bfs) && args.shared.weight.is_none();
+    if args.large.is_used() && (!is_blind || args.any || args.all || args.watch.is_on() || args.states.is_on()) {
         let error = Error::new("a search on disk or on a cluster is one breadth-first search");
-        return Err(error.with_help("leave out --algo, --weight, --any, --all and --watch"));
+        return Err(error.with_help("leave out --algo, --weight, --any, --all, --states and --watch"));
     }
-    args.watch.run(std::slice::from_ref(&args.file), || solve_file(args))
+    args.watch.run(std::slice::from_ref(&args.file), || {
+        args.states.each(&args.file, &args.shared, |file| solve_file(args, file))
+    })
 }
 
-fn solve_file(args: &Args) -> Result<Exit, Error> {
-    let file = File::load(&args.file, &args.shared)?;
+fn solve_file(args: &Args, file: &File) -> Result<Exit, Error> {
     let site = args.large.start(&args.file)?;
     let animation = args.animate.as_deref().map(Target::output).transpose()?;
     if animation.is_some() {
         output::outlive_reader();
     }
     let has_table = !(args.shared.json || args.show || args.all) && file.selected.len() > FEW_LEVELS;
-    let table = has_table.then(|| Table::new(&file, &[("result", 16), ("expanded", 13), ("time", 8)], "solution"));
+    let table = has_table.then(|| Table::new(file, &[("result", 16), ("expanded", 13), ("time", 8)], "solution"));
     let (mut solved, began) = (0, Instant::now());
     let exit = file.each_level(|index| {
         let animation = animation.as_ref().filter(|_| index == file.selected[0]);
-        let exit = solve_level(args, &file, index, &site, table.as_ref(), animation).unwrap_or_else(|error| {
+        let exit = solve_level(args, file, index, &site, table.as_ref(), animation).unwrap_or_else(|error| {
             let (name, is_limit) = (file.puzzle.level_name(index), Exit::from(&error) >= Exit::Limit);
             if args.shared.json {
                 let bound = if is_limit { json!({ "lower_bound": 0 }) } else { json!({}) };
-                output::json_with(&status::unanswered(name, &error), bound);
+                row::print(&status::unanswered(&error), bound);
             } else if let Some(table) = &table {
                 table.row(name, &[if is_limit { "limit" } else { "error" }.into()], error.message());
             }
@@ -138,7 +143,7 @@ fn solve_level(
     let exit =
         if let Finding::Stopped { limit, .. } = report.finding { Exit::from(limit) } else { report.status.into() };
     if args.shared.json {
-        output::json_with(&Shown { report: &report, film: args.show.then_some(&film) }, json!({ "seconds": seconds }));
+        row::print(&Shown { report: &report, film: args.show.then_some(&film) }, json!({ "seconds": seconds }));
     } else if let Some(table) = table {
         let moves = report.moves.as_ref().map(|line| {
             file.puzzle.letters(line.moves()).unwrap_or_else(|| line.moves().collect::<Vec<_>>().join(" "))

@@ -1,6 +1,6 @@
 //! How a command ends.
 
-use super::{Error, ErrorKind, Shared, output};
+use super::{Error, ErrorKind, Shared, output, row};
 use puzl::search::Limit;
 use puzl::{Algorithm, Status};
 use serde_json::{Value, json};
@@ -43,36 +43,41 @@ impl From<&Error> for Exit {
     }
 }
 
-/// Prints an error on standard error.
+/// Prints an error on standard error. With `--json` it also gets a row, unless its level has had one.
 pub fn report(error: Error) -> Exit {
+    if row::is_owed() {
+        row::print(&unanswered(&error), json!({}));
+    }
     output::diagnostics(error.diagnostics());
     Exit::from(&error)
 }
 
-/// The line of JSON for a level that has no answer.
-pub fn unanswered(level: &str, error: &Error) -> Value {
-    let status = match Exit::from(error) {
-        Exit::No => "unsolvable",
-        Exit::Limit | Exit::Interrupted => "limit",
-        Exit::Done | Exit::BadInput => "error",
+/// The row of JSON for a question that has no answer.
+pub fn unanswered(error: &Error) -> Value {
+    let status = match error.kind() {
+        ErrorKind::Refuted => "unsolvable",
+        ErrorKind::Limit => "limit",
+        _ => "error",
     };
+    let mut object = json!({ "level": row::level_name(), "status": status });
     match error.limit() {
-        Some(limit) => json!({ "level": level, "status": status, "limit": limit }),
-        None => json!({ "level": level, "status": status, "error": error.message() }),
+        Some(limit) => object["limit"] = json!(limit),
+        None => (object["error"], object["problems"]) = (json!(error.message()), json!(error.diagnostics())),
     }
+    object
 }
 
 /// A limit in words, with the flag that is most likely to get past it. A search for the best solution can settle for any.
 pub fn advice(limit: Limit, flags: &Shared, is_on_disk: bool, seeks_best: bool) -> String {
-    let is_blind = matches!(flags.algo, Algorithm::Auto | Algorithm::Bfs) && flags.weight.is_none();
+    let is_blind = matches!(flags.algo(), Algorithm::Auto | Algorithm::Bfs) && flags.weight.is_none();
     let way_round = match limit {
         Limit::Cancelled | Limit::Expansions => return limit.to_string(),
         _ if !flags.no_opt.is_empty() => "it may get further without --no-opt",
-        Limit::Memory if is_on_disk || flags.algo == Algorithm::Ida => "a larger --memory may be enough",
+        Limit::Memory if is_on_disk || flags.algo() == Algorithm::Ida => "a larger --memory may be enough",
         Limit::Memory if is_blind => "--work-dir DIR lets it use the disk",
         Limit::Memory => "--algo ida needs little memory",
         _ if is_on_disk => "the same --work-dir goes on from the last checkpoint",
-        _ if flags.algo != Algorithm::Auto => "--algo auto may pick a faster method",
+        _ if flags.algo() != Algorithm::Auto => "--algo auto may pick a faster method",
         _ if seeks_best => "--any may find a solution that is not the best",
         _ => "a longer --timeout lets it go further",
     };

@@ -21,9 +21,14 @@ impl Table {
     /// Prints the header. Each figure's column has a title and a least width.
     pub fn new(file: &File, figures: &[(&str, usize)], last: &str) -> Table {
         let names = file.selected.iter().map(|&index| printable(file.puzzle.level_name(index)).width());
+        Table::headed("level", names.max().unwrap_or(0).clamp(5, LONGEST_NAME), figures, last)
+    }
+
+    /// The same for rows that are not levels, whose names have this title and this width.
+    pub fn headed(title: &str, name_width: usize, figures: &[(&str, usize)], last: &str) -> Table {
         let widths = figures.iter().map(|&(title, width)| width.max(title.len())).collect();
-        let table = Table { name_width: names.max().unwrap_or(0).clamp(5, LONGEST_NAME), widths };
-        table.row("level", &figures.iter().map(|(title, _)| title.to_string()).collect::<Vec<_>>(), last);
+        let table = Table { name_width, widths };
+        table.row(title, &figures.iter().map(|(title, _)| title.to_string()).collect::<Vec<_>>(), last);
         table
     }
 

@@ -2,6 +2,7 @@
 
 use super::output::{self, counted};
 use super::progress::ProgressLine;
+use super::row;
 use super::update::Update;
 use super::watch::Watch;
 use super::{Error, Exit, File, Shared, interrupt, report, watchdog};
@@ -102,7 +103,8 @@ fn test_file(args: &Args, path: &Path, results: &mut Vec<TestResult>) -> Result<
 fn show(args: &Args, path: &Path, file: &File, trial: Trial) -> Exit {
     file.warn(&trial.warnings);
     if args.shared.json {
-        output::json_with(&json!({ "file": path.to_string_lossy() }), json!(trial));
+        file.turn_to(trial.index);
+        row::print(&json!({ "file": path.to_string_lossy() }), json!(trial));
     } else {
         let line =
             format!("{:8}  {}: {}: {}", word(trial.status), path.display(), trial.level, trial.expects.join(", "));

@@ -111,7 +111,7 @@ fn report(args: &Args, level: &str, curve: &Curve, seconds: f64) {
     let Curve { all, before, rows, .. } = curve;
     if args.shared.json {
         let last = |key: &str| rows.last().map_or(Value::Null, |row| row[key].clone());
-        output::json(&json!({
+        let result = json!({
             "level": level,
             "games": all.games,
             "total_games": before + all.games,
@@ -120,7 +120,8 @@ fn report(args: &Args, level: &str, curve: &Curve, seconds: f64) {
             "goal_rate": last("goal_rate"),
             "curve": rows,
             "seconds": seconds,
-        }));
+        });
+        super::row::print(&result, json!({}));
     } else {
         let (games, moves) = (counted(all.games, "game"), counted(all.moves, "move"));
         output::line(format!(

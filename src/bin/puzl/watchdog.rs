@@ -4,10 +4,10 @@
 //! often or never. If that runs far past the deadline, the level is left behind on its thread. If it cannot be left, or
 //! takes far too much memory, the main thread ends the process.
 
-use super::{Error, ErrorKind, Shared, status};
+use super::{Error, ErrorKind, Shared, row, status};
 use puzl::search::{Budget, Limit};
-use puzl::unstable::{DEEP_STACK, resident_memory, write_json};
-use std::io::{Write, stdout};
+use puzl::unstable::{DEEP_STACK, resident_memory};
+use std::io::stdout;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
@@ -19,14 +19,11 @@ struct Post {
     /// The budget of the work under way, and how long it may still run past the deadline. That is counted down in
     /// rounds, so that a process which was suspended gets all of it.
     watched: Option<(Budget, Duration)>,
-    level: String,
-    is_json: bool,
     can_abandon: bool,
 }
 
 fn post() -> MutexGuard<'static, Post> {
-    static POST: Mutex<Post> =
-        Mutex::new(Post { watched: None, level: String::new(), is_json: false, can_abandon: false });
+    static POST: Mutex<Post> = Mutex::new(Post { watched: None, can_abandon: false });
     POST.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -34,14 +31,7 @@ fn post() -> MutexGuard<'static, Post> {
 pub fn arm(budget: &Budget, flags: &Shared) {
     // Time enough for a search to stop, give back its memory and report.
     let grace = Duration::from_secs(1) + flags.timeout.unwrap_or_default() / 20;
-    let mut post = post();
-    post.watched = Some((budget.clone(), grace));
-    post.is_json = flags.json;
-}
-
-/// Says which level the work is on.
-pub fn name(level: &str) {
-    level.clone_into(&mut post().level);
+    post().watched = Some((budget.clone(), grace));
 }
 
 /// Lets the work run on. Nothing is ended while it writes a result.
@@ -101,10 +91,11 @@ pub fn patrol() {
         _ if grace.is_zero() && !can_abandon => Limit::Time,
         _ => return,
     };
+    let level = row::level_name().unwrap_or_default();
     let error = Error::from(limit)
-        .with_help(format!("the work on `{}` could not be stopped cleanly, so the whole run has ended", post.level));
-    if post.is_json {
-        let _ = write_json(&mut stdout(), &status::unanswered(&post.level, &error)).and_then(|()| writeln!(stdout()));
+        .with_help(format!("the work on `{level}` could not be stopped cleanly, so the whole run has ended"));
+    if row::is_owed() {
+        let _ = row::write(&mut stdout(), &status::unanswered(&error), serde_json::json!({}));
     }
     std::process::exit(status::report(error) as i32);
 }

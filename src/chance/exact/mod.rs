@@ -174,6 +174,11 @@ impl Oracle {
         self.worth(engine, state).is_some() || self.best(engine, state).is_some()
     }
 
+    /// What a state of a game of chance is worth.
+    pub fn value<E: Engine>(&self, engine: &E, state: &E::State) -> Option<f64> {
+        self.worth(engine, state).map(|it| if self.objective == Objective::Goal { it.value.min(1.0) } else { it.value })
+    }
+
     fn worth<E: Engine>(&self, engine: &E, state: &E::State) -> Option<StateValue> {
         match &self.known {
             Known::Graph(index, worths) => Some(worths[index.find(engine.words(state))? as usize]),

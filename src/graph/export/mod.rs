@@ -1,12 +1,16 @@
 //! A state graph in other programs' formats. The text formats are written as they are made, a node or edge at a time.
 
+mod boards;
+mod cloud;
 mod drawing;
+mod face;
+mod summary;
 
-pub use drawing::svg;
+pub use drawing::{Layout, svg};
+pub use summary::{Searched, Summary};
 
-use super::{Edge, Explored, Network, Node, Selection};
-use crate::level::{Error, Line};
-use crate::plain::Amount;
+use super::values::brief;
+use super::{Edge, Network, Node};
 use crate::source::{printable, write_json};
 use crate::view::markup::escape;
 use serde::{Serialize, Serializer};
@@ -14,71 +18,11 @@ use serde_json::{Value, json};
 use std::fmt::Write as _;
 use std::io::{self, Write};
 
-/// What an export says of the graph as a whole.
-pub struct Summary {
-    /// The puzzle and the level.
-    pub name: String,
-    pub metric: String,
-    /// How many states were explored.
-    pub states: usize,
-    pub optimum: Option<u64>,
-    /// The moves of the marked path, as `puzl apply` reads them.
-    pub solution: Option<Line>,
-    pub is_cut: bool,
-    /// What was left out or folded, in words. Empty if nothing was.
-    pub note: String,
-}
-
-impl Summary {
-    pub fn new(explored: &Explored, selection: Selection) -> Result<Summary, Error> {
-        let about = explored.level.about();
-        let line = explored.solution().map(|route| explored.replay(&route)).transpose()?;
-        let notes = [
-            explored.cut().map(|cut| cut.to_string()),
-            selection.optimal.then(|| "optimal paths only".to_owned()),
-            selection.fold.then(|| "reversible regions folded".to_owned()),
-        ];
-        Ok(Summary {
-            name: about.full_name(),
-            metric: explored.metric().map_or("moves", |id| about.metrics[id.index()]).to_owned(),
-            states: explored.len(),
-            optimum: explored.optimum(),
-            solution: line,
-            is_cut: explored.cut().is_some(),
-            note: notes.into_iter().flatten().collect::<Vec<_>>().join("; "),
-        })
-    }
-
-    /// The figures in a line.
-    pub fn line(&self) -> String {
-        let mut line = format!("{} {}", self.states, if self.states == 1 { "state" } else { "states" });
-        let _ = match self.optimum {
-            Some(cost) if self.is_cut => write!(line, ", best here: {} = {cost}", self.metric),
-            Some(cost) => write!(line, ", optimum: {} = {cost}", self.metric),
-            None if self.is_cut => write!(line, ", no goal among them"),
-            None => write!(line, ", no goal can be reached"),
-        };
-        if self.note.is_empty() { line } else { format!("{line} ({})", self.note) }
-    }
-
-    fn attributes(&self) -> Attributes {
-        vec![
-            ("name", json!(self.name)),
-            ("metric", json!(self.metric)),
-            ("explored", json!(self.states)),
-            ("optimum", json!(self.optimum)),
-            ("solution", json!(self.solution)),
-            ("cut", json!(self.is_cut)),
-            ("note", json!(self.note)),
-        ]
-    }
-}
-
 /// Named values, of which `null` is a missing one.
 type Attributes = Vec<(&'static str, Value)>;
 
 /// Every attribute's name, what it belongs to, and its type in GraphML.
-const KEYS: [(&str, &str, &str); 21] = [
+const KEYS: &[(&str, &str, &str)] = &[
     ("name", "graph", "string"),
     ("metric", "graph", "string"),
     ("explored", "graph", "long"),
@@ -86,7 +30,17 @@ const KEYS: [(&str, &str, &str); 21] = [
     ("solution", "graph", "string"),
     ("cut", "graph", "boolean"),
     ("note", "graph", "string"),
+    ("measure", "graph", "string"),
+    ("value", "graph", "double"),
+    ("algo", "graph", "string"),
+    ("method", "graph", "string"),
+    ("status", "graph", "string"),
+    ("cost", "graph", "long"),
+    ("optimal", "graph", "boolean"),
+    ("expanded", "graph", "long"),
+    ("largest_frontier", "graph", "long"),
     ("board", "node", "string"),
+    ("label", "node", "string"),
     ("from_start", "node", "long"),
     ("to_goal", "node", "long"),
     ("start", "node", "boolean"),
@@ -95,15 +49,23 @@ const KEYS: [(&str, &str, &str); 21] = [
     ("open", "node", "boolean"),
     ("on_path", "node", "boolean"),
     ("states", "node", "long"),
+    ("g", "node", "long"),
+    ("h", "node", "long"),
+    ("order", "node", "long"),
+    ("value", "node", "double"),
+    ("best", "node", "string"),
     ("move", "edge", "string"),
     ("cost", "edge", "long"),
     ("probability", "edge", "double"),
     ("on_path", "edge", "boolean"),
     ("moves", "edge", "long"),
+    ("tree", "edge", "boolean"),
+    ("value", "edge", "double"),
+    ("best", "edge", "boolean"),
 ];
 
 fn node_attributes(node: &Node) -> Attributes {
-    vec![
+    let mut all = vec![
         ("board", json!(node.board)),
         ("from_start", json!(node.from_start)),
         ("to_goal", json!(node.to_goal)),
@@ -113,17 +75,24 @@ fn node_attributes(node: &Node) -> Attributes {
         ("open", json!(node.open)),
         ("on_path", json!(node.on_path)),
         ("states", json!(node.states)),
-    ]
+    ];
+    all.extend(node.label.as_ref().map(|label| ("label", json!(label))));
+    all.extend(node.g.into_iter().flat_map(|g| [("g", json!(g)), ("h", json!(node.h)), ("order", json!(node.order))]));
+    all.extend(node.value.into_iter().flat_map(|value| [("value", json!(value)), ("best", json!(node.best))]));
+    all
 }
 
-fn edge_attributes(edge: &Edge) -> Attributes {
-    vec![
+fn edge_attributes(edge: &Edge, summary: &Summary) -> Attributes {
+    let mut all = vec![
         ("move", json!(edge.label)),
         ("cost", json!(edge.cost)),
         ("probability", json!(edge.probability)),
         ("on_path", json!(edge.on_path)),
         ("moves", json!(edge.moves)),
-    ]
+    ];
+    all.extend(summary.searches.first().map(|_| ("tree", json!(edge.tree))));
+    all.extend(edge.value.into_iter().flat_map(|value| [("value", json!(value)), ("best", json!(edge.best))]));
+    all
 }
 
 /// The attributes that are there, as text with no control characters but the newlines between a list's entries.
@@ -156,11 +125,15 @@ pub fn json(network: &Network, summary: &Summary, out: &mut dyn Write) -> io::Re
         }
         write!(out, "\n]")
     };
-    list(
-        "nodes",
-        &mut network.nodes().enumerate().map(|(id, node)| [vec![("id", id.into())], node_attributes(&node)]),
-    )?;
-    let edge = |(from, to, edge)| [vec![("source", json!(from)), ("target", json!(to))], edge_attributes(&edge)];
+    let level = network.part.explored.level;
+    let node = |(id, (node, state))| {
+        let mut attributes = node_attributes(&node);
+        attributes.insert(1, ("state", level.data(&state)));
+        [vec![("id", json!(id))], attributes]
+    };
+    list("nodes", &mut network.nodes().enumerate().map(node))?;
+    let edge =
+        |(from, to, edge)| [vec![("source", json!(from)), ("target", json!(to))], edge_attributes(&edge, summary)];
     list("edges", &mut network.edges().map(edge))?;
     writeln!(out, "}}")
 }
@@ -180,14 +153,14 @@ pub fn graphml(network: &Network, summary: &Summary, out: &mut dyn Write) -> io:
     }
     writeln!(out, r#"  <graph edgedefault="directed">"#)?;
     data(out, 4, "graph", summary.attributes())?;
-    for (id, node) in network.nodes().enumerate() {
+    for (id, (node, _)) in network.nodes().enumerate() {
         writeln!(out, r#"    <node id="n{id}">"#)?;
         data(out, 6, "node", node_attributes(&node))?;
         writeln!(out, "    </node>")?;
     }
     for (id, (from, to, edge)) in network.edges().enumerate() {
         writeln!(out, r#"    <edge id="e{id}" source="n{from}" target="n{to}">"#)?;
-        data(out, 6, "edge", edge_attributes(&edge))?;
+        data(out, 6, "edge", edge_attributes(&edge, summary))?;
         writeln!(out, "    </edge>")?;
     }
     writeln!(out, "  </graph>\n</graphml>")
@@ -200,9 +173,13 @@ pub fn dot(network: &Network, summary: &Summary, out: &mut dyn Write) -> io::Res
         format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;").replace('\n', newline))
     };
     let listed = |attributes: Attributes| {
-        let attributes = as_text(attributes).filter(|(name, _)| !matches!(*name, "board" | "move"));
-        // Graphviz has an attribute `start` of its own.
-        let name = |name| if name == "start" { "is_start" } else { name };
+        let attributes = as_text(attributes).filter(|(name, _)| !matches!(*name, "board" | "label" | "move"));
+        // Graphviz has an attribute `start` of its own, and pydot fails on `name`.
+        let name = |name| match name {
+            "start" => "is_start",
+            "name" => "title",
+            name => name,
+        };
         attributes.map(|(key, text)| format!("{}={} ", name(key), quote(&text, "\\n"))).collect::<String>()
     };
     // Graphviz refuses a quoted string of over 16 kB, which a long solution would be.
@@ -212,17 +189,18 @@ pub fn dot(network: &Network, summary: &Summary, out: &mut dyn Write) -> io::Res
         "digraph {{\n    graph [ label={} labelloc=t fontname=Helvetica {}]\n    \
          node [ shape=box style=\"filled,rounded\" fillcolor=\"#faf8f2\" fontname=Courier ]\n    \
          edge [ color=\"#7d7468\" fontname=Helvetica fontsize=10 ]",
-        quote(&format!("{}\n{}", printable(&summary.name), summary.line()), "\\n"),
+        quote(&format!("{}\n{}", printable(&summary.name), summary.line(0)), "\\n"),
         listed(whole),
     )?;
-    for (id, node) in network.nodes().enumerate() {
-        let mut label: String = node.board.iter().map(|row| format!("{}\n", printable(row))).collect();
-        if node.states > 1 {
-            let _ = writeln!(label, "{} states", node.states);
-        }
+    for (id, (node, _)) in network.nodes().enumerate() {
+        let rows = node.label.as_ref().map_or(&node.board[..], std::slice::from_ref);
+        let mut label: String = rows.iter().map(|row| format!("{}\n", printable(row))).collect();
+        let order = node.order.map(|order| format!("#{order}"));
+        let figures: Vec<String> = order.into_iter().chain(figures(&node, summary.searches.first())).collect();
+        label.extend((!figures.is_empty()).then(|| figures.join(" ") + "\n"));
         let looks = [
             (node.dead_end, "style=\"filled,rounded,dashed\" fillcolor=\"#e4e2de\" "),
-            (node.open, "style=\"filled,rounded,dotted\" "),
+            (node.g.map_or(node.open, |_| node.order.is_none()), "style=\"filled,rounded,dotted\" "),
             (node.start, "style=filled fillcolor=\"#cfe2f7\" xlabel=start "),
             (node.goal, "peripheries=2 fillcolor=\"#d3eccf\" "),
             (node.on_path, "penwidth=2.5 color=\"#d9503f\" "),
@@ -231,27 +209,38 @@ pub fn dot(network: &Network, summary: &Summary, out: &mut dyn Write) -> io::Res
         writeln!(out, "    {id} [ label={} {looks}{}]", quote(&label, "\\l"), listed(node_attributes(&node)))?;
     }
     for (from, to, edge) in network.edges() {
-        let look = if edge.on_path { "penwidth=3 color=\"#d9503f\" " } else { "" };
-        let label = quote(&caption(&edge), "");
-        writeln!(out, "    {from} -> {to} [ label={label} {look}{}]", listed(edge_attributes(&edge)))?;
+        let look = match () {
+            _ if edge.on_path || edge.best => "penwidth=3 color=\"#d9503f\" ",
+            _ if edge.tree => "penwidth=2 color=\"#38332d\" ",
+            _ => "",
+        };
+        let label = quote(&caption(&edge, summary), "");
+        writeln!(out, "    {from} -> {to} [ label={label} {look}{}]", listed(edge_attributes(&edge, summary)))?;
     }
     writeln!(out, "}}")
 }
 
 /// A move, and whatever else about it is not the usual.
-fn caption(edge: &Edge) -> String {
+fn caption(edge: &Edge, summary: &Summary) -> String {
     let mut caption = printable(&edge.label).into_owned();
     if edge.cost != 1 {
         let _ = write!(caption, ", cost {}", edge.cost);
     }
-    if let Some(probability) = edge.probability {
-        let _ = match probability {
-            ..1e-4 => write!(caption, ", p={}", Amount::Real(probability).to_text(4)),
-            _ => write!(caption, ", p={}", (probability * 1e4).round() / 1e4),
-        };
-    }
-    if edge.moves > 1 {
+    caption.extend(edge.probability.map(|probability| format!(", p={}", brief(probability))));
+    if edge.moves > 1 && summary.searches.is_empty() {
         let _ = write!(caption, " and {} more", edge.moves - 1);
     }
     caption
+}
+
+/// The numbers to show with a node: what a search goes by there, or its value, or the size of its region.
+fn figures(node: &Node, search: Option<&Searched>) -> Option<String> {
+    let h = node.h.map_or("∞".into(), |h| h.to_string());
+    match (search.map(|search| search.algo), node.g, node.h) {
+        (Some("astar"), Some(g), Some(h)) => Some(format!("{g}+{h}={}", g.saturating_add(h))),
+        (Some("astar" | "greedy"), Some(_), _) => Some(format!("h={h}")),
+        (_, Some(g), _) => Some(format!("g={g}")),
+        _ if node.states > 1 => Some(format!("{} states", node.states)),
+        _ => node.value.map(brief),
+    }
 }

@@ -2,8 +2,8 @@
 //!
 //! `web/data.js` reads both.
 
-use crate::graph::network::Part;
-use crate::graph::{EdgeId, Explored, NodeId};
+use crate::graph::part::Part;
+use crate::graph::{EdgeId, Explored, NodeId, places};
 use crate::level::Level;
 use crate::machine::Run;
 use crate::plain::{Label, State, Value};
@@ -31,6 +31,18 @@ impl Column {
 
     fn push_signed(&mut self, number: i64) {
         self.push((number << 1 ^ number >> 63) as u64);
+    }
+
+    /// Each as its change from the one before.
+    fn push_changes(&mut self, numbers: impl Iterator<Item = impl Into<i64>>) {
+        let mut previous = 0;
+        numbers.map(Into::into).for_each(|number| self.push_signed(number - std::mem::replace(&mut previous, number)));
+    }
+
+    /// All 64 bits, in two halves.
+    fn push_real(&mut self, number: f64) {
+        self.push(number.to_bits() >> 32);
+        self.push(number.to_bits() & 0xffff_ffff);
     }
 
     /// 0 for none, and otherwise one more.
@@ -73,6 +85,9 @@ pub fn encode(explored: &Explored, part: &Part, sheet: &Sheet, about: &mut serde
 
     // The page follows these from move to move, so they must keep to the edges that it has.
     let best_move = |node: NodeId, last: Option<EdgeId>| {
+        if let Some(values) = &explored.values {
+            return part.edges(node).position(|edge| values.edges[edge.index()].1).map(|at| at as u64);
+        }
         let merits = part.edges(node).zip(0..).filter_map(|(edge, i)| Some((explored.distance_by(last, edge)?, i)));
         merits.min().map(|(_, i)| i).filter(|_| !explored.is_goal(node))
     };
@@ -125,7 +140,12 @@ pub fn encode(explored: &Explored, part: &Part, sheet: &Sheet, about: &mut serde
     about["sprites"] = sprites.rows.into();
     about["moves"] = moves.rows.into();
 
-    let solid = layout::solid(&Links::new(part.nodes.len(), part.pairs()));
+    let on_board = places::on_board(explored, part.nodes.iter().copied()).map(centred);
+    let links = || Links::new(part.nodes.len(), part.pairs());
+    // A search is easier to follow in the plane, where no state hides another.
+    let is_flat = on_board.is_some() || !explored.searches.is_empty() && part.nodes.len() <= 300;
+    let solid = on_board.unwrap_or_else(|| if is_flat { layout::flat(&links()) } else { layout::solid(&links()) });
+    about["flat"] = json!(is_flat);
     let rings =
         layout::rings(&part.nodes.iter().map(|&node| explored.cost_from_start(node)).collect::<Vec<_>>(), &solid);
     let columns = [
@@ -141,9 +161,43 @@ pub fn encode(explored: &Explored, part: &Part, sheet: &Sheet, about: &mut serde
         then,
         quantised(&solid),
         quantised(&rings),
+        values(explored, part),
+        searches(explored),
     ];
     let stream: Vec<u8> = columns.into_iter().flat_map(|column| column.0).collect();
     miniz_oxide::deflate::compress_to_vec_zlib(&stream, 4)
+}
+
+/// Places on a board, with their middle at the origin and `y` as it is on the screen.
+fn centred(places: Vec<Place>) -> Vec<Place> {
+    let mean = [0, 1].map(|axis| places.iter().map(|place| place[axis]).sum::<f32>() / places.len() as f32);
+    places.iter().map(|place| [place[0] - mean[0], place[1] - mean[1], 0.0]).collect()
+}
+
+/// The value of each node, and then that of each edge's move, if the game has them.
+fn values(explored: &Explored, part: &Part) -> Column {
+    let mut column = Column::default();
+    if let Some(values) = &explored.values {
+        part.nodes.iter().for_each(|node| column.push_real(values.nodes[node.index()].0));
+        let edges = part.nodes.iter().flat_map(|&node| part.edges(node));
+        edges.for_each(|edge| column.push_real(values.edges[edge.index()].0));
+    }
+    column
+}
+
+/// If there are searches, each node's `h`. Then for each, the nodes that it expanded and the columns of its arrivals.
+fn searches(explored: &Explored) -> Column {
+    let mut column = Column::default();
+    explored.nodes().filter(|_| !explored.searches.is_empty()).for_each(|node| column.push_optional(explored.h(node)));
+    for search in &explored.searches {
+        let arrivals = || search.arrivals.iter();
+        column.push_changes(search.expanded.iter().copied());
+        column.push_changes(arrivals().map(|arrival| arrival.state));
+        column.push_changes(arrivals().map(|arrival| arrival.parent));
+        column.push_changes(arrivals().map(|arrival| arrival.step));
+        arrivals().for_each(|arrival| column.push(arrival.g));
+    }
+    column
 }
 
 fn look_row(sheet: &Sheet, state: &State, sprite: &Sprite, piece: &Option<(String, u64)>) -> serde_json::Value {
@@ -192,11 +246,7 @@ fn quantised(places: &[Place]) -> Column {
         places.iter().map(|place| place.iter().map(|along| along * along).sum::<f32>()).fold(1e-6, f32::max).sqrt();
     let mut column = Column::default();
     for axis in 0..3 {
-        let mut previous = 0;
-        for place in places {
-            let along = (place[axis] / radius * 8191.0).round() as i64;
-            column.push_signed(along - std::mem::replace(&mut previous, along));
-        }
+        column.push_changes(places.iter().map(|place| (place[axis] / radius * 8191.0).round() as i64));
     }
     column
 }

@@ -2,8 +2,9 @@
 
 mod data;
 
-use super::export::Summary;
-use super::network::Part;
+use super::export::{Layout, Searched, Summary};
+use super::part::Part;
+use super::textbook::Search;
 use super::{Explored, Selection};
 use crate::source::printable;
 use crate::view::markup::escape;
@@ -13,14 +14,17 @@ use base64::Engine;
 use serde_json::json;
 
 /// The script's modules, each after those that it imports.
-const MODULES: [&str; 9] = [
+const MODULES: [&str; 12] = [
     include_str!("web/dom.js"),
     include_str!("web/data.js"),
     include_str!("web/cast.js"),
     include_str!("web/game.js"),
     include_str!("web/board.js"),
     include_str!("web/cloud.js"),
+    include_str!("web/details.js"),
+    include_str!("web/progress.js"),
     include_str!("web/space.js"),
+    include_str!("web/watch.js"),
     include_str!("web/histogram.js"),
     include_str!("web/main.js"),
 ];
@@ -30,24 +34,34 @@ const MODULES: [&str; 9] = [
 pub struct Options {
     /// Only what lies on optimal paths.
     pub optimal: bool,
-    /// Open with the layout by distance.
-    pub layers: bool,
+    /// The layout to open with.
+    pub layout: Layout,
     /// The goal, as the author wrote it.
     pub goal: Option<String>,
 }
 
 /// The page for an explored level, which must have a state, and how many nodes and edges it holds.
 pub fn html(explored: &Explored, summary: &Summary, options: &Options) -> (String, usize, usize) {
-    let part = Part::new(explored, Selection { optimal: options.optimal, fold: false });
+    let part = Part::new(explored, Selection { optimal: options.optimal, ..Selection::default() });
     let sheet = Sheet::new(explored.level.stage());
     let board = sheet.stage.board;
     let start = explored.solution().map_or(part.nodes[0], |route| route.start);
     let pair = |Point { x, y }| [x, y];
+    let search = |(search, it): (&Search, &Searched)| {
+        json!({"algo": it.algo, "method": it.method, "result": it.result, "expanded": it.expanded,
+               "arrivals": search.arrivals.len(), "path": search.path(explored.len())})
+    };
     let mut about = json!({
         "metric": summary.metric,
         "start": part.positions[start.index()],
         "cut": summary.is_cut,
-        "layers": options.layers,
+        "layers": options.layout != Layout::Shape,
+        "topDown": options.layout == Layout::TopDown,
+        "hidesSolution": summary.hides_solution,
+        "measure": summary.value.map(|(measure, _)| measure),
+        "value": summary.value.map(|(_, value)| value),
+        "labels": part.nodes.iter().filter_map(|node| explored.captions.get(node.index())).map(|it| printable(it)).collect::<Vec<_>>(),
+        "searches": explored.searches.iter().zip(&summary.searches).map(search).collect::<Vec<_>>(),
         "cells": board.cell_ids().map(|cell| pair(sheet.locate(Place::Cell(cell)))).collect::<Vec<_>>(),
         "dirs": board.dirs().map(|dir| pair(Point::of(board.geometry, board.dir_offset(dir)))).collect::<Vec<_>>(),
     });
@@ -59,6 +73,9 @@ pub fn html(explored: &Explored, summary: &Summary, options: &Options) -> (Strin
     });
     let goal = options.goal.iter().flat_map(|goal| goal.lines()).map(escape).collect::<Vec<_>>().join("\n");
     let note = match summary.is_cut {
+        true if !summary.searches.is_empty() && summary.note.is_empty() => {
+            "This is part of a larger graph. Distances are those within this part.".into()
+        }
         true => format!("This is part of a larger graph: {}. Distances are those within this part.", summary.note),
         false => summary.note.clone(),
     };

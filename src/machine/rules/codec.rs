@@ -48,29 +48,31 @@ impl Grounded<'_> {
         }
         Some(label)
     }
+}
 
+impl Grounding<'_> {
     /// The values of the task's variables in a plain state.
-    fn values(&self, state: &State) -> Vec<u8> {
-        let model = self.of.model;
+    pub fn values(&self, state: &State) -> Vec<u8> {
+        let model = self.model;
         let covering = |piece: Option<PieceId>, cell: CellId| {
             let Some((id, piece)) = piece.and_then(|id| Some((id, state.piece(id)?))) else { return EMPTY };
             let (outline, set_apart) = (piece.outline(&model.board), piece.set_apart.then_some(id));
             let wanted = (piece.kind, &outline, &piece.fields, set_apart);
             let class =
-                self.of.task.classes.iter().position(|it| (it.kind, &it.outline, &it.fields, it.set_apart) == wanted);
+                self.task.classes.iter().position(|it| (it.kind, &it.outline, &it.fields, it.set_apart) == wanted);
             if piece.cell() == cell { ClassId(class.unwrap_or(0) as u32).value() } else { COVERED }
         };
-        let split = self.of.task.splits.iter().zip(&model.vars).zip(&state.vars);
+        let split = self.task.splits.iter().zip(&model.vars).zip(&state.vars);
         let vars: Vec<Value> = split.map(|((split, var), value)| split.value(model, &var.ty, value)).collect();
         let value = |variable: &Variable| match variable.origin {
             Origin::Solid(cell) => covering(state.solid_at(model, cell), cell),
             Origin::Ghost(kind, cell) => covering(state.piece_at(model, Some(kind), cell), cell),
             Origin::Scalar(var, part, _) => {
-                let value = part_of(&self.of.types[var.index()], &vars[var.index()], part as usize, model);
+                let value = part_of(&self.types[var.index()], &vars[var.index()], part as usize, model);
                 variable.values.iter().position(|it| matches!(it, Meaning::Plain(it) if it == value)).unwrap_or(0) as u8
             }
         };
-        self.of.task.variables.iter().map(value).collect()
+        self.task.variables.iter().map(value).collect()
     }
 }
 
@@ -87,7 +89,7 @@ fn part_of<'v>(ty: &Type, value: &'v Value, part: usize, model: &Model) -> &'v V
 
 impl Machine for Grounded<'_> {
     fn encode(&self, state: &State) -> Vec<u64> {
-        self.machine.pack(&self.values(state))
+        self.machine.pack(&self.of.values(state))
     }
 
     fn fields(&self) -> Vec<Field> {

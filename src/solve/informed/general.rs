@@ -9,7 +9,7 @@ use crate::heuristic::space::TaskSpace;
 use crate::heuristic::{Heuristic, Max, Unpacked, WithHeuristic, matching::Matching, normal::NormalTask};
 use crate::machine::rules::RuleMachine;
 use crate::search::{Bidirectional, Limit, Pace, Settings, Space};
-use crate::task::{Test, only};
+use crate::task::{Task, Test, only};
 use std::cell::OnceCell;
 
 /// The fuel for tables that are sure to be used: a few milliseconds.
@@ -51,6 +51,20 @@ pub(super) fn solve(
             Err(more) => fuel = more,
         }
     }
+}
+
+/// Gives `work` the greatest of the heuristics that apply, with tables of one small size.
+pub fn with_heuristic<T>(
+    task: &Task,
+    settings: &Settings,
+    work: impl FnOnce(&dyn Heuristic<[u8]>) -> T,
+) -> Result<T, Limit> {
+    let (subject, fuel, cache) = (&Subject::new(task, None), 4 * LEAST_FUEL, &mut Tables::default());
+    special::with_bound(subject.known_view().as_ref(), fuel, settings, |more| {
+        let databases = databases(subject, fuel, settings, cache)?;
+        let derived = others(subject, databases, fuel);
+        Ok(work(&Max([databases as _].into_iter().chain(more).chain(derived.iter().map(|it| &**it)).collect())))
+    })
 }
 
 fn declined(why: &str) -> Found {

@@ -10,6 +10,7 @@ mod special;
 mod subject;
 mod trial;
 
+pub use general::with_heuristic;
 pub use subject::Subject;
 
 use super::Algorithm;

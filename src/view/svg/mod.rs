@@ -72,7 +72,9 @@ impl<'m> Sheet<'m> {
 
     /// The elements that never change: walls, floor, headings and static layers.
     pub fn backdrop(&self, state: &State) -> String {
-        backdrop::draw(self) + &self.place_all(&self.stage.scene.sprites(state, false))
+        let mut sprites = self.stage.scene.sprites(state, false);
+        sprites.retain(|sprite| self.stage.has_signs || !matches!(sprite.look.shape, Shape::Sign(_)));
+        backdrop::draw(self) + &self.place_all(&sprites)
     }
 
     /// The elements that moves change.
@@ -138,6 +140,23 @@ pub fn text(at: Point, size: i32, color: Rgb, text: &str) -> String {
     }
     let (x, y) = (at.x, at.y + (size * 35 + 50) / 100);
     format!(r#"<text x="{x}" y="{y}" font-size="{size}" font-weight="600" fill="{color}">{}</text>"#, escape(text))
+}
+
+/// Some elements in parts, each with the size of the [`text`] that it ends in, if it does.
+fn by_texts(elements: &str) -> impl Iterator<Item = (&str, Option<f32>)> {
+    let size = |part: &str| part.split_once("font-size=\"")?.1.split_once('"')?.0.parse().ok();
+    elements.split_inclusive("</text>").map(move |part| (part, size(part)))
+}
+
+/// The size of the smallest text among some elements.
+pub fn smallest_text(elements: &str) -> f32 {
+    by_texts(elements).filter_map(|(_, size)| size).fold(f32::INFINITY, f32::min)
+}
+
+/// Some elements without their text that is under this size.
+pub fn without_text_under(elements: &str, least: f32) -> String {
+    let small = |part: &str, size: Option<f32>| part.rfind("<text").filter(|_| size.is_some_and(|size| size < least));
+    by_texts(elements).map(|(part, size)| &part[..small(part, size).unwrap_or(part.len())]).collect()
 }
 
 /// About how wide text is, erring on the wide side.

@@ -19,12 +19,27 @@ import { byId } from "./dom.js";
  * @property {[number, number] | null} run Its keys before and after the move.
  * @property {number | null} odds
  *
+ * @typedef {object} SearchAbout
+ * @property {string} algo
+ * @property {string} method
+ * @property {string} result
+ * @property {number} expanded
+ * @property {number} arrivals
+ * @property {number[]} path The nodes of the way that it found.
+ *
  * @typedef {object} About
  * @property {string} metric
  * @property {number} nodes
  * @property {number} start
  * @property {boolean} cut
  * @property {boolean} layers
+ * @property {boolean} topDown
+ * @property {boolean} flat Whether the shape lies in a plane.
+ * @property {boolean} hidesSolution
+ * @property {string | null} measure What the values of a game of chance are of, if it has any.
+ * @property {number | null} value
+ * @property {string[]} labels One for each node, or none.
+ * @property {SearchAbout[]} searches
  * @property {[number, number][]} cells
  * @property {[number, number][]} dirs
  * @property {Look[]} looks
@@ -32,6 +47,7 @@ import { byId } from "./dom.js";
  * @property {MoveKind[]} moves
  *
  * @typedef {Awaited<ReturnType<typeof loadGraph>>} Graph
+ * @typedef {Graph["searches"][number]} Search
  */
 
 export const GOAL = 2;
@@ -73,6 +89,19 @@ export async function loadGraph() {
     bestAfter: stream.fill(new Int32Array(edges), -1),
     shape: stream.places(nodes),
     rings: stream.places(nodes),
+    values: stream.reals(about.measure ? nodes : 0),
+    /** The value of each edge's move. */
+    moveValues: stream.reals(about.measure ? edges : 0),
+    h: stream.fill(new Float64Array(about.searches.length > 0 ? nodes : 0), -1),
+    /** An arrival is when a search reaches a node for the first time, or by a way that replaces the last. */
+    searches: about.searches.map((search) => ({
+      ...search,
+      order: stream.sums(new Uint32Array(search.expanded)),
+      reached: stream.sums(new Uint32Array(search.arrivals)),
+      parents: stream.sums(new Uint32Array(search.arrivals)),
+      steps: stream.sums(new Uint32Array(search.arrivals)),
+      costs: stream.fill(new Float64Array(search.arrivals)),
+    })),
     /** @param {number} node */
     spritesOf(node) {
       stream.at = castAt[node];
@@ -115,6 +144,15 @@ class NumberStream {
   fill(column, shift = 0) {
     for (let i = 0; i < column.length; i++) column[i] = this.next() + shift;
     return column;
+  }
+
+  /** @param {number} count */
+  reals(count) {
+    const bits = new DataView(new ArrayBuffer(8));
+    return Float64Array.from({ length: count }, () => {
+      for (const at of [0, 4]) bits.setUint32(at, this.next());
+      return bits.getFloat64(0);
+    });
   }
 
   /**

@@ -29,6 +29,14 @@ export function counted(count, noun) {
   return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 }
 
+/**
+ * A probability or a value, to four digits.
+ * @param {number} number
+ */
+export function brief(number) {
+  return String(number >= 1000 ? Math.round(number * 10) / 10 : Number(number.toPrecision(4)));
+}
+
 const RAMP = [
   [255, 226, 110],
   [255, 146, 76],

@@ -32,6 +32,8 @@ export class Game {
     /** @type {Step[]} */
     this.steps = [{ node: graph.start, edge: -1, cost: 0, actors: recast(graph, graph.start, []) }];
     this.moves = this.listMoves();
+    /** Whether the last move tried had an outcome that is not in the graph. */
+    this.hasMissed = false;
   }
 
   get now() {
@@ -46,6 +48,8 @@ export class Game {
   solution() {
     const { best, bestAfter, firstEdge, targets } = this.graph;
     const edges = [];
+    // With values, chance decides where the best move leads.
+    if (this.graph.measure) return best[this.now.node] < 0 ? [] : [firstEdge[this.now.node] + best[this.now.node]];
     for (let { node, edge } = this.now; ; node = targets[edge]) {
       const next = edge < 0 ? best[node] : bestAfter[edge];
       if (next < 0) return edges;
@@ -75,13 +79,23 @@ export class Game {
   }
 
   /**
-   * Makes a move, and lets chance pick its outcome.
+   * Makes a move, and lets chance pick its outcome. One that is not in the graph leaves the game where it is.
    * @param {Move} move
    */
-  play({ edges }) {
-    const odds = edges.map((edge) => this.kindOf(edge).odds ?? 1);
-    let draw = Math.random() * odds.reduce((a, b) => a + b);
-    this.follow(edges.find((_, i) => (draw -= odds[i]) < 0) ?? edges[0]);
+  play(move) {
+    let draw = Math.random();
+    const edge = move.edges.find((edge) => (draw -= this.kindOf(edge).odds ?? 1) < 0);
+    if (edge !== undefined || this.oddsMissing(move) === 0) return this.follow(edge ?? move.edges[0]);
+    this.rewind(this.steps.length, true);
+  }
+
+  /**
+   * How likely a move is to lose the game, or to lead off the page.
+   * @param {Move} move
+   */
+  oddsMissing({ edges }) {
+    const rest = edges.reduce((rest, edge) => rest - (this.kindOf(edge).odds ?? 1), 1);
+    return rest > 1e-9 ? rest : 0;
   }
 
   /** @param {number} edge */
@@ -92,6 +106,15 @@ export class Game {
   /** @param {number} node */
   jump(node) {
     this.arrive(node, -1, 0);
+  }
+
+  /**
+   * Goes to a node, and forgets the way that was come.
+   * @param {number} node
+   */
+  visit(node) {
+    this.steps = [this.steps[0], { node, edge: -1, cost: 0, actors: this.actorsAt(node, -1) }];
+    this.rewind(node === this.graph.start ? 1 : 2);
   }
 
   undo() {
@@ -122,7 +145,8 @@ export class Game {
   }
 
   /** @param {number} length */
-  rewind(length) {
+  rewind(length, hasMissed = false) {
+    this.hasMissed = hasMissed;
     this.steps.length = length;
     this.moves = this.listMoves();
     this.onChange();

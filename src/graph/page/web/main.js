@@ -2,10 +2,12 @@
 
 import { Board } from "./board.js";
 import { DEAD_END, GOAL, OPEN, loadGraph } from "./data.js";
-import { byId, counted, say } from "./dom.js";
+import { brief, byId, counted, say } from "./dom.js";
 import { Game } from "./game.js";
 import { drawHistogram } from "./histogram.js";
+import { Progress } from "./progress.js";
 import { Space } from "./space.js";
+import { Watch } from "./watch.js";
 
 /** @typedef {import("./game.js").Move} Move */
 
@@ -20,7 +22,11 @@ class Explorer {
     this.board = new Board(this.game, (move) => this.interrupt(() => this.game.play(move)));
     /** @param {number} node */
     this.jump = (node) => this.interrupt(() => this.game.jump(node));
-    this.space = new Space(this.game, this.jump);
+    this.spaces = this.makePanes();
+    [this.space] = this.spaces;
+    /** Whether the board is following a search. */
+    this.isWatching = false;
+    if (graph.measure) byId("colour", HTMLSelectElement).add(new Option("Value", "value", true, true));
     /** The timer that plays the solution, or 0. */
     this.timer = 0;
     this.isHinting = false;
@@ -30,24 +36,57 @@ class Explorer {
     this.listen();
     this.followLink();
     this.refresh();
+    if (graph.searches.length > 0) new Watch(Math.max(...graph.searches.map(({ expanded }) => expanded)), (step) => this.seek(step));
+  }
+
+  /** A pane for each search, at its end, or else one for the graph. */
+  makePanes() {
+    const searches = this.graph.searches.map((search) => new Progress(this.graph, search));
+    let pane = byId("pane", Element);
+    const spaces = (searches.length > 0 ? searches : [undefined]).map((progress, i) => {
+      if (i > 0) {
+        pane.after((pane = /** @type {Element} */ (pane.cloneNode(true))));
+        for (const element of [pane, ...pane.children]) element.removeAttribute("id");
+      }
+      progress?.seek(Infinity);
+      return new Space(this.game, pane, progress, this.jump);
+    });
+    return spaces.map((space) => Object.assign(space, { all: spaces }));
+  }
+
+  /**
+   * Takes every search to a step, and the board to where the first of them has got.
+   * @param {number} step
+   */
+  seek(step) {
+    for (const { progress } of this.spaces) progress?.seek(step);
+    this.isWatching = true;
+    this.interrupt(() => this.game.visit(this.space.progress?.current ?? this.graph.start));
+    this.isWatching = false;
   }
 
   describe() {
-    const { nodes, edges, flags, toGoal, start, metric } = this.graph;
+    const { nodes, edges, flags, toGoal, start, metric, measure, value, hidesSolution } = this.graph;
     /** @param {number} flag */
     const count = (flag) => flags.reduce((sum, set) => sum + (set & flag ? 1 : 0), 0);
     const figures = [counted(nodes, "state"), counted(edges, "edge"), counted(count(GOAL), "goal")];
     if (count(DEAD_END) > 0) figures.push(counted(count(DEAD_END), "dead end"));
-    if (toGoal[start] >= 0) figures.push(`${metric} to the goal: ${toGoal[start]}${this.game.hasChance ? " with luck" : ""}`);
+    if (value !== null) figures.push(`${measure} = ${brief(value)} with the best play`);
+    else if (toGoal[start] >= 0 && !hidesSolution) figures.push(`${metric} to the goal: ${toGoal[start]}${this.game.hasChance ? " with luck" : ""}`);
     say("figures", figures.join(" · "));
     say("metric", metric);
+    if (measure) say("measure", measure === "score" ? "score to come" : "chance of the goal");
   }
 
   /** Applies the layout and the colours that are selected. */
   restyle() {
-    const byGoal = byId("colour", HTMLSelectElement).value === "goal";
-    const distances = byGoal ? this.graph.toGoal : this.graph.fromStart;
-    this.space.show(byId("layout", HTMLSelectElement).value === "layers" ? this.graph.rings : this.graph.shape, distances);
+    const { toGoal, fromStart, values, rings, shape } = this.graph;
+    const colour = byId("colour", HTMLSelectElement).value;
+    const byGoal = colour === "goal";
+    const distances = byGoal ? toGoal : fromStart;
+    const highest = values.reduce((a, b) => Math.max(a, b), 0);
+    const shades = colour === "value" ? values.map((value) => (value > 0 ? highest - value : -1)) : distances;
+    for (const space of this.spaces) space.show(byId("layout", HTMLSelectElement).value === "layers" ? rings : shape, shades);
     say("histogram-title", `States by distance ${byGoal ? "to the goal" : "from the start"}`);
     return drawHistogram(distances, this.jump);
   }
@@ -59,29 +98,53 @@ class Explorer {
     const left = game.costLeft();
     this.isHinting = hint !== undefined;
     this.board.draw(hint);
-    this.space.mark();
+    for (const space of this.spaces) space[this.isWatching ? "redraw" : "mark"]();
     this.markBar(node);
     say("cost", String(cost));
     say("from-start", String(graph.fromStart[node]));
-    say("to-goal", left >= 0 ? String(left) : graph.flags[node] & DEAD_END ? "∞" : "?");
+    const distance = left >= 0 ? String(left) : graph.flags[node] & DEAD_END ? "∞" : "?";
+    say("to-goal", !this.space.showsSolution ? "?" : graph.measure ? brief(graph.values[node]) : distance);
     say("status", hint ? `Best: ${hint.text}` : this.status());
     say("solve", this.timer ? "Stop" : "Solve");
     for (const id of ["undo", "restart"]) byId(id, HTMLButtonElement).disabled = game.steps.length === 1;
-    for (const id of ["hint", "solve"]) byId(id, HTMLButtonElement).disabled = left < 0 || game.isSolved;
-    const buttons = game.moves.map((move) => {
-      const button = Object.assign(document.createElement("button"), { textContent: move.text });
-      button.classList.toggle("hinted", move === hint);
-      button.addEventListener("click", () => this.board.play(move));
-      return button;
-    });
-    byId("moves", HTMLElement).replaceChildren(...buttons);
+    for (const id of ["hint", "solve"]) byId(id, HTMLButtonElement).disabled = game.solution().length === 0;
+    byId("moves", HTMLElement).replaceChildren(...game.moves.flatMap((move) => this.offer(move, move === hint)));
     document.body.dataset.state = String(node);
     // Browsers limit how often the address may change.
-    if (!this.timer && this.linked() !== node) history.replaceState(null, "", `#state=${node}`);
+    if (!this.timer && !this.isWatching && this.linked() !== node) history.replaceState(null, "", `#state=${node}`);
+  }
+
+  /**
+   * A move's button, with its value or its cost, and with chance a button for each outcome.
+   * @param {Move} move
+   * @param {boolean} isHinted
+   */
+  offer(move, isHinted) {
+    const { game, graph } = this;
+    /** @type {(textContent: string, onclick: () => void) => HTMLButtonElement} */
+    const button = (textContent, onclick) => Object.assign(document.createElement("button"), { textContent, onclick });
+    const cost = graph.moves.some(({ cost }) => cost !== move.kind.cost) ? `, cost ${move.kind.cost}` : "";
+    const value = graph.measure && this.space.showsSolution ? `: ${brief(graph.moveValues[move.edges[0]])}` : "";
+    const own = button(move.text + cost + value, () => this.board.play(move));
+    own.classList.toggle("hinted", isHinted);
+    if (!game.hasChance) return [own];
+    const outcomes = document.createElement("div");
+    for (const edge of move.edges) {
+      outcomes.append(button(`p=${brief(game.kindOf(edge).odds ?? 1)}`, () => this.interrupt(() => game.follow(edge))));
+    }
+    const elsewhere = graph.flags[game.now.node] & OPEN ? "lost or off this page" : "lost";
+    if (game.oddsMissing(move) > 0) outcomes.append(`${elsewhere}: p=${brief(game.oddsMissing(move))}`);
+    return [own, outcomes];
+  }
+
+  /** A solution that was hidden shows once it has been asked for. */
+  reveal() {
+    for (const space of this.spaces) space.showsSolution = true;
   }
 
   status() {
     const flags = this.graph.flags[this.game.now.node];
+    if (this.game.hasMissed) return flags & OPEN ? "That outcome is not on this page." : "Chance has lost you the game. Try again.";
     if (flags & GOAL) return "Solved!";
     if (flags & DEAD_END) return "No goal can be reached from here.";
     return flags & OPEN ? "Some moves from here lead off this page." : "";
@@ -97,22 +160,40 @@ class Explorer {
     action();
   }
 
+  bestMove() {
+    const [edge] = this.game.solution();
+    return this.game.moves.find(({ edges }) => edges.includes(edge));
+  }
+
   /** Shows the best move, or makes it if it is showing. */
   hint() {
-    const [edge] = this.game.solution();
-    const move = this.game.moves.find(({ edges }) => edges.includes(edge));
+    const move = this.bestMove();
     if (move) this.interrupt(() => (this.isHinting ? this.game.play(move) : this.refresh(move)));
   }
 
   solve() {
     const edges = this.game.solution();
+    this.reveal();
     if (this.timer || edges.length === 0) return this.interrupt(() => this.refresh());
+    if (this.graph.measure) return this.playOn();
     const step = () => {
       const edge = /** @type {number} */ (edges.shift());
       if (edges.length > 0) this.game.follow(edge);
       else this.interrupt(() => this.game.follow(edge));
     };
     this.timer = window.setInterval(step, Math.min(Math.max(20000 / edges.length, 140), 500));
+    step();
+  }
+
+  /** Makes the best move of a game of chance again and again, as the dice fall. */
+  playOn() {
+    const step = () => {
+      const move = this.game.hasMissed ? undefined : this.bestMove();
+      if (move) this.game.play(move);
+      else this.interrupt(() => this.refresh());
+    };
+    this.game.hasMissed = false;
+    this.timer = window.setInterval(step, 300);
     step();
   }
 
@@ -160,7 +241,7 @@ class Explorer {
     const keys = { u: actions.undo, r: actions.restart, h: actions.hint, p: actions.solve, " ": () => this.board.chooseNext() };
     for (const [key, way] of Object.entries(ARROWS)) keys[key] = () => this.board.steer(way);
     addEventListener("keydown", (event) => {
-      const isTaken = event.target instanceof HTMLSelectElement || (event.key === " " && event.target instanceof HTMLButtonElement);
+      const isTaken = event.target instanceof HTMLSelectElement || event.target instanceof HTMLInputElement || (event.key === " " && event.target instanceof HTMLButtonElement);
       const action = keys[event.key];
       if (!action || isTaken || event.ctrlKey || event.metaKey || event.altKey) return;
       event.preventDefault();

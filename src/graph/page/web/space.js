@@ -2,19 +2,28 @@
 
 import { makePainter, project } from "./cloud.js";
 import { GOAL } from "./data.js";
-import { byId, ramp } from "./dom.js";
+import { drawDetails, writeOver } from "./details.js";
+import { counted, ramp } from "./dom.js";
 
 /** @typedef {import("./game.js").Game} Game */
 
 export class Space {
   /**
    * @param {Game} game
+   * @param {Element} pane
+   * @param {import("./progress.js").Progress | undefined} progress The search that it shows, if any.
    * @param {(node: number) => void} pick
    */
-  constructor(game, pick) {
+  constructor(game, pane, progress, pick) {
     this.game = game;
-    this.cloud = byId("cloud", HTMLCanvasElement);
-    this.marks = byId("marks", HTMLCanvasElement);
+    this.progress = progress;
+    [this.cloud, this.overlay, this.marks] = pane.querySelectorAll("canvas");
+    this.caption = /** @type {HTMLElement} */ (pane.querySelector("p"));
+    /** @type {Space[]} All the panes, which share one view. */
+    this.all = [this];
+    /** @type {Float32Array | undefined} Where each node is on the canvas, until the view changes. */
+    this.spots = undefined;
+    this.showsSolution = !game.graph.hidesSolution;
     this.painter = makePainter(this.cloud, game.graph);
     this.places = game.graph.shape;
     /** @type {import("./cloud.js").Lens} */
@@ -29,15 +38,15 @@ export class Space {
 
   /**
    * @param {Int16Array<ArrayBuffer>} places
-   * @param {Float64Array} distances What colours stand for.
+   * @param {Float64Array} distances What colours stand for. Under a search, all is the grey of states not yet seen.
    */
   show(places, distances) {
     const { flags, nodes } = this.game.graph;
-    const furthest = distances.reduce((a, b) => Math.max(a, b), 1);
+    const furthest = distances.reduce((a, b) => Math.max(a, b), Number.MIN_VALUE);
     const shades = Array.from({ length: 256 }, (_, shade) => ramp(shade / 255));
     const colours = new Uint8Array(4 * nodes);
     for (let node = 0; node < nodes; node++) {
-      colours.set(distances[node] < 0 ? [84, 94, 112] : shades[Math.round((255 * distances[node]) / furthest)], 4 * node);
+      colours.set(this.progress || distances[node] < 0 ? [84, 94, 112] : shades[Math.round((255 * distances[node]) / furthest)], 4 * node);
       colours[4 * node + 3] = flags[node] & GOAL ? 255 : 0;
     }
     this.places = places;
@@ -48,7 +57,9 @@ export class Space {
   /** Turns the layout to the side that shows the most of it, and makes it fill the canvas. */
   fit() {
     const sides = [0, 1, 2, 3].map((eighths) => turned([1, 0, 0, 0, 1, 0, 0, 0, 1], 0, (eighths * Math.PI) / 4));
-    const views = (this.places === this.game.graph.rings ? [turned(sides[0], 0.3, 0)] : sides).map((turn) => this.frame(turn));
+    const { rings, flat, topDown } = this.game.graph;
+    const layered = topDown ? turned([0, 1, 0, 1, 0, 0, 0, 0, 1], 0, 0.3) : turned(sides[0], 0.3, 0);
+    const views = (this.places === rings ? [layered] : flat ? [sides[0]] : sides).map((turn) => this.frame(turn));
     this.lens = views.reduce((best, view) => (view.covered > 1.05 * best.covered ? view : best)).lens;
     this.repaint();
   }
@@ -64,7 +75,7 @@ export class Space {
     const unit = { turn, zoom: 1, x: 0, y: 0 };
     const points = Array.from({ length: Math.ceil(nodes / stride) }, (_, i) => project(unit, this.places, i * stride));
     const [least, most] = [Math.min, Math.max].map((pick) => [0, 1].map((axis) => pick(...points.map((at) => at[axis]))));
-    const margin = Math.min(width, height) < 500 ? [50, 115] : [110, 170];
+    const margin = Math.min(width, height) < 500 ? [50, 115] : [110, this.progress ? 260 : 170];
     const zoom = Math.min(...[width, height].map((room, i) => Math.max(room - margin[i], 40) / (most[i] - least[i] + 0.01)));
     const [x, y] = [width, height + 12].map((room, i) => (room - zoom * (least[i] + most[i])) / 2);
     const squares = new Set(points.map(([x, y]) => Math.round((x * zoom) / 8) * 4096 + Math.round((y * zoom) / 8)));
@@ -81,7 +92,14 @@ export class Space {
     this.repaint();
   }
 
+  /** Draws this view in every pane. */
   repaint() {
+    for (const space of this.all) {
+      Object.assign(space, { lens: this.lens, spots: undefined }).paint();
+    }
+  }
+
+  paint() {
     this.painted = 0;
     delete this.cloud.dataset.painted;
     if (this.isPainting) return;
@@ -97,13 +115,32 @@ export class Space {
         this.cloud.dataset.painted = "";
         return;
       }
-      if (this.painted === 0) this.mark();
+      if (this.painted === 0) this.redraw();
       const from = this.painted;
       this.painted = Math.min(from + this.pace / this.painter.size, 1);
       this.painter.paint(this.lens, from, this.painted);
       requestAnimationFrame(frame);
     };
     requestAnimationFrame(frame);
+  }
+
+  locateAll() {
+    const spots = new Float32Array(2 * this.game.graph.nodes);
+    for (let node = 0; 2 * node < spots.length; node++) spots.set(project(this.lens, this.places, node), 2 * node);
+    return spots;
+  }
+
+  /** Draws all that lies over the graph. */
+  redraw() {
+    const { progress, caption } = this;
+    if (progress) {
+      const { step, frontier, search } = progress;
+      const pen = /** @type {CanvasRenderingContext2D} */ (this.overlay.getContext("2d"));
+      progress.draw(pen, (this.spots ??= this.locateAll()), this.lens.zoom);
+      const result = progress.isOver && this.showsSolution ? ` · ${search.result}` : "";
+      caption.textContent = `${search.method}\n${counted(step, "state")} expanded · ${frontier.toLocaleString("en")} on the frontier${result}`;
+    }
+    this.mark();
   }
 
   /** Draws the way that has been come, the best way on, and the marker. */
@@ -119,9 +156,11 @@ export class Space {
     };
     pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
     pen.clearRect(0, 0, this.marks.clientWidth, this.marks.clientHeight);
-    Object.assign(pen, { lineJoin: "round", font: "600 12px system-ui, sans-serif", textAlign: "center" });
+    pen.lineJoin = "round";
 
-    const onwards = [now.node, ...this.game.solution().map((edge) => graph.targets[edge])];
+    const { progress } = this;
+    const best = () => [now.node, ...(graph.measure ? [] : this.game.solution()).map((edge) => graph.targets[edge])];
+    const onwards = !this.showsSolution ? [] : !progress ? best() : progress.isOver ? progress.search.path : [];
     pen.beginPath();
     for (const node of onwards) pen.lineTo(...at(node));
     stroke("#fff", 1.6);
@@ -131,18 +170,18 @@ export class Space {
     stroke("#7dff9b", 2.5);
     pen.setLineDash([]);
 
-    const end = onwards[onwards.length - 1];
+    Object.assign(this.marks.dataset, drawDetails(pen, graph, at, now.node), { path: onwards.length });
+    const end = onwards.at(-1) ?? -1;
     for (const [word, node] of Object.entries({ start: graph.start, goal: graph.flags[end] & GOAL ? end : -1 })) {
       if (node < 0) continue;
       const [x, y] = at(node);
-      Object.assign(pen, { fillStyle: "#fff", strokeStyle: "#0c1018", lineWidth: 4 });
-      pen.strokeText(word, x, y + (word === "start" ? -17 : 25));
-      pen.fillText(word, x, y + (word === "start" ? -17 : 25));
-      pen.fillRect(x - 3.5, y - 3.5, 7, 7);
+      writeOver(pen, word, x, y + (word === "goal" && !progress ? 22 : graph.labels.length > 0 || graph.measure ? -36 : -21));
+      if (!progress) pen.fillRect(x - 3.5, y - 3.5, 7, 7);
     }
+    progress?.drawNumbers(pen, (this.spots ??= this.locateAll()), this.lens.zoom);
     const [x, y] = at(now.node);
     pen.beginPath();
-    pen.arc(x, y, 10, 0, 2 * Math.PI);
+    pen.arc(x, y, progress ? 15 : 10, 0, 2 * Math.PI);
     stroke("#7dff9b", 3);
     Object.assign(this.marks.dataset, { x, y });
   }
@@ -204,7 +243,7 @@ export class Space {
       this.zoom(Math.exp(-event.deltaY * (event.deltaMode === 0 ? 0.0015 : 0.04)), event.offsetX, event.offsetY);
     }, { passive: false });
     new ResizeObserver(() => {
-      for (const canvas of [this.cloud, marks]) {
+      for (const canvas of [this.cloud, this.overlay, marks]) {
         canvas.width = Math.round(marks.clientWidth * devicePixelRatio);
         canvas.height = Math.round(marks.clientHeight * devicePixelRatio);
       }
