@@ -87,7 +87,13 @@ fn homeless(model: &Model, start: &State) -> Option<PieceId> {
             let sharing = solids.iter().zip(&rooms).filter(|(_, other)| is_within(other));
             sharing.map(|((_, piece), _)| piece.cells.len()).sum::<usize>() > area(room)
         };
-        let drawn = |id| tests.iter().filter(|it| matches!(it.wanted, Wanted::Piece(own) if own == id)).map(|it| it.cell).collect::<Vec<_>>();
+        let drawn = |id| {
+            tests
+                .iter()
+                .filter(|it| matches!(it.wanted, Wanted::Piece(own) if own == id))
+                .map(|it| it.cell)
+                .collect::<Vec<_>>()
+        };
         let pieces = solids.iter().zip(&rooms);
         let found = pieces.clone().find(|((id, piece), room)| !fits(model, piece, room, &drawn(*id)));
         let found = found.or_else(|| pieces.filter(|(_, room)| is_crowded(room)).min_by_key(|(_, room)| area(room)));

@@ -64,8 +64,12 @@ impl<'a> Checker<'a> {
         // Numbers as long as the level's rows, with no digit twice, are those rows.
         let (spelled, mut digits) = (words.spelled(), rustc_hash::FxHashSet::default());
         let is_alike = |model: &Model| (model.board.width, model.board.height) == (spelled.width(), spelled.rows.len());
-        if words.is_list() && spelled.width() > 2 && spelled.rows.len() > 1 && usual.is_some_and(is_alike)
-            && spelled.cells().all(|digit| digit.parse::<u8>().is_ok() && digits.insert(digit)) {
+        if words.is_list()
+            && spelled.width() > 2
+            && spelled.rows.len() > 1
+            && usual.is_some_and(is_alike)
+            && spelled.cells().all(|digit| digit.parse::<u8>().is_ok() && digits.insert(digit))
+        {
             return Some((Style::Chars, spelled));
         }
         if is_column || has_gaps && (is_even || is_marked || !has_floor) && words.cells().all(is_known) {

@@ -1,21 +1,28 @@
 //! The places that states have of their own, where a puzzle is one thing that moves about a board.
 
 use super::{Explored, NodeId};
+use crate::plain::CellId;
 use crate::view::layout::Place;
-use crate::view::scene::{self, CELL};
+use crate::view::scene::{self, CELL, Sprite};
 
-/// Each node at the cell of its only piece or tile, if no two share one.
-pub fn on_board(explored: &Explored, nodes: impl Iterator<Item = NodeId>) -> Option<Vec<Place>> {
+/// For each node, the cell of its only piece or tile, if no two share one.
+pub fn cells(explored: &Explored, nodes: impl Iterator<Item = NodeId>) -> Option<Vec<CellId>> {
     let stage = explored.level.stage();
     let mut is_taken = vec![false; stage.centres.len()];
-    let place = |node| match &stage.actors(&explored.state(node))[..] {
-        &[scene::Sprite { place: scene::Place::Cell(cell), .. }]
-            if !std::mem::replace(&mut is_taken[cell.index()], true) =>
-        {
-            let centre = stage.centres[cell.index()];
-            Some([centre.x, centre.y, 0].map(|along| along as f32 / CELL as f32))
-        }
-        _ => None,
+    let cell = |node| {
+        let [Sprite { place: scene::Place::Cell(cell), .. }] = stage.actors(&explored.state(node))[..] else {
+            return None;
+        };
+        (!std::mem::replace(&mut is_taken[cell.index()], true)).then_some(cell)
     };
-    nodes.map(place).collect()
+    nodes.map(cell).collect()
+}
+
+/// Where those cells are, with their middle at the origin.
+pub fn on_board(explored: &Explored, nodes: impl Iterator<Item = NodeId>) -> Option<Vec<Place>> {
+    let (cells, centres) = (cells(explored, nodes)?, explored.level.stage().centres);
+    let places =
+        cells.iter().map(|cell| centres[cell.index()]).map(|at| [at.x, at.y].map(|it| it as f32 / CELL as f32));
+    let mean = [0, 1].map(|axis| places.clone().map(|place| place[axis]).sum::<f32>() / cells.len() as f32);
+    Some(places.map(|[x, y]| [x - mean[0], y - mean[1], 0.0]).collect())
 }

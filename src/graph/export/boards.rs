@@ -38,31 +38,40 @@ struct Link {
 /// Links by their ends. One that goes both ways has the ends of its weightier direction.
 type Links = BTreeMap<(usize, usize), Link>;
 
-pub fn draw(explored: &Explored, summary: &Summary, panels: &[Panel], mut places: Vec<Place>) -> Drawn {
+/// If the layout `is_free`, it may be squeezed to suit the shape of the boxes.
+pub fn draw(explored: &Explored, summary: &Summary, panels: &[Panel], mut places: Vec<Place>, is_free: bool) -> Drawn {
     let all_nodes = || panels.iter().flat_map(|panel| &panel.nodes);
     let all_edges = || panels.iter().flat_map(|panel| &panel.edges).map(|(.., edge)| edge);
     let has_costs = all_edges().any(|edge| all_edges().next().is_some_and(|first| first.cost != edge.cost));
+    let faces = faces(explored, &panels[0].nodes.iter().map(|node| node.id).collect::<Vec<_>>());
     let mut links: Vec<Links> = panels.iter().map(|panel| links(explored, summary, panel, has_costs)).collect();
+    // Between words, a cost says enough.
+    links
+        .iter_mut()
+        .flat_map(Links::values_mut)
+        .filter(|_| has_costs && faces.are_words)
+        .for_each(|link| link.name.clear());
     for (from, to) in links.iter().flat_map(Links::keys).copied().collect::<Vec<_>>() {
         for own in links.iter_mut().filter(|own| !own.contains_key(&(from, to)) && !own.contains_key(&(to, from))) {
             own.insert((from, to), Link::default());
         }
     }
 
-    let faces = faces(explored, &panels[0].nodes.iter().map(|node| node.id).collect::<Vec<_>>());
     let footers = panels.iter().enumerate().flat_map(|(at, panel)| {
         panel
             .nodes
             .iter()
-            .filter_map(move |node| Some(text_width(&figures(node, summary.searches.get(at))?, WORDS) + 4))
+            .filter_map(move |node| Some(text_width(&figures(node, summary.searches.get(at))?, WORDS) + 14))
     });
     let footer = footers.max();
     let half =
         Point { x: faces.size.x.max(footer.unwrap_or(0)) / 2, y: (faces.size.y + footer.map_or(0, |_| FOOTER)) / 2 };
     let widest = links.iter().flat_map(Links::values).map(|link| text_width(&link.words(), WORDS)).max().unwrap_or(0);
     let gap = Point { x: (widest + 24).clamp(42, 120), y: if widest > 0 { 56 } else { 42 } };
+    let pitch = [2 * half.x + gap.x, 2 * half.y + gap.y].map(|it| it as f32);
+    places.iter_mut().filter(|_| is_free).for_each(|place| place[0] *= (pitch[1] / pitch[0]).sqrt().min(1.0));
     layout::separate(&mut places);
-    let (_, centres) = fit(&places, [2 * half.x + gap.x, 2 * half.y + gap.y].map(|it| it as f32), Point::default());
+    let (_, centres) = fit(&places, pitch, Point::default());
 
     let (router, mut routes) = (Router::new(&centres, half), BTreeMap::new());
     for (own, &(from, to)) in links.iter().flat_map(|own| own.keys().map(move |ends| (own, ends))) {
@@ -172,9 +181,11 @@ impl Picture<'_> {
             out += &self.node(node, search, at, face);
             let roles =
                 [(node.start, "start"), (node.goal, "goal")].into_iter().filter_map(|(is, it)| is.then_some(it));
-            let (roles, above) = (roles.collect::<Vec<_>>().join(" · "), Point { y: at.y - self.half.y - 14, ..at });
+            let roles = roles.collect::<Vec<_>>().join(" · ");
+            let (reach, lift) = (text_width(&roles, 13) / 2, if node.goal { 15 } else { 11 });
+            let above = Point { x: at.x + (self.half.x - reach).max(reach + 8), y: at.y - self.half.y - lift };
             words += &haloed(above, 13, if node.goal { GOAL } else { START }, &roles);
-            taken.extend((!roles.is_empty()).then(|| (above, Point { x: text_width(&roles, 13) / 2, y: 8 })));
+            taken.extend((!roles.is_empty()).then(|| (above, Point { x: reach, y: 8 })));
         }
         for (link, route) in lines.iter().rev().filter(|(link, _)| !link.words().is_empty()) {
             let half = Point { x: text_width(&link.words(), WORDS) / 2, y: 7 };

@@ -49,9 +49,12 @@ pub fn svg(explored: &Explored, selection: Selection, summary: &Summary, layout:
         Panel { edges: network.edges().collect(), nodes: network.nodes }
     };
     let panels: Vec<Panel> = (0..explored.searches.len().max(1)).map(panel).collect();
-    let places = places(explored, &panels, layout);
+    let ids = panels[0].nodes.iter().map(|node| node.id);
+    let own = (layout == Layout::Shape).then(|| places::on_board(explored, ids)).flatten();
+    let is_free = layout == Layout::Shape && own.is_none();
+    let places = own.unwrap_or_else(|| places(explored, &panels, layout));
     let Drawn { size, panels, shared, aside, key } = match panels[0].nodes.len() {
-        ..=BOARDS => boards::draw(explored, summary, &panels, places),
+        ..=BOARDS => boards::draw(explored, summary, &panels, places, is_free),
         _ => cloud::draw(summary, &panels, &places, layout != Layout::Shape),
     };
 
@@ -62,7 +65,8 @@ pub fn svg(explored: &Explored, selection: Selection, summary: &Summary, layout:
     let left = (width - room.x - pitch * panels.len() as i32) / 2 + room.x;
     let mut body = text(Point { x: width / 2, y: 28 }, 22, Rgb::INK, &summary.name) + "\n" + &shared;
     for ((panel, line), x) in panels.iter().zip(&lines).zip((left..).step_by(pitch as usize)) {
-        body += &text(Point { x: x + pitch / 2, y: 58 }, 15, Rgb::INK, line);
+        body +=
+            &text(Point { x: if panels.len() == 1 { width / 2 } else { x + pitch / 2 }, y: 58 }, 15, Rgb::INK, line);
         body += &format!("\n<g transform=\"translate({} 72)\">\n{panel}</g>\n", x + (pitch - size.x) / 2);
     }
     let mut bottom = 72 + size.y.max(room.y);
@@ -90,8 +94,8 @@ fn places(explored: &Explored, panels: &[Panel], layout: Layout) -> Vec<Place> {
     pairs.sort_unstable();
     let links = Links::new(nodes.len(), pairs.iter().copied());
     match layout {
-        Layout::Shape => places::on_board(explored, nodes.iter().map(|node| node.id))
-            .unwrap_or_else(|| if nodes.len() <= 1000 { layout::flat(&links) } else { layout::solid(&links) }),
+        Layout::Shape if nodes.len() <= 1000 => layout::flat(&links),
+        Layout::Shape => layout::solid(&links),
         Layout::Layers => {
             let costs: Vec<u64> = nodes.iter().map(|node| node.from_start).collect();
             tiers(&costs, &links).into_iter().map(|[x, y, z]| [y, x, z]).collect()

@@ -1,7 +1,7 @@
 //! What stands in the nodes of a small picture: each one's label, or its board, or the lines in which it differs.
 
-use crate::graph::{Explored, NodeId};
-use crate::plain::{Geometry, State};
+use crate::graph::{Explored, NodeId, places};
+use crate::plain::{CellId, Geometry, State};
 use crate::view::color::Rgb;
 use crate::view::scene::{Point, Stage};
 use crate::view::svg::{Sheet, smallest_text, text, text_width, without_text_under};
@@ -15,6 +15,7 @@ const LONGEST_SIDE: f32 = 260.0;
 #[derive(Default)]
 pub struct Faces {
     pub size: Point,
+    pub are_words: bool,
     /// Elements that all the faces refer to.
     pub shared: String,
     /// Each node's elements, round the origin.
@@ -29,6 +30,11 @@ pub fn faces(explored: &Explored, nodes: &[NodeId]) -> Faces {
     }
     let states: Vec<State> = nodes.iter().map(|&node| explored.state(node)).collect();
     let sheet = Sheet::new(Stage { has_signs: false, ..explored.level.stage() });
+    // Where the nodes stand as their cells do, the graph is itself the map.
+    if let Some(cells) = places::cells(explored, nodes.iter().copied()).filter(|_| nodes.len() > 12) {
+        let name = |(cell, state): (CellId, &State)| vec![explored.level.print_value(state, &cell.into())];
+        return lines(cells.into_iter().zip(&states).map(name).collect());
+    }
     let actors: Vec<String> = states.iter().map(|state| sheet.actors(state)).collect();
     let (side, board) = (sheet.width.max(sheet.height) as f32, sheet.stage.board);
     let wanted = actors.iter().map(|it| LEGIBLE / smallest_text(it)).fold((SIDE / side).clamp(0.25, 1.0), f32::max);
@@ -38,6 +44,10 @@ pub fn faces(explored: &Explored, nodes: &[NodeId]) -> Faces {
             rows[0].iter().filter(|row| rows.iter().all(|all| all.contains(row))).cloned().collect();
         rows.iter_mut()
             .for_each(|all| all.retain(|row| !(common.contains(row) && states.len() > 1 || row.ends_with(": ."))));
+        let name = rows[0].first().and_then(|row| Some(format!("{} = ", row.split_once(" = ")?.0)));
+        if let Some(name) = name.filter(|name| rows.iter().all(|all| all.len() == 1 && all[0].starts_with(name))) {
+            rows.iter_mut().for_each(|all| drop(all[0].drain(..name.len())));
+        }
         return lines(rows);
     }
 
@@ -53,6 +63,7 @@ pub fn faces(explored: &Explored, nodes: &[NodeId]) -> Faces {
     let has_map = larger > zoom && larger * side < 1200.0 && !is_plain;
     Faces {
         size,
+        are_words: false,
         shared: format!("<defs><g id=\"empty\">{}</g></defs>\n", legible(&sheet.backdrop(&states[0]))),
         each: actors.iter().map(face).collect(),
         map: has_map
@@ -70,7 +81,8 @@ fn lines(all: Vec<Vec<String>>) -> Faces {
         lines.iter().zip(0..).map(|(line, row)| text(at(row), SIZE, Rgb::INK, line)).collect()
     };
     Faces {
-        size: Point { x: width.max(24) + 8, y: height + 12 },
+        size: Point { x: width.max(24) + 12, y: height + 12 },
+        are_words: true,
         each: all.iter().map(face).collect(),
         ..Faces::default()
     }

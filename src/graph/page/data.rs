@@ -140,10 +140,11 @@ pub fn encode(explored: &Explored, part: &Part, sheet: &Sheet, about: &mut serde
     about["sprites"] = sprites.rows.into();
     about["moves"] = moves.rows.into();
 
-    let on_board = places::on_board(explored, part.nodes.iter().copied()).map(centred);
+    let on_board = places::on_board(explored, part.nodes.iter().copied());
     let links = || Links::new(part.nodes.len(), part.pairs());
     // A search is easier to follow in the plane, where no state hides another.
     let is_flat = on_board.is_some() || !explored.searches.is_empty() && part.nodes.len() <= 300;
+    about["upright"] = json!(on_board.is_some());
     let solid = on_board.unwrap_or_else(|| if is_flat { layout::flat(&links()) } else { layout::solid(&links()) });
     about["flat"] = json!(is_flat);
     let rings =
@@ -166,12 +167,6 @@ pub fn encode(explored: &Explored, part: &Part, sheet: &Sheet, about: &mut serde
     ];
     let stream: Vec<u8> = columns.into_iter().flat_map(|column| column.0).collect();
     miniz_oxide::deflate::compress_to_vec_zlib(&stream, 4)
-}
-
-/// Places on a board, with their middle at the origin and `y` as it is on the screen.
-fn centred(places: Vec<Place>) -> Vec<Place> {
-    let mean = [0, 1].map(|axis| places.iter().map(|place| place[axis]).sum::<f32>() / places.len() as f32);
-    places.iter().map(|place| [place[0] - mean[0], place[1] - mean[1], 0.0]).collect()
 }
 
 /// The value of each node, and then that of each edge's move, if the game has them.

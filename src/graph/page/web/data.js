@@ -21,7 +21,8 @@ import { byId } from "./dom.js";
  *
  * @typedef {object} SearchAbout
  * @property {string} algo
- * @property {string} method
+ * @property {string} name
+ * @property {string} method Its name, with its heuristic.
  * @property {string} result
  * @property {number} expanded
  * @property {number} arrivals
@@ -35,6 +36,7 @@ import { byId } from "./dom.js";
  * @property {boolean} layers
  * @property {boolean} topDown
  * @property {boolean} flat Whether the shape lies in a plane.
+ * @property {boolean} upright Whether the shape is that of the board.
  * @property {boolean} hidesSolution
  * @property {string | null} measure What the values of a game of chance are of, if it has any.
  * @property {number | null} value

@@ -7,34 +7,53 @@ import { brief } from "./dom.js";
  * @typedef {(node: number) => [number, number]} Locate
  */
 
-/** With more nodes in view than this, only the moves of the current one get arrows; with more than a tenth, words. */
-const MOST_IN_VIEW = 1500;
+/** With more nodes or edges in view than these, only the moves of the current node get details. */
+const MOST_NODES = 300;
+const MOST_EDGES = 700;
 
-/**
- * Writes words that stay legible over lines.
- * @param {CanvasRenderingContext2D} pen
- * @param {string} words
- * @param {number} x
- * @param {number} y
- */
-export function writeOver(pen, words, x, y, colour = "#fff") {
-  Object.assign(pen, { fillStyle: colour, strokeStyle: "#0c1018", lineWidth: 4, lineJoin: "round" });
-  Object.assign(pen, { font: "600 12px system-ui, sans-serif", textAlign: "center", textBaseline: "middle" });
-  pen.strokeText(words, x, y);
-  pen.fillText(words, x, y);
+/** Writes words that stay legible over lines, and leaves out those that would cover earlier ones. */
+export class Lettering {
+  /** @param {CanvasRenderingContext2D} pen */
+  constructor(pen) {
+    this.pen = pen;
+    /** @type {[number, number, number][]} The middle of each, and half its width. */
+    this.written = [];
+  }
+
+  /**
+   * Says whether there was room.
+   * @param {string} words
+   * @param {number} x
+   * @param {number} y
+   */
+  write(words, x, y, colour = "#fff") {
+    const { pen, written } = this;
+    Object.assign(pen, { fillStyle: colour, strokeStyle: "#0c1018", lineWidth: 4, lineJoin: "round" });
+    Object.assign(pen, { font: "600 12px system-ui, sans-serif", textAlign: "center", textBaseline: "middle" });
+    const half = pen.measureText(words).width / 2;
+    if (!words || written.some((other) => Math.abs(other[0] - x) < other[2] + half && Math.abs(other[1] - y) < 12)) return false;
+    written.push([x, y, half]);
+    pen.strokeText(words, x, y);
+    pen.fillText(words, x, y);
+    return true;
+  }
 }
 
 /**
  * Draws the details of what is in view, and says how many arrows and numbers there were.
- * @param {CanvasRenderingContext2D} pen
+ * @param {Lettering} lettering
  * @param {Graph} graph
  * @param {Locate} at
  * @param {number} current
  */
-export function drawDetails(pen, graph, at, current) {
+export function drawDetails(lettering, graph, at, current) {
+  const { pen } = lettering;
   const { firstEdge, targets, moves, kinds } = graph;
   const inView = nodesInView(pen.canvas, graph, at);
-  const isRoomy = inView.length > 0 && inView.length <= MOST_IN_VIEW / 10;
+  for (const node of inView) {
+    const words = [graph.labels[node], graph.measure && brief(graph.values[node])].filter(Boolean).join(": ");
+    [-21, 21].some((down) => lettering.write(words, at(node)[0], at(node)[1] + down));
+  }
   const hasCosts = moves.some(({ cost }) => cost !== moves[0].cost);
   /** @type {(from: number, to: number) => number[]} */
   const between = (from, to) => {
@@ -47,7 +66,7 @@ export function drawDetails(pen, graph, at, current) {
     return [...new Set(all)].join(", ");
   };
   const drawn = { arrows: 0, numbers: 0 };
-  for (const from of new Set([...inView, current])) {
+  for (const from of new Set([current, ...inView])) {
     for (const to of new Set(targets.subarray(firstEdge[from], firstEdge[from + 1]))) {
       const [[x, y], [toX, toY]] = [at(from), at(to)];
       const length = Math.hypot(toX - x, toY - y);
@@ -65,14 +84,8 @@ export function drawDetails(pen, graph, at, current) {
       }
       // Where the two directions differ, each number stands nearer to where its move starts.
       const share = back.length === 0 || numbers(back) === words ? 0.5 : 0.3;
-      if (!words || length < 36 || !(isRoomy || from === current) || (isRoomy && share === 0.5 && back.length > 0 && to < from)) continue;
-      writeOver(pen, words, x + share * (toX - x), y + share * (toY - y), "#b9c4da");
-      drawn.numbers++;
+      if (length > 30 && lettering.write(words, x + share * (toX - x), y + share * (toY - y), "#b9c4da")) drawn.numbers++;
     }
-  }
-  for (const node of isRoomy ? inView : []) {
-    const words = [graph.labels[node], graph.measure && brief(graph.values[node])].filter(Boolean).join(": ");
-    writeOver(pen, words, at(node)[0], at(node)[1] - 21);
   }
   return drawn;
 }
@@ -85,9 +98,11 @@ export function drawDetails(pen, graph, at, current) {
  */
 function nodesInView({ clientWidth, clientHeight }, graph, at) {
   const found = [];
-  for (let node = 0; node < graph.nodes; node++) {
+  for (let node = 0, edges = 0; node < graph.nodes; node++) {
     const [x, y] = at(node);
-    if (x >= 0 && y >= 0 && x < clientWidth && y < clientHeight && found.push(node) > MOST_IN_VIEW) return [];
+    if (x < 0 || y < 0 || x > clientWidth || y > clientHeight) continue;
+    edges += graph.firstEdge[node + 1] - graph.firstEdge[node];
+    if (found.push(node) > MOST_NODES || edges > MOST_EDGES) return [];
   }
   return found;
 }

@@ -1,7 +1,5 @@
 // One search at one of its steps: which states it has expanded, which are its frontier, and the picture of that.
 
-import { writeOver } from "./details.js";
-
 /**
  * @typedef {import("./data.js").Graph} Graph
  * @typedef {import("./data.js").Search} Search
@@ -12,7 +10,7 @@ const INKS = ["", "#ffd166", "#4896ff"];
 /** The same as pixels, whose red comes first. */
 const PIXELS = new Uint32Array(Uint8Array.of(0, 0, 0, 0, 255, 209, 102, 255, 72, 150, 255, 255).buffer);
 
-/** Up to this many nodes are drawn as discs with their tree, and up to a tenth of that with their numbers. */
+/** Up to this many nodes are drawn as discs with their tree. More need room for it. */
 const MOST_DISCS = 1500;
 
 export class Progress {
@@ -92,18 +90,18 @@ export class Progress {
 
   /**
    * Numbers the expanded nodes, and writes under each node what the search goes by, if there is room.
-   * @param {CanvasRenderingContext2D} pen
+   * @param {import("./details.js").Lettering} lettering
    * @param {Float32Array} spots
    * @param {number} zoom
    */
-  drawNumbers(pen, spots, zoom) {
+  drawNumbers(lettering, spots, zoom) {
     const { graph, search } = this;
     if (graph.nodes > MOST_DISCS || zoom / Math.sqrt(graph.nodes) < 18) return;
-    search.order.subarray(0, this.step).forEach((node, i) => writeOver(pen, String(i + 1), spots[2 * node], spots[2 * node + 1]));
+    search.order.subarray(0, this.step).forEach((node, i) => lettering.write(String(i + 1), spots[2 * node], spots[2 * node + 1]));
     this.kinds.forEach((kind, node) => {
       const [g, h] = [search.costs[this.latest[node]], graph.h[node] < 0 ? Infinity : graph.h[node]];
       const words = { astar: `f=${g + h}`, greedy: `h=${h}` }[search.algo] ?? `g=${g}`;
-      if (kind === FRONTIER) writeOver(pen, words.replace("Infinity", "∞"), spots[2 * node], spots[2 * node + 1] + 22, INKS[kind]);
+      if (kind === FRONTIER) lettering.write(words.replace("Infinity", "∞"), spots[2 * node], spots[2 * node + 1] + 22, INKS[kind]);
     });
   }
 

@@ -2,7 +2,7 @@
 
 import { makePainter, project } from "./cloud.js";
 import { GOAL } from "./data.js";
-import { drawDetails, writeOver } from "./details.js";
+import { Lettering, drawDetails } from "./details.js";
 import { counted, ramp } from "./dom.js";
 
 /** @typedef {import("./game.js").Game} Game */
@@ -57,9 +57,11 @@ export class Space {
   /** Turns the layout to the side that shows the most of it, and makes it fill the canvas. */
   fit() {
     const sides = [0, 1, 2, 3].map((eighths) => turned([1, 0, 0, 0, 1, 0, 0, 0, 1], 0, (eighths * Math.PI) / 4));
-    const { rings, flat, topDown } = this.game.graph;
-    const layered = topDown ? turned([0, 1, 0, 1, 0, 0, 0, 0, 1], 0, 0.3) : turned(sides[0], 0.3, 0);
-    const views = (this.places === rings ? [layered] : flat ? [sides[0]] : sides).map((turn) => this.frame(turn));
+    const { rings, flat, upright, topDown } = this.game.graph;
+    const onEnd = [0, 1, 0, 1, 0, 0, 0, 0, 1];
+    const layered = topDown ? turned(onEnd, 0, 0.3) : turned(sides[0], 0.3, 0);
+    const isTall = !upright && this.all.length > 1 && this.marks.clientHeight - 150 > this.marks.clientWidth;
+    const views = (this.places === rings ? [layered] : flat ? [isTall ? onEnd : sides[0]] : sides).map((turn) => this.frame(turn));
     this.lens = views.reduce((best, view) => (view.covered > 1.05 * best.covered ? view : best)).lens;
     this.repaint();
   }
@@ -75,9 +77,9 @@ export class Space {
     const unit = { turn, zoom: 1, x: 0, y: 0 };
     const points = Array.from({ length: Math.ceil(nodes / stride) }, (_, i) => project(unit, this.places, i * stride));
     const [least, most] = [Math.min, Math.max].map((pick) => [0, 1].map((axis) => pick(...points.map((at) => at[axis]))));
-    const margin = Math.min(width, height) < 500 ? [50, 115] : [110, this.progress ? 260 : 170];
+    const margin = Math.min(width, height) < 500 ? [50, 115] : [110, this.progress ? 300 : 170];
     const zoom = Math.min(...[width, height].map((room, i) => Math.max(room - margin[i], 40) / (most[i] - least[i] + 0.01)));
-    const [x, y] = [width, height + 12].map((room, i) => (room - zoom * (least[i] + most[i])) / 2);
+    const [x, y] = [width, height + (this.progress ? -70 : 12)].map((room, i) => (room - zoom * (least[i] + most[i])) / 2);
     const squares = new Set(points.map(([x, y]) => Math.round((x * zoom) / 8) * 4096 + Math.round((y * zoom) / 8)));
     return { lens: { turn, zoom, x, y }, covered: squares.size };
   }
@@ -138,7 +140,7 @@ export class Space {
       const pen = /** @type {CanvasRenderingContext2D} */ (this.overlay.getContext("2d"));
       progress.draw(pen, (this.spots ??= this.locateAll()), this.lens.zoom);
       const result = progress.isOver && this.showsSolution ? ` · ${search.result}` : "";
-      caption.textContent = `${search.method}\n${counted(step, "state")} expanded · ${frontier.toLocaleString("en")} on the frontier${result}`;
+      caption.textContent = `${search.name}\n${search.method.slice(search.name.length)}\n${counted(step, "state")} expanded · ${frontier.toLocaleString("en")} on the frontier${result}`;
     }
     this.mark();
   }
@@ -170,15 +172,16 @@ export class Space {
     stroke("#7dff9b", 2.5);
     pen.setLineDash([]);
 
-    Object.assign(this.marks.dataset, drawDetails(pen, graph, at, now.node), { path: onwards.length });
+    const lettering = new Lettering(pen);
+    progress?.drawNumbers(lettering, (this.spots ??= this.locateAll()), this.lens.zoom);
     const end = onwards.at(-1) ?? -1;
     for (const [word, node] of Object.entries({ start: graph.start, goal: graph.flags[end] & GOAL ? end : -1 })) {
       if (node < 0) continue;
       const [x, y] = at(node);
-      writeOver(pen, word, x, y + (word === "goal" && !progress ? 22 : graph.labels.length > 0 || graph.measure ? -36 : -21));
-      if (!progress) pen.fillRect(x - 3.5, y - 3.5, 7, 7);
+      lettering.write(word, x, y + (word === "goal" && !progress ? 22 : graph.labels.length > 0 || graph.measure ? -36 : -21));
+      if (!progress) Object.assign(pen, { fillStyle: "#fff" }).fillRect(x - 3.5, y - 3.5, 7, 7);
     }
-    progress?.drawNumbers(pen, (this.spots ??= this.locateAll()), this.lens.zoom);
+    Object.assign(this.marks.dataset, drawDetails(lettering, graph, at, now.node), { path: onwards.length });
     const [x, y] = at(now.node);
     pen.beginPath();
     pen.arc(x, y, progress ? 15 : 10, 0, 2 * Math.PI);
