@@ -1,8 +1,12 @@
-"""Checks that Graphviz renders puzl's DOT, and that networkx reads its GraphML and JSON."""
+"""Checks that Graphviz renders puzl's DOT, and that networkx reads every format, by the lines in the docs too."""
 
 import json
 import os
+import re
 import subprocess
+import tempfile
+from contextlib import chdir
+from pathlib import Path
 from xml.etree import ElementTree
 
 import networkx
@@ -34,6 +38,28 @@ def check_networkx() -> None:
         assert sum(data["on_path"] for *_, data in graph.edges(data=True)) == 116
 
 
+def check_docs() -> None:
+    lines = re.findall(r"^\| (Graphviz|networkx) \| `(.*)` \|$", Path("docs/seeing.md").read_text(), re.MULTILINE)
+    assert len(lines) == 4, lines
+    ferries = str(Path("tests/data/ferries.puz").resolve())
+    cases = [
+        (["jugs"], (16, 58), "from_start"),
+        ([ferries, "--explored", "--algo", "greedy", "--label", "at"], (6, 7), "order"),
+        (["2048", "--level", "2x2", "--depth", "0"], None, "value"),
+        (["-"], (2, 1), "from_start"),
+    ]
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        for args, size, key in cases:
+            for to in ("dot", "graphml", "json"):
+                Path(f"jugs.{to}").write_text(export(to, *args, stdin=HOSTILE))
+            graphs = [eval(line, {"networkx": networkx, "json": json}) for program, line in lines if program == "networkx"]
+            for graph in graphs:
+                assert (len(graph), graph.size()) == (size or (len(graphs[0]), graphs[0].size())), (args, graph)
+                assert key in next(iter(graph.nodes.values())), (args, key)
+            run(*lines[0][1].split())
+            assert len(ElementTree.parse("jugs.svg").findall(".//*[@class='node']")) == len(graphs[0])
+
+
 def rendered_text(dot: str) -> list[str]:
     picture = ElementTree.fromstring(run("dot", "-Tsvg", stdin=dot))
     return [element.text or "" for element in picture.findall(".//{*}text")]
@@ -49,4 +75,5 @@ def check_graphviz() -> None:
 
 check_networkx()
 check_graphviz()
+check_docs()
 print("Graphviz and networkx read the exports.")

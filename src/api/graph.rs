@@ -81,3 +81,6 @@ impl Level {
 fn too_many(max_states: usize) -> Error {
     Error::new(format!("there are more than {max_states} states")).with_kind(ErrorKind::Limit)
 }
+
+#[cfg(test)]
+mod tests;

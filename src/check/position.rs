@@ -20,7 +20,9 @@ impl<'a> Checker<'a> {
         if usual.is_some_and(|model| model.map_style == MapStyle::Maze && is_maze(model)) {
             return Ok((Style::Maze, self.drawing(picture, Style::Maze)?));
         }
-        let (style, mut drawing) = match self.marked_grid(&lines, usual) {
+        let listed = usual.and_then(|model| self.hex_list(&lines, &model.board));
+        let is_listed = listed.is_some();
+        let (style, mut drawing) = match listed.or_else(|| self.marked_grid(&lines, usual)) {
             Some((style, grid)) => (style, self.grid_drawing(picture, &grid, style)?),
             None => (Style::Chars, self.drawing(picture, Style::Chars)?),
         };
@@ -29,12 +31,21 @@ impl<'a> Checker<'a> {
                 *mark = self.mark_for(symbol, span).unwrap_or(*mark);
             }
         }
-        if self.model.board.geometry != Geometry::Hex {
+        if self.model.board.geometry != Geometry::Hex || is_listed {
             let usual = usual.map(|model| &model.board);
             self.warn_if_ragged(&drawing, usual);
             usual.into_iter().for_each(|board| self.take_shape(&mut drawing, board));
         }
         Ok((style, drawing))
+    }
+
+    /// One line with a symbol for each cell of a hex board, whose picture would have gaps.
+    fn hex_list(&self, lines: &[&'a str], usual: &Board) -> Option<(Style, Grid<'a>)> {
+        let marks = self.legend.marks();
+        let words = Grid::read(lines, &|c| c != ' ' && marks.contains(&c));
+        let fits = |grid: &Grid| usual.height > 1 && grid.rows.len() == 1 && grid.width() == usual.cells.len();
+        let grid = [words.spelled(), words].into_iter().find(fits).filter(|_| usual.geometry == Geometry::Hex)?;
+        Some((Style::Chars, grid))
     }
 
     /// What a symbol is taken for, if anything.

@@ -2,8 +2,8 @@
 
 use super::{Explored, NodeId};
 use crate::plain::CellId;
-use crate::view::layout::Place;
-use crate::view::scene::{self, CELL, Sprite};
+use crate::view::layout::{Place, centred};
+use crate::view::scene::{self, CELL, Point, Sprite};
 
 /// For each node, the cell of its only piece or tile, if no two share one.
 pub fn cells(explored: &Explored, nodes: impl Iterator<Item = NodeId>) -> Option<Vec<CellId>> {
@@ -21,8 +21,6 @@ pub fn cells(explored: &Explored, nodes: impl Iterator<Item = NodeId>) -> Option
 /// Where those cells are, with their middle at the origin.
 pub fn on_board(explored: &Explored, nodes: impl Iterator<Item = NodeId>) -> Option<Vec<Place>> {
     let (cells, centres) = (cells(explored, nodes)?, explored.level.stage().centres);
-    let places =
-        cells.iter().map(|cell| centres[cell.index()]).map(|at| [at.x, at.y].map(|it| it as f32 / CELL as f32));
-    let mean = [0, 1].map(|axis| places.clone().map(|place| place[axis]).sum::<f32>() / cells.len() as f32);
-    Some(places.map(|[x, y]| [x - mean[0], y - mean[1], 0.0]).collect())
+    let place = |at: Point| [at.x as f32 / CELL as f32, at.y as f32 / CELL as f32, 0.0];
+    Some(centred(cells.iter().map(|cell| place(centres[cell.index()])).collect()))
 }

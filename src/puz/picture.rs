@@ -140,6 +140,10 @@ impl<'m> Symbols<'m> {
         for (id, piece) in state.live_pieces() {
             piece.cells.iter().for_each(|cell| cells[cell.index()].pieces.push((id, piece)));
         }
+        // One state has one board, in whatever order like pieces came to share a cell.
+        for on in &mut cells {
+            tiny_sort::stable::sort_by(&mut on.pieces, |a, b| state.compare_pieces(model, a.0, b.0));
+        }
         for (i, var) in model.vars.iter().enumerate().filter(|(_, var)| var.is_layer) {
             let blank = entry_type(&var.ty).default(model);
             // A layer such as `1..9` has no blank: its lowest value is a value like the others.

@@ -174,7 +174,12 @@ fn lay_out(links: &Links, axes: usize) -> Vec<Place> {
         (0..axes).for_each(|axis| place[axis] += f32::from(noise[axis]) / 510.0);
     }
     pivots.refine(links, &mut places);
-    for axis in 0..axes {
+    centred(places)
+}
+
+/// Shifts places so that their mean is the origin.
+pub fn centred(mut places: Vec<Place>) -> Vec<Place> {
+    for axis in 0..3 {
         let mean = places.iter().map(|place| f64::from(place[axis])).sum::<f64>() / places.len() as f64;
         places.iter_mut().for_each(|place| place[axis] -= mean as f32);
     }

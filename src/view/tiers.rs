@@ -2,6 +2,21 @@
 
 use super::layout::{Links, Place};
 
+/// A row for each number of arcs from a root. The arcs are in order of their sources.
+pub fn top_down(is_root: impl Iterator<Item = bool>, arcs: &[(u32, u32)]) -> Vec<Place> {
+    let mut depths: Vec<u64> = is_root.map(|is_root| if is_root { 0 } else { u64::MAX }).collect();
+    let mut queue: std::collections::VecDeque<usize> = (0..depths.len()).filter(|&at| depths[at] == 0).collect();
+    while let Some(from) = queue.pop_front() {
+        let own = arcs[arcs.partition_point(|arc| arc.0 < from as u32)..].iter();
+        for to in own.take_while(|arc| arc.0 == from as u32).map(|arc| arc.1 as usize) {
+            queue.extend((depths[to] == u64::MAX).then_some(to));
+            depths[to] = depths[to].min(depths[from] + 1);
+        }
+    }
+    let downwards = arcs.iter().copied().filter(|&(from, to)| depths[from as usize] < depths[to as usize]);
+    tiers(&depths, &Links::new(depths.len(), downwards))
+}
+
 /// A row for each layer, from the top down. Nodes are 1 or more apart, and as near to their neighbours as that allows.
 pub fn tiers(layers: &[u64], links: &Links) -> Vec<Place> {
     let mut order: Vec<usize> = (0..layers.len()).collect();
@@ -55,8 +70,9 @@ mod tests {
     #[test]
     fn a_tree_has_no_crossings_and_its_parents_stand_over_their_children() {
         let links = Links::new(6, [(0, 1), (0, 2), (2, 3), (1, 4), (2, 5)].into_iter());
-        let [x, y] =
-            [0, 1].map(|axis| tiers(&[0, 1, 1, 2, 2, 2], &links).iter().map(|it| it[axis]).collect::<Vec<_>>());
+        let [x, y] = [0, 1].map(|axis| {
+            tiers(&[0, 1, 1, 2, 2, 2], &links).iter().map(|it| (it[axis] * 64.0).round() / 64.0).collect::<Vec<_>>()
+        });
         assert_eq!(y, [0.0, 1.0, 1.0, 2.0, 2.0, 2.0]);
         assert!(x[4] + 1.0 <= x[3] && x[3] + 1.0 <= x[5], "{x:?}");
         assert_eq!([x[0], x[1], x[2]], [(x[1] + x[2]) / 2.0, x[4], (x[3] + x[5]) / 2.0]);

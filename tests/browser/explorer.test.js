@@ -1,10 +1,13 @@
 // Drives the explorer page as a person would.
 
 import assert from "node:assert/strict";
-import { mkdtempSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, test } from "node:test";
+import { fileURLToPath } from "node:url";
+import { runInNewContext } from "node:vm";
+import * as d3 from "d3-force";
 import { launch, open, puzl } from "./browser.js";
 
 /** @typedef {import("playwright-core").Page} Page */
@@ -160,6 +163,87 @@ test("hostile names stay text", async () => {
   assert.match(await text(page, "moves"), /<\/script>/);
   assert.deepEqual([await page.locator("img, b").count(), faults], [0, []]);
   await page.close();
+});
+
+/** @type {(page: Page) => Promise<Record<string, string | undefined>>} */
+const marks = (page) => page.locator("#marks").evaluate(({ dataset }) => ({ ...dataset }));
+
+const ferries = fileURLToPath(new URL("../data/ferries.puz", import.meta.url));
+
+/** How many pixels of the first pane have the colours of expanded states and of the frontier. @param {Page} page */
+function searched(page) {
+  return page.locator("#pane canvas").nth(1).evaluate((/** @type {HTMLCanvasElement} */ canvas) => {
+    const pixels = new Uint32Array(canvas.getContext("2d")?.getImageData(0, 0, canvas.width, canvas.height).data.buffer ?? new ArrayBuffer(0));
+    return [(/** @type {number} */ red) => red > 60 && red < 90, (/** @type {number} */ red) => red > 240].map((is) => pixels.filter((it) => is(it & 255)).length);
+  });
+}
+
+test("the slider and the play button take two searches through their steps", async () => {
+  const { page, faults } = await open(browser, write(ferries, "--explored", "--algo", "bfs,astar"));
+  const counts = async () => (await page.locator(".pane p").allInnerTexts()).map((caption) => caption.match(/\d+/g)?.join(" "));
+  assert.deepEqual([await text(page, "count"), await counts()], ["step 7 of 7", ["7 2 15", "5 4 10"]]);
+  assert.equal((await marks(page)).path, "3");
+
+  const slider = await middle(page, "#step");
+  await drag(page, { x: slider.x + slider.width / 2 - 8, y: slider.y }, -slider.width, 0);
+  assert.deepEqual([await text(page, "count"), await counts(), (await marks(page)).path], ["step 0 of 7", ["0 1", "0 1"], "0"]);
+  const [none, few] = await searched(page);
+  await page.keyboard.press("ArrowRight");
+  await page.click("#forward");
+  assert.deepEqual(await counts(), ["2 3", "2 3"]);
+  assert.match((await page.locator("#board").textContent()) ?? "", /Sands\s*$/);
+  const [some, more] = await searched(page);
+  assert(some > none + 300 && more > few && few > 0, `${[none, some, few, more]}`);
+
+  await page.locator("#step").fill("5");
+  await page.click("#play");
+  await page.getByText("step 7 of 7").waitFor();
+  assert.deepEqual([await text(page, "play"), await counts(), faults], ["Play", ["7 2 15", "5 4 10"], []]);
+  await page.close();
+});
+
+test("a large search is drawn as it grows", async () => {
+  const { page, faults } = await open(browser, write("hanoi", "--set", "disks=8", "--explored"));
+  const [all] = await searched(page);
+  await page.locator("#step").fill("700");
+  const [part, frontier] = await searched(page);
+  assert(part > 0 && part < all / 3 && frontier > 0, `${[all, part, frontier]}`);
+  assert.deepEqual(faults, []);
+  await page.close();
+});
+
+test("one-way moves have arrows, costs show if they differ, and a hidden solution waits to be asked for", async () => {
+  const [roads, jugs] = [await open(browser, write(ferries)), await open(browser, write("jugs", "--hide-solution", "--top-down"))];
+  const [costly, plain] = [await marks(roads.page), await marks(jugs.page)];
+  assert.deepEqual([costly.arrows, costly.numbers, costly.path, plain.numbers, plain.path], ["0", "10", "5", "0", "0"]);
+  assert(Number(plain.arrows) > 10);
+  assert.deepEqual([await text(jugs.page, "to-goal"), await text(jugs.page, "figures")], ["?", "16 states · 58 edges · 1 goal"]);
+  await jugs.page.click("#solve");
+  await jugs.page.getByText("Solved!").waitFor();
+  assert.deepEqual([await text(jugs.page, "cost"), ...roads.faults, ...jugs.faults], ["7"]);
+  await Promise.all([roads.page.close(), jugs.page.close()]);
+});
+
+test("a game of chance shows values, the best move and probabilities", async () => {
+  const file = join(folder, "dice.puz");
+  const moves = "move safe() { require x == 0; random v in {1: 1, 3: 1}; x = v }\nmove bold() { require x == 0; random v in {2: 1, 3: 3}; x = v }";
+  writeFileSync(file, `var x: 0..3\n${moves}\ngoal x == 3\n`);
+  const { page, faults } = await open(browser, write(file));
+  assert.match(await text(page, "figures"), /chance = 0.75 with the best play/);
+  assert.deepEqual(await page.locator("#moves button").allInnerTexts(), ["safe(): 0.5", "p=0.5", "p=0.5", "bold(): 0.75", "p=0.75", "p=0.25"]);
+  await page.click("#hint");
+  assert.deepEqual([await text(page, "status"), await text(page, "to-goal")], ["Best: bold()", "0.75"]);
+  await page.getByText("p=0.25").click();
+  assert.deepEqual([await text(page, "to-goal"), faults], ["0", []]);
+  await page.close();
+});
+
+test("the line for d3 in the docs lays a graph out", () => {
+  const line = /\| d3 \| `(.*)` \|/.exec(readFileSync(new URL("../../docs/seeing.md", import.meta.url), "utf8"))?.[1];
+  const graph = JSON.parse(puzl("graph", "jugs", "--to", "json", "-o", "-"));
+  runInNewContext(line ?? "", { d3, graph }).stop().tick(50);
+  assert.deepEqual(graph.edges[0].source.state, { water: [8, 0, 0] });
+  assert.equal(new Set(graph.nodes.map((/** @type {{x: number}} */ node) => node.x).filter(Number.isFinite)).size, 16);
 });
 
 test("the graph is drawn without WebGL too", async () => {

@@ -20,5 +20,19 @@ function answer(id) {
 }
 
 const times = { playable: Math.round(playable), drawn: Math.round(drawn), move: await answer("#moves button >> nth=0"), zoom: await answer("#zoom-in") };
+
+/** Plays a search to its end, and gives the median, the 99th percentile and the longest of the times between frames. */
+function play() {
+  return page.locator("#play").evaluate(async (/** @type {HTMLElement} */ button) => {
+    /** @type {number[]} */
+    const frames = [];
+    for (button.click(); button.textContent === "Pause"; ) frames.push(await new Promise(requestAnimationFrame));
+    const gaps = frames.slice(1).map((time, i) => Math.round(time - frames[i])).sort((a, b) => a - b);
+    return [0.5, 0.99, 1].map((share) => gaps[Math.floor(share * (gaps.length - 1))]);
+  });
+}
+
+await page.waitForSelector("#cloud[data-painted]", { timeout: 120000 });
+if (await page.locator("#play").isVisible()) Object.assign(times, { frames: await play() });
 console.log(JSON.stringify({ milliseconds: times, faults }));
 await browser.close();

@@ -6,6 +6,7 @@
 //! - In a `console` block, each `$ puzl …` line is run, and its standard output and then its standard error are compared
 //!   with the lines below it. A line `...` stands for any lines, and `…` for any text within a line. Commands may be
 //!   joined by `|`, and take `< FILE` and `> FILE`. `$ cat FILE` and `$ echo WORDS` work too.
+//! - A picture that an example writes must be the same as the one of that name in `docs/images`, if there is one.
 
 use crate::common::{Scratch, project};
 
@@ -71,6 +72,13 @@ fn run_page(page: &str) -> Vec<String> {
             _ => Vec::new(),
         };
         mistakes.extend(found.into_iter().map(|mistake| format!("{number}: {mistake}")));
+    }
+    for image in project("docs/images").read_dir().unwrap().map(|entry| entry.unwrap()) {
+        let made = std::fs::read(scratch.path("").join(image.file_name())).ok();
+        mistakes.extend(
+            made.filter(|made| *made != std::fs::read(image.path()).unwrap())
+                .map(|_| format!("1: {} is out of date", image.path().display())),
+        );
     }
     mistakes
 }

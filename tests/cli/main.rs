@@ -25,8 +25,11 @@ mod play;
 mod players;
 mod process;
 mod results;
+mod searches;
+mod slides;
 mod solve;
 mod spellings;
+mod states;
 
 /// A title, a level's name, symbols and glyphs that mean something in HTML, XML, DOT or a terminal.
 const HOSTILE: &str = "puzzle \"</script><script>alert('&amp;')</script>\x1b[31m\"

@@ -128,8 +128,12 @@ fn a_board_flag_takes_any_spelling() {
     let fifteen = ["apply", "tiles", "--goal", "false", "--json", "--board", "1234/5678/9abc/DEF0"];
     assert_eq!(puzl(&fifteen).exits(0).json()["board"][3], "13 14 15  .");
     // With a symbol for each cell, a list leaves the level's walls where they are.
-    let pegs = board("pegs", &format!(".{}", "o".repeat(32))).1;
-    assert_eq!((&pegs[0], &pegs[2]), (&json!("##.oo##"), &json!("ooooooo")));
+    let cross = Scratch::with("p.puz", "piece Peg\nlegend { 'o' = Peg }\nmap \"\"\"\n #o#\n o.o\n #o#\n\"\"\"\n");
+    let row = cross.run(&["apply", "p.puz", "--board", ".oooo", "--json"]).exits(0).json();
+    assert_eq!(row["board"], json!(["#.#", "ooo", "#o#"]));
+    for hex in ["oooo.oooooooooo", "[o, o, o, o, 0, o, o, o, o, o, o, o, o, o, o]"] {
+        assert_eq!(board("pegs", hex).1[2].as_str().map(str::trim), Some("o . o"));
+    }
 }
 
 #[test]

@@ -49,7 +49,7 @@ pub fn draw(explored: &Explored, summary: &Summary, panels: &[Panel], mut places
     links
         .iter_mut()
         .flat_map(Links::values_mut)
-        .filter(|_| has_costs && faces.are_words)
+        .filter(|_| has_costs && !faces.words.is_empty())
         .for_each(|link| link.name.clear());
     for (from, to) in links.iter().flat_map(Links::keys).copied().collect::<Vec<_>>() {
         for own in links.iter_mut().filter(|own| !own.contains_key(&(from, to)) && !own.contains_key(&(to, from))) {
@@ -67,7 +67,7 @@ pub fn draw(explored: &Explored, summary: &Summary, panels: &[Panel], mut places
     let half =
         Point { x: faces.size.x.max(footer.unwrap_or(0)) / 2, y: (faces.size.y + footer.map_or(0, |_| FOOTER)) / 2 };
     let widest = links.iter().flat_map(Links::values).map(|link| text_width(&link.words(), WORDS)).max().unwrap_or(0);
-    let gap = Point { x: (widest + 24).clamp(42, 120), y: if widest > 0 { 56 } else { 42 } };
+    let gap = Point { x: (widest + 36).clamp(42, 120), y: if widest > 0 { 56 } else { 42 } };
     let pitch = [2 * half.x + gap.x, 2 * half.y + gap.y].map(|it| it as f32);
     places.iter_mut().filter(|_| is_free).for_each(|place| place[0] *= (pitch[1] / pitch[0]).sqrt().min(1.0));
     layout::separate(&mut places);

@@ -12,6 +12,8 @@ use std::fmt::Write;
 /// Points are whole numbers, in units of which this many make a pixel.
 const FINE: i32 = 4;
 const SHADES: u64 = 24;
+/// Among more dots than this, numbers would hide one another.
+const NUMBERED: usize = 600;
 
 /// With `stretches`, the two axes are scaled apart.
 pub fn draw(summary: &Summary, panels: &[Panel], places: &[Place], stretches: bool) -> Drawn {
@@ -89,6 +91,10 @@ fn dots(Panel { nodes, edges }: &Panel, points: &[Point], is_search: bool) -> St
     }
     let _ = writeln!(out, r#"<path d="{goals}" stroke="{}" stroke-width="{dot}" stroke-linecap="square"/>"#, Rgb::INK);
     let _ = writeln!(out, "<path d=\"{path}\" stroke=\"{}\" stroke-width=\"10\"/>\n</g>", Rgb::ACCENT);
+    for (node, at) in nodes.iter().zip(points).filter(|_| nodes.len() <= NUMBERED) {
+        let beside = Point { x: at.x / FINE + 11, y: at.y / FINE + 9 };
+        out.extend(node.order.map(|order| haloed(beside, 10, Rgb::INK, &order.to_string())));
+    }
     let has_path = nodes.iter().any(|node| node.on_path);
     let ends = [
         ("start", nodes.iter().position(|node| node.start && node.on_path == has_path)),

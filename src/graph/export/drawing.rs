@@ -1,16 +1,14 @@
 //! A state graph as an SVG picture: boards if there are few, and otherwise the shape that they make. Several searches
 //! stand side by side, on one layout.
 
+use super::face::BOARDS;
 use super::{Summary, boards, cloud};
 use crate::graph::{Edge, Explored, Network, Node, Selection, places};
 use crate::view::color::Rgb;
 use crate::view::layout::{self, Links, Place};
 use crate::view::scene::Point;
 use crate::view::svg::{document, text, text_width};
-use crate::view::tiers::tiers;
-
-/// The most nodes that are drawn as boards.
-const BOARDS: usize = 130;
+use crate::view::tiers::{tiers, top_down};
 
 /// How nodes are set out.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -100,18 +98,7 @@ fn places(explored: &Explored, panels: &[Panel], layout: Layout) -> Vec<Place> {
             let costs: Vec<u64> = nodes.iter().map(|node| node.from_start).collect();
             tiers(&costs, &links).into_iter().map(|[x, y, z]| [y, x, z]).collect()
         }
-        Layout::TopDown => {
-            let mut depths: Vec<u64> = nodes.iter().map(|node| if node.start { 0 } else { u64::MAX }).collect();
-            let mut queue: std::collections::VecDeque<usize> = (0..nodes.len()).filter(|&at| nodes[at].start).collect();
-            while let Some(from) = queue.pop_front() {
-                let own = pairs[pairs.partition_point(|pair| pair.0 < from as u32)..].iter();
-                for to in own.take_while(|pair| pair.0 == from as u32).map(|pair| pair.1 as usize) {
-                    queue.extend((depths[to] == u64::MAX).then_some(to));
-                    depths[to] = depths[to].min(depths[from] + 1);
-                }
-            }
-            tiers(&depths, &links)
-        }
+        Layout::TopDown => top_down(nodes.iter().map(|node| node.start), &pairs),
     }
 }
 

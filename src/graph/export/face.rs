@@ -6,6 +6,8 @@ use crate::view::color::Rgb;
 use crate::view::scene::{Point, Stage};
 use crate::view::svg::{Sheet, smallest_text, text, text_width, without_text_under};
 
+/// The most nodes that are given faces.
+pub const BOARDS: usize = 130;
 /// No text is drawn smaller than this many pixels.
 const LEGIBLE: f32 = 10.05;
 /// The longer side of a board, and the most that it may grow to for the sake of its text.
@@ -15,7 +17,8 @@ const LONGEST_SIDE: f32 = 260.0;
 #[derive(Default)]
 pub struct Faces {
     pub size: Point,
-    pub are_words: bool,
+    /// Each node's lines, if the faces are words.
+    pub words: Vec<Vec<String>>,
     /// Elements that all the faces refer to.
     pub shared: String,
     /// Each node's elements, round the origin.
@@ -63,7 +66,7 @@ pub fn faces(explored: &Explored, nodes: &[NodeId]) -> Faces {
     let has_map = larger > zoom && larger * side < 1200.0 && !is_plain;
     Faces {
         size,
-        are_words: false,
+        words: Vec::new(),
         shared: format!("<defs><g id=\"empty\">{}</g></defs>\n", legible(&sheet.backdrop(&states[0]))),
         each: actors.iter().map(face).collect(),
         map: has_map
@@ -82,8 +85,19 @@ fn lines(all: Vec<Vec<String>>) -> Faces {
     };
     Faces {
         size: Point { x: width.max(24) + 12, y: height + 12 },
-        are_words: true,
         each: all.iter().map(face).collect(),
+        words: all,
         ..Faces::default()
     }
+}
+
+/// A few words for each node, where a label or its face gives them and the nodes do not stand on the board.
+pub fn labels(explored: &Explored, nodes: &[NodeId]) -> Vec<String> {
+    if !explored.captions.is_empty() {
+        return nodes.iter().map(|node| explored.captions[node.index()].clone()).collect();
+    } else if nodes.len() > BOARDS || places::cells(explored, nodes.iter().copied()).is_some() {
+        return Vec::new();
+    }
+    let labels: Vec<String> = faces(explored, nodes).words.iter().map(|lines| lines.join(", ")).collect();
+    if labels.iter().all(|label| label.chars().count() <= 24) { labels } else { Vec::new() }
 }

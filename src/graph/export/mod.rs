@@ -7,6 +7,7 @@ mod face;
 mod summary;
 
 pub use drawing::{Layout, svg};
+pub use face::labels;
 pub use summary::{Searched, Summary};
 
 use super::values::brief;

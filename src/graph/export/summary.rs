@@ -98,9 +98,14 @@ impl Summary {
     /// The figures in a line: those of a search, or else of the graph.
     pub fn line(&self, search: usize) -> String {
         let (states, metric) = (crate::view::words::counted(self.states, "state"), &self.metric);
+        // The name of a derived bound can be wider than the picture.
+        let method = |it: &Searched| match it.method.split_once(" with ") {
+            Some((name, bound)) if bound.len() > 24 => format!("{name} with a derived bound"),
+            _ => it.method.clone(),
+        };
         let line = match (self.searches.get(search), self.value, self.optimum) {
-            (Some(it), ..) if self.hides_solution => format!("{}: {} expanded", it.method, it.expanded),
-            (Some(it), ..) => format!("{}: {} expanded, {}", it.method, it.expanded, it.result),
+            (Some(it), ..) if self.hides_solution => format!("{}: {} expanded", method(it), it.expanded),
+            (Some(it), ..) => format!("{}: {} expanded, {}", method(it), it.expanded, it.result),
             (_, Some((measure, value)), _) => format!("{states}, {measure} = {} with the best play", brief(value)),
             _ if self.hides_solution || self.has_chance => states,
             (.., Some(cost)) if self.is_cut => format!("{states}, best here: {metric} = {cost}"),

@@ -9,9 +9,10 @@ use crate::machine::Run;
 use crate::plain::{Label, State, Value};
 use crate::source::printable;
 use crate::view::gesture::Gesture;
-use crate::view::layout::{self, Links, Place};
+use crate::view::layout::{self, Links, Place, centred};
 use crate::view::scene::{self, Look, Point, Sprite};
 use crate::view::svg::Sheet;
+use crate::view::tiers::top_down;
 use rustc_hash::FxHashMap;
 use serde_json::json;
 use std::hash::Hash;
@@ -142,13 +143,18 @@ pub fn encode(explored: &Explored, part: &Part, sheet: &Sheet, about: &mut serde
 
     let on_board = places::on_board(explored, part.nodes.iter().copied());
     let links = || Links::new(part.nodes.len(), part.pairs());
-    // A search is easier to follow in the plane, where no state hides another.
-    let is_flat = on_board.is_some() || !explored.searches.is_empty() && part.nodes.len() <= 300;
+    // Searches, rows and words are easier to follow in the plane, where no state hides another.
+    let (is_top_down, has_labels) = (about["topDown"] == true, about["labels"][0].is_string());
+    let is_read = is_top_down || has_labels || !explored.searches.is_empty();
+    let is_flat = on_board.is_some() || is_read && part.nodes.len() <= 300;
     about["upright"] = json!(on_board.is_some());
     let solid = on_board.unwrap_or_else(|| if is_flat { layout::flat(&links()) } else { layout::solid(&links()) });
     about["flat"] = json!(is_flat);
-    let rings =
-        layout::rings(&part.nodes.iter().map(|&node| explored.cost_from_start(node)).collect::<Vec<_>>(), &solid);
+    let rings = if is_flat && is_top_down {
+        centred(top_down(part.nodes.iter().map(|&node| explored.is_start(node)), &part.pairs().collect::<Vec<_>>()))
+    } else {
+        layout::rings(&part.nodes.iter().map(|&node| explored.cost_from_start(node)).collect::<Vec<_>>(), &solid)
+    };
     let columns = [
         flags,
         from_start,

@@ -2,7 +2,7 @@
 
 mod data;
 
-use super::export::{Layout, Searched, Summary};
+use super::export::{Layout, Searched, Summary, labels};
 use super::part::Part;
 use super::textbook::Search;
 use super::{Explored, Selection};
@@ -60,7 +60,7 @@ pub fn html(explored: &Explored, summary: &Summary, options: &Options) -> (Strin
         "hidesSolution": summary.hides_solution,
         "measure": summary.value.map(|(measure, _)| measure),
         "value": summary.value.map(|(_, value)| value),
-        "labels": part.nodes.iter().filter_map(|node| explored.captions.get(node.index())).map(|it| printable(it)).collect::<Vec<_>>(),
+        "labels": labels(explored, &part.nodes).iter().map(|it| printable(it)).collect::<Vec<_>>(),
         "searches": explored.searches.iter().zip(&summary.searches).map(search).collect::<Vec<_>>(),
         "cells": board.cell_ids().map(|cell| pair(sheet.locate(Place::Cell(cell)))).collect::<Vec<_>>(),
         "dirs": board.dirs().map(|dir| pair(Point::of(board.geometry, board.dir_offset(dir)))).collect::<Vec<_>>(),

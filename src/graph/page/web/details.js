@@ -66,7 +66,8 @@ export function drawDetails(lettering, graph, at, current) {
     return [...new Set(all)].join(", ");
   };
   const drawn = { arrows: 0, numbers: 0 };
-  for (const from of new Set([current, ...inView])) {
+  const sources = [...new Set([current, ...inView])];
+  for (const [turn, from] of sources.entries()) {
     for (const to of new Set(targets.subarray(firstEdge[from], firstEdge[from + 1]))) {
       const [[x, y], [toX, toY]] = [at(from), at(to)];
       const length = Math.hypot(toX - x, toY - y);
@@ -82,9 +83,11 @@ export function drawDetails(lettering, graph, at, current) {
         pen.fill();
         drawn.arrows++;
       }
-      // Where the two directions differ, each number stands nearer to where its move starts.
-      const share = back.length === 0 || numbers(back) === words ? 0.5 : 0.3;
-      if (length > 30 && lettering.write(words, x + share * (toX - x), y + share * (toY - y), "#b9c4da")) drawn.numbers++;
+      // Two directions that are alike share a number. Otherwise each has its own, nearer to where its move starts.
+      const isShared = back.length > 0 && numbers(back) === words;
+      if (length <= 30 || (isShared && sources.slice(0, turn).includes(to))) continue;
+      const shares = back.length === 0 || isShared ? [0.5, 0.38, 0.62, 0.28, 0.72] : [0.3, 0.4, 0.22];
+      if (shares.some((share) => lettering.write(words, x + share * (toX - x), y + share * (toY - y), "#b9c4da"))) drawn.numbers++;
     }
   }
   return drawn;

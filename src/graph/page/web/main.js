@@ -23,7 +23,7 @@ class Explorer {
     /** @param {number} node */
     this.jump = (node) => this.interrupt(() => this.game.jump(node));
     this.spaces = this.makePanes();
-    [this.space] = this.spaces;
+    this.space = this.spaces[0];
     /** Whether the board is following a search. */
     this.isWatching = false;
     if (graph.measure) byId("colour", HTMLSelectElement).add(new Option("Value", "value", true, true));

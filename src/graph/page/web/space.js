@@ -17,7 +17,10 @@ export class Space {
   constructor(game, pane, progress, pick) {
     this.game = game;
     this.progress = progress;
-    [this.cloud, this.overlay, this.marks] = pane.querySelectorAll("canvas");
+    const [cloud, overlay, marks] = pane.querySelectorAll("canvas");
+    this.cloud = cloud;
+    this.overlay = overlay;
+    this.marks = marks;
     this.caption = /** @type {HTMLElement} */ (pane.querySelector("p"));
     /** @type {Space[]} All the panes, which share one view. */
     this.all = [this];
@@ -59,7 +62,7 @@ export class Space {
     const sides = [0, 1, 2, 3].map((eighths) => turned([1, 0, 0, 0, 1, 0, 0, 0, 1], 0, (eighths * Math.PI) / 4));
     const { rings, flat, upright, topDown } = this.game.graph;
     const onEnd = [0, 1, 0, 1, 0, 0, 0, 0, 1];
-    const layered = topDown ? turned(onEnd, 0, 0.3) : turned(sides[0], 0.3, 0);
+    const layered = !topDown ? turned(sides[0], 0.3, 0) : flat ? sides[0] : turned(onEnd, 0, 0.3);
     const isTall = !upright && this.all.length > 1 && this.marks.clientHeight - 150 > this.marks.clientWidth;
     const views = (this.places === rings ? [layered] : flat ? [isTall ? onEnd : sides[0]] : sides).map((turn) => this.frame(turn));
     this.lens = views.reduce((best, view) => (view.covered > 1.05 * best.covered ? view : best)).lens;
