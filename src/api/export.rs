@@ -130,9 +130,9 @@ impl Graph<'_> {
         let selection = Selection { optimal: *optimal, fold: *fold, hides_solution: *hides_solution, search };
         let summary = Summary::new(explored, selection).map_err(|error| level.failed(error))?;
         let (bytes, (nodes, edges)) = if *format == GraphFormat::Html {
-            let goal = level.goal_text();
+            let (goal, threads) = (level.goal_text(), crate::host::threads::available(level.settings().threads));
             let (text, nodes, edges) =
-                page::html(explored, &summary, &page::Options { optimal: *optimal, layout: *layout, goal });
+                page::html(explored, &summary, &page::Options { optimal: *optimal, layout: *layout, goal, threads });
             (sink(&|out| out.write_all(text.as_bytes()))?, (nodes, edges))
         } else {
             let network = Network::new(explored, selection);

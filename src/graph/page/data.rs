@@ -7,6 +7,7 @@ use crate::graph::{EdgeId, Explored, NodeId, places};
 use crate::level::Level;
 use crate::machine::Run;
 use crate::plain::{Label, State, Value};
+use crate::search::threads;
 use crate::source::printable;
 use crate::view::gesture::Gesture;
 use crate::view::layout::{self, Links, Place, centred};
@@ -16,6 +17,7 @@ use crate::view::tiers::top_down;
 use rustc_hash::FxHashMap;
 use serde_json::json;
 use std::hash::Hash;
+use std::sync::OnceLock;
 
 /// Columns of numbers, seven bits to a byte. Like numbers side by side deflate best.
 #[derive(Default)]
@@ -77,7 +79,31 @@ type LookKey = (Look, Option<usize>, Option<(String, u64)>);
 type MoveKey = (Vec<String>, [Option<u32>; 3], u64, Option<Run>, Option<u64>);
 
 /// Adds the tables to `about`, and gives the stream.
-pub fn encode(explored: &Explored, part: &Part, sheet: &Sheet, about: &mut serde_json::Value) -> Vec<u8> {
+pub fn encode(part: &Part, sheet: &Sheet, most_threads: usize, about: &mut serde_json::Value) -> Vec<u8> {
+    let (explored, links) = (part.explored, Links::new(part.nodes.len(), part.pairs()));
+    let on_board = places::on_board(explored, part.nodes.iter().copied());
+    // Searches, rows and words are easier to follow in the plane, where no state hides another.
+    let (is_top_down, has_labels) = (about["topDown"] == true, about["labels"][0].is_string());
+    let is_read = is_top_down || has_labels || !explored.searches.is_empty();
+    let is_flat = on_board.is_some() || is_read && part.nodes.len() <= 300;
+    (about["upright"], about["flat"]) = (json!(on_board.is_some()), json!(is_flat));
+
+    let (shape, mut columns) = (on_board.map_or_else(OnceLock::new, OnceLock::from), Vec::new());
+    let lay_out = || shape.get_or_init(|| if is_flat { layout::flat(&links) } else { layout::solid(&links) });
+    threads::together(most_threads.min(2), || columns.extend(game(part, sheet, about)), || _ = lay_out());
+    let layers = if is_flat && is_top_down {
+        centred(top_down(part.nodes.iter().map(|&node| explored.is_start(node)), &part.pairs().collect::<Vec<_>>()))
+    } else {
+        layout::rings(&part.nodes.iter().map(|&node| explored.cost_from_start(node)).collect::<Vec<_>>(), lay_out())
+    };
+    columns.extend([quantised(lay_out()), quantised(&layers), values(explored, part), searches(explored)]);
+    let stream: Vec<u8> = columns.into_iter().flat_map(|column| column.0).collect();
+    miniz_oxide::deflate::compress_to_vec_zlib(&stream, 4)
+}
+
+/// The columns that the game is played from.
+fn game(part: &Part, sheet: &Sheet, about: &mut serde_json::Value) -> [Column; 10] {
+    let explored = part.explored;
     let level = explored.level;
     let (mut looks, mut sprites, mut moves) = (Table::<LookKey>::new(), Table::new(), Table::<MoveKey>::new());
     let (mut classes, mut labels_of) = (Table::new(), explored.labeller());
@@ -140,39 +166,7 @@ pub fn encode(explored: &Explored, part: &Part, sheet: &Sheet, about: &mut serde
     about["looks"] = looks.rows.into();
     about["sprites"] = sprites.rows.into();
     about["moves"] = moves.rows.into();
-
-    let on_board = places::on_board(explored, part.nodes.iter().copied());
-    let links = || Links::new(part.nodes.len(), part.pairs());
-    // Searches, rows and words are easier to follow in the plane, where no state hides another.
-    let (is_top_down, has_labels) = (about["topDown"] == true, about["labels"][0].is_string());
-    let is_read = is_top_down || has_labels || !explored.searches.is_empty();
-    let is_flat = on_board.is_some() || is_read && part.nodes.len() <= 300;
-    about["upright"] = json!(on_board.is_some());
-    let solid = on_board.unwrap_or_else(|| if is_flat { layout::flat(&links()) } else { layout::solid(&links()) });
-    about["flat"] = json!(is_flat);
-    let rings = if is_flat && is_top_down {
-        centred(top_down(part.nodes.iter().map(|&node| explored.is_start(node)), &part.pairs().collect::<Vec<_>>()))
-    } else {
-        layout::rings(&part.nodes.iter().map(|&node| explored.cost_from_start(node)).collect::<Vec<_>>(), &solid)
-    };
-    let columns = [
-        flags,
-        from_start,
-        to_goal,
-        best,
-        degrees,
-        cast,
-        targets,
-        kinds,
-        regrets,
-        then,
-        quantised(&solid),
-        quantised(&rings),
-        values(explored, part),
-        searches(explored),
-    ];
-    let stream: Vec<u8> = columns.into_iter().flat_map(|column| column.0).collect();
-    miniz_oxide::deflate::compress_to_vec_zlib(&stream, 4)
+    [flags, from_start, to_goal, best, degrees, cast, targets, kinds, regrets, then]
 }
 
 /// The value of each node, and then that of each edge's move, if the game has them.

@@ -38,6 +38,7 @@ pub struct Options {
     pub layout: Layout,
     /// The goal, as the author wrote it.
     pub goal: Option<String>,
+    pub threads: usize,
 }
 
 /// The page for an explored level, which must have a state, and how many nodes and edges it holds.
@@ -65,7 +66,7 @@ pub fn html(explored: &Explored, summary: &Summary, options: &Options) -> (Strin
         "cells": board.cell_ids().map(|cell| pair(sheet.locate(Place::Cell(cell)))).collect::<Vec<_>>(),
         "dirs": board.dirs().map(|dir| pair(Point::of(board.geometry, board.dir_offset(dir)))).collect::<Vec<_>>(),
     });
-    let stream = data::encode(explored, &part, &sheet, &mut about);
+    let stream = data::encode(&part, &sheet, options.threads, &mut about);
 
     let key = sheet.stage.key.iter().cloned().map(|(look, name)| {
         let look = sheet.look(&Sprite { place: Place::Cell(crate::plain::CellId(0)), look, piece: None });
