@@ -185,7 +185,7 @@ impl Picture<'_> {
             let (reach, lift) = (text_width(&roles, 13) / 2, if node.goal { 15 } else { 11 });
             let above = Point { x: at.x + (self.half.x - reach).max(reach + 8), y: at.y - self.half.y - lift };
             words += &haloed(above, 13, if node.goal { GOAL } else { START }, &roles);
-            taken.extend((!roles.is_empty()).then(|| (above, Point { x: reach, y: 8 })));
+            taken.extend((!roles.is_empty()).then_some((above, Point { x: reach, y: 8 })));
         }
         for (link, route) in lines.iter().rev().filter(|(link, _)| !link.words().is_empty()) {
             let half = Point { x: text_width(&link.words(), WORDS) / 2, y: 7 };
