@@ -10,6 +10,8 @@ pub type Place = [f32; 3];
 const WORK: usize = 90_000_000;
 /// In a large graph, how many nearest neighbours each node has a stress term for.
 const NEAR: usize = 40;
+/// How many far nodes steer the layout. A large graph has down to half as many.
+const PIVOTS: usize = 64;
 
 /// An undirected graph without loops or repeated edges.
 pub struct Links {
@@ -196,7 +198,7 @@ struct Pivots {
 
 impl Pivots {
     fn new(links: &Links) -> Pivots {
-        let count = (400_000_000 / (links.ends.len() + 8 * links.nodes())).clamp(12, 64).min(links.nodes());
+        let count = (40_000_000 / (links.ends.len() + 8 * links.nodes())).clamp(PIVOTS / 2, PIVOTS).min(links.nodes());
         let mut pivots = Pivots { nodes: vec![], distances: vec![], homes: vec![(0, f32::INFINITY); links.nodes()] };
         for pivot in 0..count {
             let furthest = (0..links.nodes()).rev().max_by(|&a, &b| pivots.homes[a].1.total_cmp(&pivots.homes[b].1));
@@ -246,7 +248,7 @@ impl Pivots {
     fn refine(&self, links: &Links, places: &mut [Place]) {
         let nodes = places.len();
         let near = if nodes <= 400 { nodes - 1 } else { NEAR };
-        let rounds = (WORK / (nodes * (near + self.nodes.len()))).min(if nodes <= 400 { 150 } else { 60 });
+        let rounds = (WORK / (nodes * (near + PIVOTS))).min(if nodes <= 400 { 150 } else { 60 });
         if rounds < 4 {
             return;
         }

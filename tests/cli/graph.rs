@@ -26,6 +26,14 @@ fn edges_of_chance_have_probabilities() {
 }
 
 #[test]
+fn a_piece_is_drawn_however_many_values_its_field_has() {
+    for field in ["list of Cell max 30", "set of 0..60", "[0..40] bool"] {
+        let scratch = Scratch::with("p.puz", TINY.replace("piece Pawn", &format!("piece Pawn {{ trail: {field} }}")));
+        assert_eq!(export(&scratch, "svg", &["--memory", "200M"]).matches("class=\"state\"").count(), 3, "{field}");
+    }
+}
+
+#[test]
 fn a_cut_graph_says_so_in_every_format() {
     let scratch = Scratch::new();
     for name in ["g.dot", "g.graphml", "g.json", "g.svg", "g.html"] {

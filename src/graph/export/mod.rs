@@ -16,7 +16,7 @@ use crate::source::{printable, write_json};
 use crate::view::markup::escape;
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
-use std::fmt::Write as _;
+use std::fmt::{self, Display, Write as _};
 use std::io::{self, Write};
 
 /// Named values, of which `null` is a missing one.
@@ -96,16 +96,16 @@ fn edge_attributes(edge: &Edge, summary: &Summary) -> Attributes {
     all
 }
 
-/// The attributes that are there, as text with no control characters but the newlines between a list's entries.
-fn as_text(attributes: Attributes) -> impl Iterator<Item = (&'static str, String)> {
-    fn text(value: &Value) -> String {
-        match value {
-            Value::String(string) => printable(string).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}"),
-            Value::Array(entries) => entries.iter().map(text).collect::<Vec<_>>().join("\n"),
-            other => other.to_string(),
-        }
-    }
-    attributes.into_iter().filter(|(_, value)| !value.is_null()).map(|(name, value)| (name, text(&value)))
+/// A value as text, with no control characters but the newlines between a list's entries, and then made safe by `escape`.
+fn as_text(value: &Value, escape: impl Fn(&str) -> String) -> impl Display {
+    let words =
+        |value: &Value| printable(value.as_str().unwrap_or_default()).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}");
+    fmt::from_fn(move |f| match value {
+        Value::String(_) => f.write_str(&escape(&words(value))),
+        Value::Array(entries) => f.write_str(&escape(&entries.iter().map(words).collect::<Vec<_>>().join("\n"))),
+        Value::Bool(flag) => flag.fmt(f),
+        number => number.fmt(f),
+    })
 }
 
 /// Node-link JSON, with a node or an edge on each line.
@@ -141,10 +141,10 @@ pub fn json(network: &Network, summary: &Summary, out: &mut dyn Write) -> io::Re
 
 /// GraphML, with typed attributes.
 pub fn graphml(network: &Network, summary: &Summary, out: &mut dyn Write) -> io::Result<()> {
-    let data = |out: &mut dyn Write, indent: usize, owner: &str, attributes: Attributes| {
-        as_text(attributes).try_for_each(|(name, text)| {
-            let lines: Vec<_> = text.split('\n').map(escape).collect();
-            writeln!(out, "{:indent$}<data key=\"{owner}_{name}\">{}</data>", "", lines.join("\n"))
+    let data = |out: &mut dyn Write, indent: &str, owner: &str, attributes: Attributes| {
+        let lines = |text: &str| text.split('\n').map(escape).collect::<Vec<_>>().join("\n");
+        attributes.iter().filter(|(_, value)| !value.is_null()).try_for_each(|(name, value)| {
+            writeln!(out, "{indent}<data key=\"{owner}_{name}\">{}</data>", as_text(value, lines))
         })
     };
     writeln!(out, r#"<?xml version="1.0" encoding="UTF-8"?>"#)?;
@@ -153,15 +153,15 @@ pub fn graphml(network: &Network, summary: &Summary, out: &mut dyn Write) -> io:
         writeln!(out, r#"  <key id="{owner}_{name}" for="{owner}" attr.name="{name}" attr.type="{ty}"/>"#)?;
     }
     writeln!(out, r#"  <graph edgedefault="directed">"#)?;
-    data(out, 4, "graph", summary.attributes())?;
+    data(out, "    ", "graph", summary.attributes())?;
     for (id, (node, _)) in network.nodes().enumerate() {
         writeln!(out, r#"    <node id="n{id}">"#)?;
-        data(out, 6, "node", node_attributes(&node))?;
+        data(out, "      ", "node", node_attributes(&node))?;
         writeln!(out, "    </node>")?;
     }
     for (id, (from, to, edge)) in network.edges().enumerate() {
         writeln!(out, r#"    <edge id="e{id}" source="n{from}" target="n{to}">"#)?;
-        data(out, 6, "edge", edge_attributes(&edge, summary))?;
+        data(out, "      ", "edge", edge_attributes(&edge, summary))?;
         writeln!(out, "    </edge>")?;
     }
     writeln!(out, "  </graph>\n</graphml>")
@@ -170,18 +170,24 @@ pub fn graphml(network: &Network, summary: &Summary, out: &mut dyn Write) -> io:
 /// DOT. Shapes and line styles say what colours say.
 pub fn dot(network: &Network, summary: &Summary, out: &mut dyn Write) -> io::Result<()> {
     // Graphviz reads entities in quoted strings too.
-    let quote = |text: &str, newline: &str| {
-        format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;").replace('\n', newline))
+    let escape = |text: &str, newline: &str| {
+        text.replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;").replace('\n', newline)
     };
+    let quote = |text: &str, newline: &str| format!("\"{}\"", escape(text, newline));
     let listed = |attributes: Attributes| {
-        let attributes = as_text(attributes).filter(|(name, _)| !matches!(*name, "board" | "label" | "move"));
+        let is_listed =
+            |(name, value): &&(&str, Value)| !value.is_null() && !matches!(*name, "board" | "label" | "move");
         // Graphviz has an attribute `start` of its own, and pydot fails on `name`.
         let name = |name| match name {
             "start" => "is_start",
             "name" => "title",
             name => name,
         };
-        attributes.map(|(key, text)| format!("{}={} ", name(key), quote(&text, "\\n"))).collect::<String>()
+        fmt::from_fn(move |f| {
+            let mut listed = attributes.iter().filter(is_listed);
+            listed
+                .try_for_each(|(key, it)| write!(f, "{}=\"{}\" ", name(*key), as_text(it, |text| escape(text, "\\n"))))
+        })
     };
     // Graphviz refuses a quoted string of over 16 kB, which a long solution would be.
     let whole = summary.attributes().into_iter().filter(|(name, _)| *name != "solution").collect();

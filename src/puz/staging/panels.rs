@@ -83,7 +83,7 @@ fn panel(model: &Model, id: VarId) -> Panel {
     Panel { title: var.name.clone(), form, columns, rows, chars }
 }
 
-fn is_scalar(ty: &Type) -> bool {
+pub(super) fn is_scalar(ty: &Type) -> bool {
     match ty {
         Type::Optional(ty) => is_scalar(ty),
         Type::Array(..) | Type::Set(_) | Type::List(..) => false,

@@ -1,6 +1,7 @@
 //! Pieces as sprites. Interchangeable pieces share a colour, and the one that the rules single out is red.
 
 use super::Staging;
+use super::panels::is_scalar;
 use crate::model::{Model, Offset, Piece, PieceId, State, Styled, Type, Value};
 use crate::view::color::Rgb;
 use crate::view::scene::{Look, Place, Shape, Sprite};
@@ -103,7 +104,12 @@ impl Staging<'_> {
         let variant = match (self.cast.stars.iter().position(|&star| star == id && piece.set_apart), field, shape) {
             (Some(0), ..) => return Rgb::ACCENT,
             (Some(star), ..) => return Rgb::distinct(self.cast.colors + star - 1),
-            (_, Some(field), _) => kind.fields[field].1.position(self.model, &piece.fields[field]),
+            // A collection finds its position by listing all the values of its type.
+            (_, Some(field), _)
+                if is_scalar(&kind.fields[field].1) || kind.fields[field].1.count(self.model) <= 256 =>
+            {
+                kind.fields[field].1.position(self.model, &piece.fields[field])
+            }
             (_, _, Shape::Block(outline)) => troupe.outlines.iter().position(|known| known == outline),
             _ => None,
         };
