@@ -65,7 +65,7 @@ fn write(model: &Model, ty: &Type, value: &Value) -> Json {
 
 /// Reads what [`write_state`] writes. What it leaves out stays as at the `start`, unless that is one of several.
 pub fn read_state(model: &Model, json: &Json, start: &State, is_only_start: bool) -> Result<State, String> {
-    let given = json.as_object().ok_or("a state is a JSON object")?;
+    let given = json.as_object().ok_or("a state is one JSON object, and in a stream each has a line to itself")?;
     let vars = model.vars.iter().filter(|var| var.changing).map(|var| var.name.as_str());
     let names: Vec<&str> = vars.chain(model.kinds.iter().map(|kind| kind.name.as_str())).collect();
     check_keys("the state", given, &names)?;

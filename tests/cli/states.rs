@@ -45,7 +45,7 @@ fn a_state_that_cannot_be_names_the_cause() {
     let scratch = Scratch::with("p.puz", WORLD);
     let cases = [
         ("{fuel: 1}", "not JSON"),
-        ("[1]", "a JSON object"),
+        ("[1]", "one JSON object"),
         (r#"{"petrol": 1}"#, "no part `petrol` that can change; it has"),
         (r#"{"fuel": 4}"#, "`fuel` is 4, which is not a value of `0..3`"),
         (r#"{"fuel": 1e300}"#, "not a value of `0..3`"),
@@ -75,6 +75,13 @@ fn a_stream_gets_a_line_for_each_state_or_board() {
         let wanted =
             json!([[1, "solved", 1], [3, "solved", 2], [4, "error", null], [5, "unsolvable", null], [6, "solved", 2]]);
         assert_eq!(json!(facts), wanted);
+    }
+}
+
+#[test]
+fn states_that_are_not_one_to_a_line_are_not_taken_for_boards() {
+    for (text, cause) in [(r#"[{"water": [1, 4, 3]}]"#, "a line to itself"), (r#"  "water": ["#, "not JSON")] {
+        Scratch::with("s.txt", text).run(&["solve", "jugs", "--states", "s.txt"]).exits(2).says(cause);
     }
 }
 

@@ -71,7 +71,7 @@ fn positioned(puzzle: Puzzle, line: &str) -> Puzzle {
     match rows(&json).filter(|_| !is_list_of_cells).or_else(|| rows(&json["board"]).filter(|_| json["state"].is_null()))
     {
         Some(board) => puzzle.board(&board),
-        None if json.is_object() || line.trim_start().starts_with("{\"") => puzzle.state(line),
-        None => puzzle.board(line.trim_end_matches('\n')),
+        None if json.is_object() || line.contains("\":") => puzzle.state(line),
+        None => puzzle.board(line),
     }
 }
