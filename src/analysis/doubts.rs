@@ -1,6 +1,6 @@
 //! Signs that a level is not what its author meant, though it runs.
 
-use crate::model::{CellId, CellTest, Claim, ExprKind, Model, Node, Offset, Piece, PieceId, State, StmtKind, Wanted};
+use crate::model::{CellId, CellTest, Claim, ExprKind, Model, Node, Offset, Piece, PieceId, Routine, State, Wanted};
 use crate::reference::{Interpreter, print_piece};
 use crate::source::Problem;
 
@@ -62,7 +62,7 @@ fn is_in_parts(model: &Model, piece: &Piece) -> bool {
 
 /// A solid piece that cannot stand anywhere in the goal's picture, alone or with the others that need the same cells.
 fn homeless(model: &Model, start: &State) -> Option<PieceId> {
-    let (mut pictures, mut can_vanish) = (Vec::new(), false);
+    let mut pictures = Vec::new();
     model.goal.as_ref()?.walk(&mut |node| {
         if let Node::Expr(expr) = node
             && let ExprKind::Picture(placements) = &expr.kind
@@ -70,10 +70,8 @@ fn homeless(model: &Model, start: &State) -> Option<PieceId> {
             pictures.extend(placements.first().filter(|_| placements.len() == 1).cloned());
         }
     });
-    for routine in model.rules().chain(&model.functions) {
-        can_vanish |= routine.any(&mut |node| matches!(node, Node::Stmt(it) if matches!(it.kind, StmtKind::Remove(_))));
-    }
-    let solids: Vec<_> = start.live_pieces().filter(|(_, piece)| !model.kinds[piece.kind.index()].ghost).collect();
+    let can_vanish = model.rules().chain(&model.functions).any(Routine::removes_pieces);
+    let solids: Vec<_> = start.live_pieces().filter(|(_, piece)| !piece.is_ghost(model)).collect();
     let size: usize = solids.iter().map(|(_, piece)| piece.cells.len()).sum();
     if can_vanish || (size * solids.len()).saturating_mul(model.board.cells.len()) as u64 > WORK * 10 {
         return None;

@@ -20,7 +20,8 @@ impl<'a> Checker<'a> {
         if usual.is_some_and(|model| model.map_style == MapStyle::Maze && is_maze(model)) {
             return Ok((Style::Maze, self.drawing(picture, Style::Maze)?));
         }
-        let listed = usual.and_then(|model| self.hex_list(&lines, &model.board));
+        let hex = usual.map(|model| &model.board).filter(|board| board.geometry == Geometry::Hex);
+        let listed = hex.and_then(|board| self.hex_list(&lines, board));
         let is_listed = listed.is_some();
         let (style, mut drawing) = match listed.or_else(|| self.marked_grid(&lines, usual)) {
             Some((style, grid)) => (style, self.grid_drawing(picture, &grid, style)?),
@@ -44,8 +45,7 @@ impl<'a> Checker<'a> {
         let marks = self.legend.marks();
         let words = Grid::read(lines, &|c| c != ' ' && marks.contains(&c));
         let fits = |grid: &Grid| usual.height > 1 && grid.rows.len() == 1 && grid.width() == usual.cells.len();
-        let grid = [words.spelled(), words].into_iter().find(fits).filter(|_| usual.geometry == Geometry::Hex)?;
-        Some((Style::Chars, grid))
+        [words.spelled(), words].into_iter().find(fits).map(|grid| (Style::Chars, grid))
     }
 
     /// What a symbol is taken for, if anything.

@@ -34,7 +34,6 @@ pub fn blocks<'a>(grid: &Grid<'a>) -> Vec<Block<'a>> {
     let is_gap = |cell: &str| cell.trim().is_empty() || is_blank(cell) && !cell.contains(char::is_alphanumeric);
     let mut spare = ["0", "o", "x", "X", "O"].into_iter().filter(|_| !grid.cells().any(is_gap));
     let blank = spare.find(|&symbol| grid.cells().any(|cell| cell == symbol));
-    let at = |(x, y): Place| grid.rows.get(y).and_then(|row| row.get(x)).copied();
     let (mut blocks, mut seen) = (Vec::new(), FxHashSet::default());
     for (first, symbol) in letters::places(grid).zip(grid.cells()) {
         if is_gap(symbol) || symbol == "#" || Some(symbol) == blank || !seen.insert(first) {
@@ -42,7 +41,7 @@ pub fn blocks<'a>(grid: &Grid<'a>) -> Vec<Block<'a>> {
         }
         let (mut cells, mut done) = (vec![first], 0);
         while let Some(&cell) = cells.get(done) {
-            cells.extend(letters::round(cell).filter(|&next| at(next) == Some(symbol) && seen.insert(next)));
+            cells.extend(letters::round(cell).filter(|&next| grid.at(next) == Some(symbol) && seen.insert(next)));
             done += 1;
         }
         tiny_sort::stable::sort_by_key(&mut cells, |&(x, y)| (y, x));

@@ -154,8 +154,9 @@ fn is_ground(cell: &str) -> bool {
 
 /// Whether it looks like a board: half its cells are blank, wall, or beside another with the same symbol.
 pub fn is_drawn(grid: &Grid) -> bool {
-    let at = |(x, y): Place| grid.rows.get(y).and_then(|row| row.get(x)).copied();
-    let is_joined = |place: &Place| at(*place).is_some_and(is_ground) || round(*place).any(|it| at(it) == at(*place));
+    let is_joined = |place: &Place| {
+        grid.at(*place).is_some_and(is_ground) || round(*place).any(|it| grid.at(it) == grid.at(*place))
+    };
     places(grid).filter(is_joined).count() * 2 >= grid.cells().count().max(1)
 }
 

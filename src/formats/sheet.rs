@@ -1,7 +1,7 @@
 //! Sorts the lines of a file into blocks of rows, and the titles, comments and other words round them.
 
 use super::text::Text;
-use crate::pasted::{is_mark, is_rule};
+use crate::pasted::{BARS, is_mark, is_rule};
 
 /// What a format makes of one line.
 #[derive(Clone, Copy)]
@@ -73,7 +73,7 @@ pub fn layout(lines: &[&str], at: usize) -> Option<Kind<'static>> {
     let has_beside = |marks: &[char]| beside(lines, at).any(|other| other.contains(marks));
     // Hyphens are also the blanks of some boards.
     if is_rule(line) && !(line.bytes().all(|byte| byte == b'-') && has_beside(&['-'])) {
-        return Some(if has_beside(&['|', '│', '┃', '║']) { Kind::Frame } else { Kind::Gap });
+        return Some(if has_beside(&BARS) { Kind::Frame } else { Kind::Gap });
     }
     line.chars().all(is_mark).then_some(Kind::Gap)
 }

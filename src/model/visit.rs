@@ -154,6 +154,11 @@ impl<'a> Node<'a> {
 }
 
 impl Routine {
+    /// Whether it has a `remove` of its own. What it calls is not looked at.
+    pub fn removes_pieces(&self) -> bool {
+        self.any(&mut |node| matches!(node, Node::Stmt(it) if matches!(it.kind, StmtKind::Remove(_))))
+    }
+
     /// The outermost parts of its body.
     pub fn nodes(&self) -> impl Iterator<Item = Node<'_>> {
         let (expr, block) = match &self.body {

@@ -3,7 +3,7 @@
 const OPENERS: [char; 3] = ['[', '(', '{'];
 const CLOSERS: [char; 3] = [']', ')', '}'];
 const QUOTES: [char; 6] = ['"', '\'', '“', '”', '‘', '’'];
-const BARS: [char; 4] = ['|', '│', '┃', '║'];
+pub const BARS: [char; 4] = ['|', '│', '┃', '║'];
 /// These part cells. Between two of them, an empty field is a cell too.
 const DELIMITERS: [char; 10] = ['/', '|', ';', ',', '，', '、', '│', '┃', '║', '\t'];
 /// These may part the rows of a board on one line.
@@ -83,6 +83,11 @@ impl<'t> Grid<'t> {
     pub fn squared(&self) -> Option<Grid<'t>> {
         let count = self.cells().count();
         (count > 1 && count.isqrt().pow(2) == count).then(|| self.reshaped(count.isqrt()))
+    }
+
+    /// The cell at a column and row, if there is one.
+    pub fn at(&self, (x, y): (usize, usize)) -> Option<&'t str> {
+        self.rows.get(y)?.get(x).copied()
     }
 
     /// Row by row.

@@ -1,5 +1,6 @@
 //! Mazes drawn with posts and the walls between them, such as `+--+--+` or `o---o---o`.
 
+use super::BARS;
 use num_integer::gcd;
 
 /// A maze with one character for each post, wall and cell, so that cells are at odd rows and columns.
@@ -17,7 +18,7 @@ fn is_box_drawing(c: &str) -> bool {
 }
 
 fn is_upright(c: &str) -> bool {
-    matches!(c, "|" | "│" | "┃" | "║")
+    c.starts_with(BARS)
 }
 
 fn is_level(c: &str) -> bool {

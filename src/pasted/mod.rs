@@ -3,4 +3,4 @@
 mod grid;
 pub mod maze;
 
-pub use grid::{Grid, hex_tile, is_blank, is_mark, is_rule, words};
+pub use grid::{BARS, Grid, hex_tile, is_blank, is_mark, is_rule, words};

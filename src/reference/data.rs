@@ -1,7 +1,7 @@
 //! A position as JSON, with each part that can change under its name.
 
 use super::{print_type, print_value};
-use crate::model::{CellId, Geometry, KindId, Model, Node, Offset, Piece, State, StmtKind, Type, Value};
+use crate::model::{CellId, Geometry, KindId, Model, Offset, Piece, Routine, State, Type, Value};
 use serde_json::{Map, Value as Json, json};
 use std::sync::Arc;
 
@@ -120,8 +120,7 @@ fn check_pieces(model: &Model, state: &State) -> Result<(), String> {
     if let Some(&cell) = cells.find(|cell| std::mem::replace(&mut is_taken[cell.index()], true)) {
         return Err(format!("two solid pieces are on {}", print_value(model, state, &cell.into())));
     }
-    let is_removal = |node: Node| matches!(node, Node::Stmt(it) if matches!(it.kind, StmtKind::Remove(_)));
-    let can_vanish = model.rules().chain(&model.functions).chain(&model.start).any(|it| it.any(&mut { is_removal }));
+    let can_vanish = model.rules().chain(&model.functions).chain(&model.start).any(Routine::removes_pieces);
     match model.laid_out.live_pieces().find(|(id, piece)| piece.set_apart && state.piece(*id).is_none()) {
         Some((_, Piece { symbol: Some(symbol), .. })) if !can_vanish => {
             Err(format!("the rules name the piece `{symbol}`, and no piece has that `symbol`"))

@@ -143,11 +143,10 @@ pub fn spread(places: &mut [Place], gap: f32) {
 
 /// Moves nodes until each can have a unit square to itself. It is for small graphs.
 pub fn separate(places: &mut [Place]) {
-    let pairs = || (0..places.len()).flat_map(|a| (0..a).map(move |b| (a, b)));
-    let (pairs, mut least) = (pairs().collect::<Vec<_>>(), 1.0);
+    let mut least = 1.0;
     for _ in 0..300 {
         least = 1.0;
-        for &(a, b) in &pairs {
+        for (a, b) in (0..places.len()).flat_map(|a| (0..a).map(move |b| (a, b))) {
             let by = [0, 1].map(|axis| places[a][axis] - places[b][axis] + 1e-4);
             let apart = by[0].abs().max(by[1].abs());
             least = apart.min(least);

@@ -78,6 +78,11 @@ impl Shared {
         self.algo.first().copied().unwrap_or_default()
     }
 
+    /// Whether the flags ask for no more than a breadth-first search gives.
+    pub fn is_blind(&self) -> bool {
+        matches!(self.algo(), Algorithm::Auto | Algorithm::Bfs) && self.weight.is_none()
+    }
+
     pub fn change(&self, puzzle: Puzzle) -> Puzzle {
         let puzzle = puzzle.set_all(&self.set);
         let puzzle = self.board.iter().fold(puzzle, |puzzle, rows| puzzle.board(rows));

@@ -95,13 +95,13 @@ pub fn run(args: &Args) -> Result<Exit, Error> {
         let note = if written.note.is_empty() { String::new() } else { format!(" ({})", written.note) };
         let (nodes, edges) = (output::counted(written.nodes, "node"), output::counted(written.edges, "edge"));
         output::line(format!("wrote {name}: {nodes}, {edges}{note}"));
-        let columns = [("cost", 8), ("expanded", 10), ("largest frontier", 0)];
-        let table = args.explored.then(|| Table::headed("search", 8, &columns, ""));
-        for (table, search) in table.iter().cycle().zip(&written.searches) {
-            let cost = search.cost.map_or("-".into(), output::grouped);
-            let verdict = search.result.rsplit(", ").next().unwrap_or_default();
-            let figures = [cost, output::grouped(search.expanded), output::grouped(search.largest_frontier)];
-            table.row(search.algo, &figures, verdict);
+        if args.explored {
+            let table = Table::headed("search", 8, &[("cost", 8), ("expanded", 10), ("largest frontier", 0)], "");
+            for search in &written.searches {
+                let cost = search.cost.map_or("-".into(), output::grouped);
+                let figures = [cost, output::grouped(search.expanded), output::grouped(search.largest_frontier)];
+                table.row(search.algo, &figures, search.verdict);
+            }
         }
     }
     Ok(Exit::Done)

@@ -11,7 +11,7 @@ use super::target::Target;
 use super::watch::Watch;
 use super::{Error, Exit, File, Shared, status};
 use puzl::unstable::printable;
-use puzl::{Algorithm, Finding, Report};
+use puzl::{Finding, Report};
 use serde::Serialize;
 use serde_json::json;
 use std::path::PathBuf;
@@ -67,7 +67,7 @@ pub fn run(args: &Args) -> Result<Exit, Error> {
     {
         return Err(Error::new("--animate writes SVG, so the file's name must end in .svg"));
     }
-    let is_blind = matches!(args.shared.algo(), Algorithm::Auto | Algorithm::Bfs) && args.shared.weight.is_none();
+    let is_blind = args.shared.is_blind();
     if args.large.is_used() && (!is_blind || args.any || args.all || args.watch.is_on() || args.states.is_on()) {
         let error = Error::new("a search on disk or on a cluster is one breadth-first search");
         return Err(error.with_help("leave out --algo, --weight, --any, --all, --states and --watch"));

@@ -69,12 +69,11 @@ pub fn unanswered(error: &Error) -> Value {
 
 /// A limit in words, with the flag that is most likely to get past it. A search for the best solution can settle for any.
 pub fn advice(limit: Limit, flags: &Shared, is_on_disk: bool, seeks_best: bool) -> String {
-    let is_blind = matches!(flags.algo(), Algorithm::Auto | Algorithm::Bfs) && flags.weight.is_none();
     let way_round = match limit {
         Limit::Cancelled | Limit::Expansions => return limit.to_string(),
         _ if !flags.no_opt.is_empty() => "it may get further without --no-opt",
         Limit::Memory if is_on_disk || flags.algo() == Algorithm::Ida => "a larger --memory may be enough",
-        Limit::Memory if is_blind => "--work-dir DIR lets it use the disk",
+        Limit::Memory if flags.is_blind() => "--work-dir DIR lets it use the disk",
         Limit::Memory => "--algo ida needs little memory",
         _ if is_on_disk => "the same --work-dir goes on from the last checkpoint",
         _ if flags.algo() != Algorithm::Auto => "--algo auto may pick a faster method",

@@ -39,9 +39,16 @@ pub struct Searched {
     pub optimal: bool,
     pub expanded: usize,
     pub largest_frontier: usize,
-    /// What came of it, in a few words.
+    /// What is known of its solution, or why it has none, in a few words.
     #[serde(skip)]
-    pub result: String,
+    pub verdict: &'static str,
+}
+
+impl Searched {
+    /// Its cost, if it has one, and its verdict.
+    pub fn result(&self, metric: &str) -> String {
+        self.cost.map_or(self.verdict.into(), |cost| format!("{metric} = {cost}, {}", self.verdict))
+    }
 }
 
 impl Summary {
@@ -53,17 +60,17 @@ impl Summary {
         for search in &explored.searches {
             let (line, cost) = explored.found_by(search)?.unzip();
             let optimal = cost.is_some_and(|cost| cost == search.lower_bound || cut.is_none() && Some(cost) == optimum);
-            let (status, result) = match (cost, optimum) {
-                (Some(cost), _) if optimal => ("solved", format!("{metric} = {cost}, optimal")),
-                (Some(cost), Some(least)) if least < cost => ("solved", format!("{metric} = {cost}, not optimal")),
-                (Some(cost), _) => ("solved", format!("{metric} = {cost}, not proved optimal")),
-                _ if search.limit.is_some() => ("limit", "stopped before a goal".into()),
-                _ => ("unsolvable", "no goal can be reached".into()),
+            let (status, verdict) = match (cost, optimum) {
+                _ if optimal => ("solved", "optimal"),
+                (Some(cost), Some(least)) if least < cost => ("solved", "not optimal"),
+                (Some(_), _) => ("solved", "not proved optimal"),
+                _ if search.limit.is_some() => ("limit", "stopped before a goal"),
+                _ => ("unsolvable", "no goal can be reached"),
             };
             let (algo, method, largest_frontier) =
                 (search.algo.names().0, search.method.clone(), search.largest_frontier);
             let expanded = search.expanded.len();
-            searches.push(Searched { algo, method, status, cost, optimal, expanded, largest_frontier, result });
+            searches.push(Searched { algo, method, status, cost, optimal, expanded, largest_frontier, verdict });
             lines.push(line);
         }
         let solution = match selection.search {
@@ -105,7 +112,7 @@ impl Summary {
         };
         let line = match (self.searches.get(search), self.value, self.optimum) {
             (Some(it), ..) if self.hides_solution => format!("{}: {} expanded", method(it), it.expanded),
-            (Some(it), ..) => format!("{}: {} expanded, {}", method(it), it.expanded, it.result),
+            (Some(it), ..) => format!("{}: {} expanded, {}", method(it), it.expanded, it.result(metric)),
             (_, Some((measure, value)), _) => format!("{states}, {measure} = {} with the best play", brief(value)),
             _ if self.hides_solution || self.has_chance => states,
             (.., Some(cost)) if self.is_cut => format!("{states}, best here: {metric} = {cost}"),

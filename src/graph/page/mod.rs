@@ -49,8 +49,8 @@ pub fn html(explored: &Explored, summary: &Summary, options: &Options) -> (Strin
     let start = explored.solution().map_or(part.nodes[0], |route| route.start);
     let pair = |Point { x, y }| [x, y];
     let search = |(search, it): (&Search, &Searched)| {
-        json!({"algo": it.algo, "name": search.algo.names().1, "method": it.method, "result": it.result, "expanded": it.expanded,
-               "arrivals": search.arrivals.len(), "path": search.path(explored.len())})
+        json!({"algo": it.algo, "name": search.algo.names().1, "method": it.method, "result": it.result(&summary.metric),
+               "expanded": it.expanded, "arrivals": search.arrivals.len(), "path": search.path(explored.len())})
     };
     let mut about = json!({
         "metric": summary.metric,
