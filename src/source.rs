@@ -50,6 +50,11 @@ pub struct Problem {
 }
 
 impl Span {
+    /// Whether all of another lies inside it.
+    pub fn contains(self, other: Span) -> bool {
+        self.file == other.file && self.start <= other.start && other.end <= self.end
+    }
+
     /// The bytes `range` of `file`.
     pub fn new(file: FileId, range: std::ops::Range<usize>) -> Span {
         Span { file, start: range.start as u32, end: range.end as u32 }

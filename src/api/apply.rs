@@ -146,6 +146,7 @@ impl Session {
                 // One `rewrite` is many statements, and only those that change something are of interest.
                 Event::Ran if board.is_none() && statement.starts_with("rewrite ") => return,
                 Event::Ran => "ran",
+                Event::Merged => return,
                 Event::Failed => "failed",
                 Event::Undone => "undone",
             };

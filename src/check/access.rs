@@ -3,7 +3,7 @@
 use super::cause::Cause;
 use super::checker::{Checked, Checker, Reported, both};
 use super::expr::{choose_between, constant, nothing, unbracketed, value_of};
-use super::infer::{NUMBER, join, loose, sort_of};
+use super::infer::{NUMBER, join, loose};
 use super::wording::quoted;
 use crate::model::{Binary, Expr, ExprKind, Geometry, KindId, PieceId, Property, Sort, Type, Unary, Value};
 use crate::source::Span;
@@ -55,7 +55,7 @@ impl<'a> Checker<'a> {
     }
 
     /// An index out of range gives `none`. If an operand is `none`, a bool is false instead and a collection empty.
-    fn entry(&mut self, all: Expr, index: Expr, span: Span, size: u64) -> Checked<Expr> {
+    pub fn entry(&mut self, all: Expr, index: Expr, span: Span, size: u64) -> Checked<Expr> {
         let sort = all.sort.member().cloned().unwrap_or(Sort::Nothing);
         let facts = if blank(&sort).is_some() { self.member_facts(&all) } else { Default::default() };
         let is_optional =
@@ -119,6 +119,9 @@ impl<'a> Checker<'a> {
         let text = name.text.as_str();
         match self.type_named(owner)? {
             Some(ty @ (Type::Enum(_) | Type::Dir)) => return self.qualified(&ty, name, span),
+            Some(ty @ Type::Among(_)) if matches!(ty.sort(), Sort::Enum(_) | Sort::Dir) => {
+                return self.qualified(&loose(&ty.sort()), name, span);
+            }
             Some(Type::Cell) if self.model.board.geometry == Geometry::Graph => {
                 return self.qualified(&Type::Cell, name, span);
             }
@@ -130,6 +133,7 @@ impl<'a> Checker<'a> {
         let (op, sort) = match (&owner.sort, text) {
             (Sort::Nothing, _) => return Ok(nothing(span)),
             (Sort::Piece(_), _) => return self.property(owner, name, span, self.frame.effects.size - before),
+            (Sort::Cell | Sort::Offset, "floor" | "above" | "below") => return self.across_floors(owner, text, span),
             (Sort::Cell | Sort::Offset, "x") => (Unary::X, Sort::Int),
             (Sort::Cell | Sort::Offset, "y") => (Unary::Y, Sort::Int),
             (Sort::Dir | Sort::Offset, "cw") => (Unary::Cw, owner.sort.clone()),
@@ -162,7 +166,7 @@ impl<'a> Checker<'a> {
     /// `Bank.left`
     fn qualified(&mut self, ty: &Type, name: &ast::Name, span: Span) -> Checked<Expr> {
         let text = name.text.as_str();
-        let member = self.members.get(text).into_iter().flatten().find(|member| sort_of(&member.value) == ty.sort());
+        let member = self.members.get(text).into_iter().flatten().find(|member| Sort::of(&member.value) == ty.sort());
         let dir = self.model.board.dir_named(text).filter(|_| *ty == Type::Dir).map(|dir| (dir.into(), None));
         match member.map(|member| (member.value.clone(), Some(member.span))).or(dir) {
             Some((value, definition)) => Ok(Expr { span, ..self.member_at(value, text, name.span, definition) }),

@@ -76,7 +76,7 @@ impl<'a> Checker<'a> {
             (Pow, Int, Int) => (Binary::Power, Some(Int)),
             (Mul, Int, Dir | Offset) => return self.leap(Binary::Scale, a, b, span),
             (Mul, Dir | Offset, Int) => return self.leap(Binary::Scale, b, a, span),
-            (_, Set(_), _) if matches!(hint.map(Type::required), Some(Type::Set(_))) => (Binary::Add, None),
+            (_, Set(_), _) if matches!(hint.map(Type::required), Some(Type::Set(..))) => (Binary::Add, None),
             _ if sum => return self.geometry(op, op_span, a, b, span, hint),
             _ => (Binary::Add, None),
         };
@@ -123,7 +123,7 @@ impl<'a> Checker<'a> {
         };
         let (cell, at) = (self.coerce(a, &Type::Cell)?, b.span);
         let by = if is_sum { b } else { self.negate(b, at)? };
-        self.binary(form, cell, by, Cell, span)
+        if form == Binary::Leap { self.leap_on_floor(cell, by, span) } else { self.binary(form, cell, by, Cell, span) }
     }
 
     /// An offset that is not written as a pair, and so never names a cell.

@@ -91,7 +91,7 @@ impl<'a> Checker<'a> {
             _ => return Ok(()),
         };
         self.model.map_style = match style {
-            Style::Chars => MapStyle::Cells,
+            Style::Chars | Style::Floors => MapStyle::Cells,
             Style::Words => MapStyle::Words,
             Style::Maze => MapStyle::Maze,
         };
@@ -104,6 +104,8 @@ impl<'a> Checker<'a> {
         if self.model.board.cells.is_empty() {
             return self.fail(base.span, Cause::EmptyMap);
         }
+        self.check_floors(&base.floors, base.span)?;
+        self.model.board.floors.clone_from(&base.floors);
         self.add_thin_walls(base);
         self.drawings = drawings;
         Ok(())

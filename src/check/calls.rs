@@ -21,9 +21,33 @@ impl<'a> Checker<'a> {
         matches!(self.scope.entries[at].decl.kind, DeclKind::Def { .. } | DeclKind::Action { .. }).then_some(at)
     }
 
+    /// What a call runs, unless that is built in.
+    fn called(&mut self, name: &ast::Name) -> Checked<Option<Global>> {
+        if name.text != "super" {
+            return self.callee(name).map(|at| self.global(at, name.span)).transpose();
+        }
+        let Some(outer) = self.scope.super_at(name.span) else { return self.fail(name.span, Cause::NoSuper) };
+        let wrap = match outer.decl.kind {
+            DeclKind::Def { .. } | DeclKind::Goal(_) | DeclKind::Lose(_) => Global::Def,
+            _ if outer.decl.kind.block().is_some() => Global::Action,
+            _ => return self.fail(name.span, Cause::NoSuper),
+        };
+        if let Some(rival) = outer.rival {
+            return Err(self.report(Cause::UsedTwice { name: &outer.name }.at(outer.span).at(rival, "and here")));
+        }
+        let id =
+            self.supers.get(&outer.span).copied().unwrap_or_else(|| self.nested(name.span, |it| it.function(outer)));
+        self.supers.insert(outer.span, id);
+        self.note(name.span, Some(outer.span), |this| {
+            let text = this.scope.text(outer.decl.span);
+            text.split(['{', '\n']).next().unwrap_or(text).trim_end().to_owned()
+        });
+        id.map(wrap).map(Some)
+    }
+
     pub fn call(&mut self, name: &ast::Name, args: &'a [ast::Expr], span: Span, hint: Option<&Type>) -> Checked<Expr> {
-        let Some(at) = self.callee(name) else { return self.built_in_call(name, args, span, hint) };
-        let Global::Def(id) = self.global(at, name.span)? else {
+        let Some(callee) = self.called(name)? else { return self.built_in_call(name, args, span, hint) };
+        let Global::Def(id) = callee else {
             return self.fail(name.span, Cause::StatementAsValue { name: &name.text });
         };
         let args = self.arguments(id, name, args, span)?;
@@ -31,8 +55,8 @@ impl<'a> Checker<'a> {
     }
 
     pub fn call_statement(&mut self, name: &ast::Name, args: &'a [ast::Expr], span: Span) -> Checked<StmtKind> {
-        let Some(at) = self.callee(name) else { return self.built_in_statement(name, args, span) };
-        let Global::Action(id) = self.global(at, name.span)? else {
+        let Some(callee) = self.called(name)? else { return self.built_in_statement(name, args, span) };
+        let Global::Action(id) = callee else {
             return self.fail(name.span, Cause::ValueAsStatement { name: &name.text });
         };
         Ok(StmtKind::Call(id, self.arguments(id, name, args, span)?))
@@ -113,7 +137,7 @@ impl<'a> Checker<'a> {
     }
 
     pub fn cells(&mut self, written: &'a ast::Expr) -> Checked<Expr> {
-        let cells = self.expr(written, Some(&Type::Set(Type::Cell.into())))?;
+        let cells = self.expr(written, Some(&Type::set_of(Type::Cell)))?;
         self.set_of(cells, Type::Cell)
     }
 
@@ -195,7 +219,7 @@ impl<'a> Checker<'a> {
         let kind = self.kind_named(name, span)?;
         let given = self.given_fields(kind, given, |this, value, ty| this.expect(value, ty));
         let at = if self.model.kinds[kind.index()].shaped {
-            self.expr(at, Some(&Type::Set(Type::Cell.into()))).and_then(|at| match at.sort {
+            self.expr(at, Some(&Type::set_of(Type::Cell))).and_then(|at| match at.sort {
                 Sort::Cell | Sort::Offset | Sort::Nothing => {
                     let (span, cell) = (at.span, self.coerce(at, &Type::Cell)?);
                     self.literal(vec![cell], Sort::Set(Sort::Cell.into()), span)

@@ -7,8 +7,8 @@ use crate::syntax::ast::{Decl, DeclKind};
 use crate::syntax::token_texts;
 
 impl Document {
-    /// Levels with the same canonical source are the same puzzle. It leaves out spacing, comments, titles, `show`, `expect` and
-    /// the other levels, so those may be edited. Checkpoints hold its hash, so it is part of their format.
+    /// Levels with the same canonical source are the same puzzle. It leaves out spacing, comments, titles,
+    /// `about`, `show`, `expect` and the other levels, so those may be edited. Checkpoints hold its hash, so it is part of their format.
     pub fn canonical_source(&self, level: usize, overrides: &Overrides) -> String {
         let mut files = vec![FileId(0)];
         let (own, at) = (&self.files[0], self.levels.get(level));
@@ -60,8 +60,9 @@ impl Document {
     }
 
     fn add_tokens<'d>(&self, decls: impl Iterator<Item = &'d Decl>, canonical_source: &mut String) {
-        let matters =
-            |decl: &&Decl| !matches!(decl.kind, DeclKind::Puzzle(_) | DeclKind::Show(_) | DeclKind::Expect(_));
+        let matters = |decl: &&Decl| {
+            !matches!(decl.kind, DeclKind::Puzzle(_) | DeclKind::About(_) | DeclKind::Show(_) | DeclKind::Expect(_))
+        };
         for decl in decls.filter(matters) {
             let text = &self.sources.files[decl.span.file.0 as usize].text[decl.span.range()];
             for token in token_texts(text).filter(|token| !token.starts_with("//")).chain(["\n"]) {

@@ -64,6 +64,9 @@ causes! {
         "`name = value` sets a constant, or the first value of a var or layer";
     Recursive { name } => "`{name}` depends on itself", "", "nothing may be recursive: use `repeat` or `for` to loop";
 
+    NoSuper => "`super` has nothing to call here", "",
+        "it stands in a move, action, def, `start`, `after`, `goal` or `lose` that replaces one of an outer scope";
+
     // Names.
     Unknown { what, name } => "no {what} is called `{name}`", "", "";
     LeftOut { name } => "`{name}` was left out by `without`, but is still used", "",
@@ -89,7 +92,8 @@ causes! {
     NotAType { found } => "a type is wanted here, but this is {found}", "",
         "a type is a name, a range such as `0..9`, or a constant set of numbers or offsets";
     SubsetType { found } => "{found} is not a type", "",
-        "only sets of numbers or offsets are; take the whole type, and `require x in {{…}}`";
+        "only sets of numbers, offsets, directions or enum members are; take the whole type, and `require x in {{…}}`";
+    Record { advice } => "the language has no records", "", "{advice}";
     EmptyType { ty } => "`{ty}` has no values in this level, so nothing can be stored in it", "", "";
     BadIndexType { ty } => "an array cannot be indexed by `{ty}`", "",
         "an index is a number, an offset, a bool, an enum, a `Cell` or a `Dir`";
@@ -123,6 +127,8 @@ causes! {
     MapStyle { style, board } => "{style} cannot be drawn on a {board} board", "", "";
     OnlySquareTurns => "an offset can be turned only on a square board", "", "";
     NotACell { pair, why } => "{pair} is not a cell", "{why}", "cells are (x, y), from (0, 0) at the top left";
+    Floors { why } => "this picture is not a row of floors", "{why}",
+        "draw floors of one width side by side, with a column of spaces between them and `#` for walls";
     EmptyMap => "this map has no cells", "", "";
     Tab => "a picture cannot hold a tab", "", "use spaces";
     UnknownSymbol { symbol } => "the legend has no {symbol}", "", "add a line such as `legend {{ {symbol} = Box }}`";
@@ -139,7 +145,8 @@ causes! {
         "only a bool layer is switched on by its name alone";
     WrongDetail { name, what, form } => "`{name}` is {what}", "write `{form}`", "";
     WallWithThings => "a wall holds nothing", "", "";
-    NoNumber { symbol } => "{symbol} is not a number, so `number` has no value for it", "", "";
+    NoNumber { symbol } => "{symbol} is not a number, so `number` has no value for it", "",
+        "in a range such as 'a'..'z', the first is 1";
     NotDrawn { symbol } => "no piece is drawn with {symbol} in this level", "", "";
     DrawnSeveral { symbol, count } => "{symbol} draws {count} pieces, so it does not name one", "",
         "give the piece a symbol of its own, or declare its kind `shaped` to make the cells one piece";
@@ -153,7 +160,7 @@ causes! {
     NotShaped { kind } => "{kind} fills one cell, so its `.cells` cannot be assigned", "",
         "assign its `.cell`, or declare the kind `shaped`";
     DefChanges { what } => "a def cannot {what}", "", "a def only works out a value: make this an action";
-    MisplacedReturn => "only a def can `return`", "", "to give up on a move, use `require`";
+    MisplacedReturn => "only a def can `return`", "", "to give up on a move, use `require`; to skip the rest of it, put that under an `if`";
     NoReturn { name } => "`{name}` never returns a value", "", "end it with `return`, or make it an action";
     Guarded { what, within } => "{what} cannot be inside `{within}`", "", "make it before the `{within}`";
     ChoiceAfterRandom => "a choice cannot follow a `random`", "this choice",
@@ -163,6 +170,11 @@ causes! {
     HidesLocal { name } => "`{name}` is already a local, which this would hide", "",
         "use another name; to match the local's value, write `({name})`";
     NotALayer { name } => "`{name}` is not a layer", "", "`rewrite` needs one value for each cell";
+
+    UnevenPictures { why } => "the pictures of a `rewrite` must be rectangles of one size", "{why}",
+        "spaces at the end of a row are dropped, so write `?` or a symbol for floor there";
+    WallRewritten => "a `rewrite` cannot build or remove a wall", "", "make it a piece or a layer";
+    ShapedRewritten { symbol } => "{symbol} is a shaped piece, which a `rewrite` cannot move", "", "use `step`";
 
     // Metrics, estimates and expects.
     NotWithChance { what } => "a puzzle with `random` cannot have {what}", "", "it has a `chance` and a `score` instead";
@@ -176,6 +188,8 @@ causes! {
         "write `.` for each empty cell";
     OneRow { given, places } => "this is read as one row of {given} cells", "",
         "with {places} it would take the level's shape; `/` parts rows";
+    GhostsMerge { kind } => "this adds nothing where an equal `{kind}` stands already", "the two become one",
+        "to keep both, give `{kind}` a field that tells them apart or counts them; if one is enough, test with `if` first";
     UnusedSymbol => "no picture uses this symbol", "", "";
     NeverSucceeds { name } => "the move `{name}` can never succeed", "",
         "it fails or changes nothing wherever it is tried; `puzl apply` shows why";

@@ -5,6 +5,7 @@ use super::rewrite::letter;
 use super::scope::Space;
 use crate::source::Span;
 use crate::syntax::ast::{self, DeclKind, StmtKind};
+use rustc_hash::FxHashSet;
 
 /// A walk through some routines and the actions that they call.
 struct Walk<'c, 'a> {
@@ -13,6 +14,7 @@ struct Walk<'c, 'a> {
     reached: Vec<bool>,
     open: Vec<&'a ast::Decl>,
     locals: Vec<&'a str>,
+    supers: FxHashSet<Span>,
     has_random: bool,
 }
 
@@ -36,7 +38,8 @@ impl Checker<'_> {
 impl<'c, 'a> Walk<'c, 'a> {
     fn from(checker: &'c Checker<'a>, open: Vec<&'a ast::Decl>) -> (Vec<bool>, bool) {
         let reached = vec![false; checker.scope.entries.len()];
-        let mut walk = Walk { checker, reached, open, locals: Vec::new(), has_random: false };
+        let mut walk =
+            Walk { checker, reached, open, locals: Vec::new(), supers: FxHashSet::default(), has_random: false };
         while let Some(decl) = walk.open.pop() {
             // A def cannot assign a var, and calling one as a statement is reported elsewhere.
             if let Some(block) = decl.kind.block().filter(|_| !matches!(decl.kind, DeclKind::Def { .. })) {
@@ -58,7 +61,12 @@ impl<'c, 'a> Walk<'c, 'a> {
         self.has_random |= matches!(stmt.kind, StmtKind::Random(_));
         match &stmt.kind {
             StmtKind::Let { name, .. } | StmtKind::Var { name, .. } => return self.locals.push(&name.text),
-            StmtKind::Choose(binder) | StmtKind::Random(binder) => return self.locals.push(&binder.name.text),
+            StmtKind::Random(binder) => return self.locals.push(&binder.name.text),
+            StmtKind::Choose(binders) => return self.locals.extend(binders.iter().map(|it| it.name.text.as_str())),
+            StmtKind::Call { name, .. } if name.text == "super" => {
+                let outer = self.checker.scope.super_at(name.span).filter(|outer| self.supers.insert(outer.span));
+                self.open.extend(outer.map(|outer| outer.decl));
+            }
             StmtKind::Assign { places, .. } => places.iter().for_each(|place| self.place(place)),
             StmtKind::Call { name, args } => match self.checker.callee(name) {
                 Some(at) if !std::mem::replace(&mut self.reached[at], true) => {
@@ -69,14 +77,25 @@ impl<'c, 'a> Walk<'c, 'a> {
                 }
                 _ => {}
             },
-            StmtKind::For { binder, .. } => self.locals.push(&binder.name.text),
+            StmtKind::For { binders, .. } => self.locals.extend(binders.iter().map(|it| it.name.text.as_str())),
+            StmtKind::Redraw(redraw) => {
+                let layers = self.checker.redrawn_names(redraw);
+                let entries = layers.iter().filter_map(|name| self.checker.entry_named(&name.text, name.span));
+                let is_layer = |at: &usize| matches!(self.checker.scope.entries[*at].decl.kind, DeclKind::Layer { .. });
+                entries.filter(is_layer).for_each(|at| self.reached[at] = true);
+                self.locals.extend(redraw.at.iter().map(|at| at.text.as_str()));
+            }
             StmtKind::Rewrite(rewrite) => {
                 self.assign(&rewrite.layer.text, rewrite.layer.span);
                 self.locals.extend(rewrite.at.iter().map(|at| at.text.as_str()));
                 self.locals.extend(rewrite.from.iter().filter_map(letter));
             }
             StmtKind::Require(_) | StmtKind::Score(_) | StmtKind::Return(_) | StmtKind::Error { .. } => {}
-            StmtKind::If { .. } | StmtKind::Try { .. } | StmtKind::Repeat(_) => {}
+            StmtKind::If { .. }
+            | StmtKind::Try { .. }
+            | StmtKind::Repeat(_)
+            | StmtKind::Match { .. }
+            | StmtKind::Lose => {}
         }
         stmt.blocks().for_each(|block| self.block(block));
         self.locals.truncate(outer);

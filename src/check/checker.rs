@@ -9,7 +9,7 @@ use super::overrides::Position;
 use super::picture::Drawing;
 use super::scope::Scope;
 use super::{Use, limits};
-use crate::model::{CellId, KindId, Model, PieceId, Type, Value};
+use crate::model::{CellId, EnumId, FunctionId, KindId, Model, PieceId, State, Type, Value};
 use crate::source::{Problem, Severity, Span, closest};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -33,8 +33,8 @@ pub enum Stage<T> {
 pub struct Checker<'a> {
     pub scope: &'a Scope<'a>,
     pub position: Option<&'a Position<'a>>,
-    /// Whether a state from outside is to take the place of the laid-out one, and of `start`.
-    pub has_state: bool,
+    /// A state from outside that is to take the place of the laid-out one, and of `start`.
+    pub state: Option<&'a State>,
     pub model: Model,
     pub frame: Frame<'a>,
     /// One for each entry of the scope.
@@ -63,6 +63,12 @@ pub struct Checker<'a> {
     pub drawn: FxHashMap<&'a str, (SmallVec<[PieceId; 2]>, Span)>,
     /// The one-cell ghosts that have been drawn.
     pub ghosts: FxHashSet<(KindId, CellId, Vec<Value>)>,
+    /// The replaced declarations that `super` has called, by their place.
+    pub supers: FxHashMap<Span, Checked<FunctionId>>,
+    /// For the kinds that a `rewrite` has asked about, whether there is never more than one piece.
+    pub sole: FxHashMap<KindId, bool>,
+    /// The enum whose members are the texts of `show`.
+    pub texts: Option<EnumId>,
     pub has_random_start: bool,
     /// Set while checking what only other levels use, which need not suit this level's map.
     pub idle: bool,
@@ -84,7 +90,7 @@ impl<'a> Checker<'a> {
         Checker {
             scope,
             position,
-            has_state: false,
+            state: None,
             model: Model::default(),
             frame: Frame::default(),
             globals: vec![Stage::Waiting; scope.entries.len()],
@@ -102,6 +108,9 @@ impl<'a> Checker<'a> {
             layout: Stage::Waiting,
             drawn: FxHashMap::default(),
             ghosts: FxHashSet::default(),
+            supers: FxHashMap::default(),
+            sole: FxHashMap::default(),
+            texts: None,
             has_random_start: false,
             idle: false,
             depth: 0,
@@ -164,11 +173,14 @@ impl<'a> Checker<'a> {
         self.problems.len() >= limits::PROBLEMS
     }
 
-    /// Runs `check` and forgets what it reports.
+    /// Runs `check` and forgets what it reports. Globals that it finds faulty are left to be checked, and reported, later.
     pub fn quietly<T>(&mut self, check: impl FnOnce(&mut Self) -> T) -> T {
-        let known = self.problems.len();
+        let (known, faulty) = (self.problems.len(), self.faulty.len());
         let result = check(self);
         self.problems.truncate(known);
+        for at in self.faulty.split_off(faulty) {
+            self.globals[at] = Stage::Waiting;
+        }
         result
     }
 

@@ -12,9 +12,9 @@ use crate::syntax::ast;
 fn is_already(sort: &Sort, ty: &Type) -> bool {
     match (sort, ty.required()) {
         (Sort::Nothing, _) | (Sort::Piece(_), Type::Piece(None)) => true,
-        (Sort::Set(a), Type::Set(b)) | (Sort::List(a), Type::List(b, _)) => is_already(a, b),
+        (Sort::Set(a), Type::Set(b, _)) | (Sort::List(a), Type::List(b, _)) => is_already(a, b),
         (Sort::Array(a_index, a), Type::Array(b_index, b)) => a_index == b_index && is_already(a, b),
-        (_, Type::Array(..) | Type::Set(_) | Type::List(..)) => false,
+        (_, Type::Array(..) | Type::Set(..) | Type::List(..)) => false,
         (_, scalar) => *sort == scalar.sort(),
     }
 }
@@ -24,7 +24,7 @@ fn converts(sort: &Sort, ty: &Type) -> bool {
     match (sort, ty.required()) {
         (Sort::Offset, Type::Cell) | (Sort::Piece(None), Type::Piece(_)) => true,
         (Sort::Set(member), Type::Cell | Type::Piece(_)) => member.member().is_none() && converts(member, ty),
-        (Sort::Set(a), Type::Set(b)) | (Sort::List(a) | Sort::Array(_, a), Type::List(b, _)) => converts(a, b),
+        (Sort::Set(a), Type::Set(b, _)) | (Sort::List(a) | Sort::Array(_, a), Type::List(b, _)) => converts(a, b),
         (Sort::List(a) | Sort::Array(_, a), Type::Array(_, b)) if converts(a, b) => true,
         (Sort::Set(member), Type::Array(..)) if **member == Sort::Nothing => true,
         (_, Type::Array(_, entry)) => converts(sort, entry),
@@ -74,7 +74,7 @@ impl<'a> Checker<'a> {
                 let only = self.only(expr)?;
                 self.coerce(only, ty)
             }
-            (_, Type::Set(member) | Type::List(member, _)) => self.convert_members(expr, member, ty.sort()),
+            (_, Type::Set(member, _) | Type::List(member, _)) => self.convert_members(expr, member, ty.sort()),
             _ => unreachable!("`converts` allows nothing else"),
         }
     }

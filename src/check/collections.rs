@@ -35,7 +35,7 @@ impl<'a> Checker<'a> {
     pub fn set_of(&mut self, expr: Expr, member: Type) -> Checked<Expr> {
         match expr.sort {
             Sort::List(_) | Sort::Array(..) => self.convert_members(expr, &member, Sort::Set(member.sort().into())),
-            _ => self.coerce(expr, &Type::Set(member.into())),
+            _ => self.coerce(expr, &Type::set_of(member)),
         }
     }
 
@@ -58,14 +58,17 @@ impl<'a> Checker<'a> {
     pub fn quantifier(
         &mut self,
         kind: Quantifier,
-        binder: &'a ast::Binder,
+        binders: &'a [ast::Binder],
         body: &'a ast::Expr,
         span: Span,
         hint: Option<&Type>,
     ) -> Checked<Expr> {
         let (binder, body) = self.scoped(|this| {
-            let binder = this.binder(binder, None);
+            let binder = this.binder(&binders[0], None);
             let body = match kind {
+                _ if binders.len() > 1 => {
+                    this.nested(span, |this| this.quantifier(kind, &binders[1..], body, span, hint))
+                }
                 Quantifier::All | Quantifier::Any | Quantifier::Count => this.condition(body),
                 Quantifier::Sum => this.expect(body, &NUMBER),
                 Quantifier::Min | Quantifier::Max => this.expr(body, hint).and_then(|body| this.ordered(body)),
@@ -75,8 +78,8 @@ impl<'a> Checker<'a> {
         let (fold, sort) = match kind {
             Quantifier::All => (Fold::All, Sort::Bool),
             Quantifier::Any => (Fold::Any, Sort::Bool),
-            Quantifier::Count => (Fold::Count, Sort::Int),
-            Quantifier::Sum => (Fold::Sum, Sort::Int),
+            Quantifier::Count if binders.len() == 1 => (Fold::Count, Sort::Int),
+            Quantifier::Count | Quantifier::Sum => (Fold::Sum, Sort::Int),
             Quantifier::Min => (Fold::Min, body.sort.clone()),
             Quantifier::Max => (Fold::Max, body.sort.clone()),
         };
@@ -94,19 +97,26 @@ impl<'a> Checker<'a> {
     pub fn comprehension(
         &mut self,
         element: &'a ast::Expr,
-        binder: &'a ast::Binder,
+        binders: &'a [ast::Binder],
         wrap: Wrap,
         span: Span,
         hint: Option<&Type>,
     ) -> Checked<Expr> {
-        let is_copy = matches!(&element.kind, ast::ExprKind::Name(name) if *name == binder.name.text);
+        let (binder, inner) = (&binders[0], &binders[1..]);
+        let is_copy =
+            inner.is_empty() && matches!(&element.kind, ast::ExprKind::Name(name) if *name == binder.name.text);
         let (binder, body) = self.scoped(|this| {
-            let binder = this.binder(binder, hint.filter(|ty| is_copy && matches!(ty, Type::Set(_) | Type::List(..))));
-            both(binder, this.expr(element, hint.and_then(member_type).or(hint)))
+            let binder = this.binder(binder, hint.filter(|ty| is_copy && matches!(ty, Type::Set(..) | Type::List(..))));
+            let body = match inner {
+                [] => this.expr(element, hint.and_then(member_type).or(hint)),
+                _ => this.nested(span, |this| this.comprehension(element, inner, wrap, span, hint)),
+            };
+            both(binder, body)
         })?;
-        let sort = wrap(body.sort.clone().into());
+        let sort = if inner.is_empty() { wrap(body.sort.clone().into()) } else { body.sort.clone() };
         self.check_depth(&sort, span)?;
-        let fold = if matches!(sort, Sort::Set(_)) { Fold::Set } else { Fold::List };
+        let folds = if matches!(sort, Sort::Set(_)) { [Fold::Set, Fold::Union] } else { [Fold::List, Fold::Concat] };
+        let fold = folds[inner.len().min(1)];
         Ok(Expr { kind: ExprKind::Fold(fold, binder.into(), body.into()), sort, span })
     }
 
@@ -164,6 +174,9 @@ impl<'a> Checker<'a> {
         key: Option<&Type>,
         value: Option<&Type>,
     ) -> Checked<Expr> {
+        if key.is_none() && pairs.iter().all(|(key, _)| self.is_unknown(key)) && pairs.len() > 1 {
+            return self.record(span);
+        }
         let (keys, values) = self.table_parts(pairs, key, value)?;
         if let Some(key) = keys.0.iter().find(|key| value_of(key).is_none_or(Value::is_none)) {
             return self.fail(key.span, Cause::LooseKey);

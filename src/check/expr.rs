@@ -1,12 +1,10 @@
-//! Expressions: the dispatch, conditions, `if` and `match`.
+//! Expressions: the dispatch, conditions and `if`.
 
 use super::cause::Cause;
 use super::checker::{Checked, Checker, both, every};
-use super::infer::is_collection;
 use crate::model::{Expr, ExprKind, Sort, Type, Value};
 use crate::source::Span;
 use crate::syntax::ast;
-use rustc_hash::FxHashSet;
 
 pub fn constant(value: Value, sort: Sort, span: Span) -> Expr {
     Expr { kind: ExprKind::Const(value), sort, span }
@@ -39,6 +37,9 @@ impl<'a> Checker<'a> {
             None => Ok(nothing(span)),
             Wildcard => this.fail(span, Cause::Wildcard),
             Name(name) => this.name(name, span, hint),
+            Symbol(text) if this.scope.is_shown(span) && this.scope.text(span).starts_with('"') => {
+                Ok(this.text(text, span))
+            }
             Symbol(symbol) => this.symbol(symbol, span),
             Paren(inner) => this.expr(inner, hint),
             Pair(x, y) => this.pair(x, y, span),
@@ -50,12 +51,12 @@ impl<'a> Checker<'a> {
             Piece { .. } => this.fail(span, Cause::PieceLiteral),
             If { condition, then, otherwise } => this.conditional(condition, then, otherwise, span, hint),
             Match { subject, arms } => this.matching(subject, arms, span, hint),
-            Quantifier { kind, binder, body } => this.quantifier(*kind, binder, body, span, hint),
+            Quantifier { kind, binders, body } => this.quantifier(*kind, binders, body, span, hint),
             Set(members) => this.listing(members, Sort::Set, span, hint),
             List(entries) => this.listing(entries, Sort::List, span, hint),
             Table(pairs) => this.table_literal(pairs, span, hint),
-            SetOf { element, binder } => this.comprehension(element, binder, Sort::Set, span, hint),
-            ListOf { element, binder } => this.comprehension(element, binder, Sort::List, span, hint),
+            SetOf { element, binders } => this.comprehension(element, binders, Sort::Set, span, hint),
+            ListOf { element, binders } => this.comprehension(element, binders, Sort::List, span, hint),
             Picture { style, anywhere, picture } => this.picture_test(*style, *anywhere, picture, span),
             Type(ty) => this.declared_type(ty).and_then(|ty| this.values_of(&ty, span)),
         })
@@ -108,46 +109,6 @@ impl<'a> Checker<'a> {
         Ok(choose_between(condition, then, otherwise, sort, span))
     }
 
-    fn matching(
-        &mut self,
-        subject: &'a ast::Expr,
-        arms: &'a [ast::Arm],
-        span: Span,
-        hint: Option<&Type>,
-    ) -> Checked<Expr> {
-        let subject = self.expr(subject, None).and_then(|subject| self.one(subject));
-        let patterns = subject.as_ref().map_err(|error| *error).and_then(|subject| self.patterns(subject, arms));
-        let results: Vec<&ast::Expr> = arms.iter().map(|arm| &arm.value).collect();
-        let before = self.frame.effects.size;
-        let ((subject, patterns), (results, sort)) = both(both(subject, patterns), self.alike(&results, hint))?;
-        let size = (self.frame.effects.size - before) / arms.len().max(1) as u64;
-        let (mut cases, mut otherwise, mut seen) = (Vec::new(), None, FxHashSet::default());
-        for ((values, result), arm) in patterns.into_iter().zip(results).zip(arms) {
-            if otherwise.is_some() {
-                return self.fail(arm.patterns[0].span, Cause::ArmAfterWildcard);
-            }
-            let Some(values) = values else {
-                otherwise = Some(result);
-                continue;
-            };
-            // Each value gets its own copy of the result.
-            let copied = (values.len() as u64).saturating_sub(1).saturating_mul(size * arms.len() as u64);
-            self.copies(if value_of(&result).is_some() { 4 * values.len() as u64 } else { copied }, span)?;
-            cases.extend(
-                values.into_iter().filter(|value| seen.insert(value.clone())).map(|value| (value, result.clone())),
-            );
-        }
-        if otherwise.is_none() {
-            self.check_cover(&subject, &seen)?;
-        }
-        let otherwise = otherwise.unwrap_or_else(|| nothing(span));
-        if let Some(value) = value_of(&subject) {
-            let taken = cases.into_iter().find(|(case, _)| case == value).map_or(otherwise, |(_, result)| result);
-            return Ok(resorted(taken, sort));
-        }
-        Ok(Expr { kind: ExprKind::Match(subject.into(), cases, otherwise.into()), sort, span })
-    }
-
     /// Counts code that is about to be written out again.
     pub fn copies(&mut self, size: u64, span: Span) -> Checked<()> {
         self.frame.effects.size = self.frame.effects.size.saturating_add(size);
@@ -157,51 +118,6 @@ impl<'a> Checker<'a> {
             &"this code is too long once it is written out",
             span,
         )
-    }
-
-    /// The values of each arm, or `None` for `_`. A set, such as a range, stands for its members.
-    fn patterns(&mut self, subject: &Expr, arms: &'a [ast::Arm]) -> Checked<Vec<Option<Vec<Value>>>> {
-        let ty = self.hint_from(subject);
-        every(arms.iter().map(|arm| {
-            if arm.patterns.iter().any(|pattern| pattern.kind == ast::ExprKind::Wildcard) {
-                return Ok(None);
-            }
-            let values = every(arm.patterns.iter().map(|pattern| {
-                let expr = self.constant(pattern, ty.as_ref(), "the left of an arm")?;
-                let Some(ty) = &ty else { return Ok(vec![self.evaluate(&expr)?]) };
-                if matches!(expr.sort, Sort::Set(_)) && !is_collection(&subject.sort) {
-                    let set = self.coerce(expr, &Type::Set(ty.clone().into()))?;
-                    return Ok(self.evaluate(&set)?.members().to_vec());
-                }
-                let expr = self.coerce(expr, ty)?;
-                Ok(vec![self.evaluate(&expr)?])
-            }))?;
-            Ok(Some(values.concat()))
-        }))
-    }
-
-    fn check_cover(&mut self, subject: &Expr, seen: &FxHashSet<Value>) -> Checked<()> {
-        let ty = match (&subject.sort, value_of(subject)) {
-            (Sort::Nothing, _) => return Ok(()),
-            (Sort::Bool | Sort::Enum(_) | Sort::Cell | Sort::Dir, _) => Some(super::infer::loose(&subject.sort)),
-            (_, Some(value)) if seen.contains(value) => return Ok(()),
-            _ => self.facts(subject).ty,
-        };
-        let few = |ty: &&Type| ty.count(&self.model) <= seen.len() as u64 + 1000 && self.entries_of(ty) <= 1000;
-        let missing = match ty.as_ref().map(Type::required).filter(few).filter(|ty| !matches!(ty, Type::Piece(_))) {
-            Some(ty) => {
-                let missing = ty.values(&self.model).into_iter().filter(|value| !seen.contains(value));
-                let missing: Vec<String> =
-                    missing.take(5).map(|value| format!("`{}`", self.value_text(&value))).collect();
-                match missing.len() {
-                    0 => return Ok(()),
-                    5 => format!("{} and more", missing[..4].join(", ")),
-                    _ => missing.join(", "),
-                }
-            }
-            None => format!("every {}", self.sort_text(&subject.sort)),
-        };
-        self.fail(subject.span, Cause::Uncovered { missing: &missing })
     }
 }
 
@@ -214,6 +130,6 @@ pub fn choose_between(condition: Expr, then: Expr, otherwise: Expr, sort: Sort, 
 }
 
 /// A constant takes the sort that it shares with other branches, so that `none` or `{}` is still told apart.
-fn resorted(expr: Expr, sort: Sort) -> Expr {
+pub fn resorted(expr: Expr, sort: Sort) -> Expr {
     if value_of(&expr).is_some() { Expr { sort, ..expr } } else { expr }
 }

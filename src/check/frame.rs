@@ -23,6 +23,8 @@ pub struct Frame<'a> {
     pub guard: Option<(&'static str, Span)>,
     /// In a block def, the sort of what it has returned so far.
     pub returns: Option<Sort>,
+    /// In a line of a picture of `show`, what `number` stands for.
+    pub number: Option<i64>,
     pub base_depth: u32,
 }
 
@@ -173,10 +175,15 @@ impl<'a> Checker<'a> {
         self.report(Cause::ChoiceAfterRandom.at(choice).at(random, "can come after this"))
     }
 
-    fn unguarded(&mut self, what: &str, span: Span) -> Checked<()> {
-        if self.frame.returns.is_some() {
-            return self.fail(span, Cause::DefChanges { what: &format_args!("hold {what}") });
+    pub fn outside_def(&mut self, what: &str, span: Span) -> Checked<()> {
+        match self.frame.returns {
+            Some(_) => self.fail(span, Cause::DefChanges { what: &format_args!("hold {what}") }),
+            None => Ok(()),
         }
+    }
+
+    fn unguarded(&mut self, what: &str, span: Span) -> Checked<()> {
+        self.outside_def(what, span)?;
         match self.frame.guard {
             Some((within, at)) => Err(self.report(Cause::Guarded { what: &what, within: &within }.at(span).at(at, ""))),
             None => Ok(()),

@@ -62,10 +62,8 @@ impl<'a> Checker<'a> {
             DeclKind::Type { ty, .. } => self.declared_type(ty).map(Global::Type),
             DeclKind::Piece { fields, .. } => self.define_kind(KindId(id), fields).map(|()| Global::Kind(KindId(id))),
             DeclKind::Layer { ty, .. } | DeclKind::Var { ty, .. } => self.define_var(VarId(id), ty),
-            DeclKind::Def { params, body, .. } => self.define_def(entry, params, body).map(Global::Def),
-            DeclKind::Action { params, body, .. } => self
-                .function(entry, params, |this| Ok((Body::Block(this.block(body)?), Sort::Nothing)))
-                .map(Global::Action),
+            DeclKind::Def { .. } => self.function(entry).map(Global::Def),
+            DeclKind::Action { .. } => self.function(entry).map(Global::Action),
             _ => unreachable!("only these declare values"),
         }
     }
@@ -73,7 +71,7 @@ impl<'a> Checker<'a> {
     /// The `name = value` that applies to a declaration. One from an outer scope yields to a value that the
     /// declaration gives, and goes with a declaration that has been replaced.
     fn setting(&mut self, entry: &Entry<'a>, has_value: bool) -> Option<&'a ast::Expr> {
-        let setting = self.scope.get(Space::Setting, entry.name)?;
+        let setting = self.scope.get(Space::Setting, entry.name).filter(|_| entry.space == Space::Value)?;
         let DeclKind::Set { value, .. } = &setting.decl.kind else { return None };
         (setting.rank >= entry.rank || !(has_value || entry.replaces)).then_some(value)
     }
@@ -98,19 +96,14 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// The sort of a constant's own value. Globals that it finds faulty are left to be checked, and reported, later.
+    /// The sort of a constant's own value.
     fn const_sort(&mut self, written: &'a ast::Expr) -> Option<Sort> {
         match written.kind {
             ast::ExprKind::Int(_) => return Some(Sort::Int),
             ast::ExprKind::Symbol(_) => return None,
             _ => {}
         }
-        let before = self.faulty.len();
-        let sort = self.expr(written, None).ok().map(|expr| expr.sort);
-        for at in self.faulty.split_off(before) {
-            self.globals[at] = Stage::Waiting;
-        }
-        sort
+        self.expr(written, None).ok().map(|expr| expr.sort)
     }
 
     fn define_kind(&mut self, kind: KindId, fields: &'a [ast::Param]) -> Checked<()> {
@@ -145,26 +138,23 @@ impl<'a> Checker<'a> {
         Ok(Global::Var(var))
     }
 
-    fn define_def(&mut self, entry: &Entry, params: &'a [ast::Param], body: &'a ast::DefBody) -> Checked<FunctionId> {
-        self.function(entry, params, |this| match body {
-            ast::DefBody::Expr(expr) => {
-                let expr = this.expr(expr, None)?;
-                let sort = expr.sort.clone();
-                Ok((Body::Expr(expr), sort))
-            }
-            ast::DefBody::Block(block) => this.def_block(entry, block),
-        })
+    /// The body of a declaration that can be called, and the sort that it gives.
+    fn function_body(&mut self, entry: &Entry<'a>) -> Checked<(Body, Sort)> {
+        let expr = match &entry.decl.kind {
+            DeclKind::Def { body: ast::DefBody::Block(block), .. } => return self.def_block(entry, block),
+            DeclKind::Def { body: ast::DefBody::Expr(expr), .. } => self.expr(expr, None)?,
+            DeclKind::Goal(condition) | DeclKind::Lose(condition) => self.condition(condition)?,
+            other => return Ok((Body::Block(self.optional_block(other.block())?), Sort::Nothing)),
+        };
+        let sort = expr.sort.clone();
+        Ok((Body::Expr(expr), sort))
     }
 
-    fn function(
-        &mut self,
-        entry: &Entry,
-        params: &'a [ast::Param],
-        body: impl FnOnce(&mut Self) -> Checked<(Body, Sort)>,
-    ) -> Checked<FunctionId> {
+    /// Adds a def or an action to the model, or anything else that `super` calls.
+    pub fn function(&mut self, entry: &Entry<'a>) -> Checked<FunctionId> {
         let (mut sort, mut facts) = (Sort::Nothing, Facts::default());
-        let (routine, mut effects) = self.routine(entry.name, entry.span, params, |this| {
-            let (body, gives) = body(this)?;
+        let (routine, mut effects) = self.routine(entry.name, entry.span, entry.decl.kind.params(), |this| {
+            let (body, gives) = this.function_body(entry)?;
             if let Body::Expr(expr) = &body {
                 facts.ty = this.facts(expr).ty;
             }
@@ -300,7 +290,7 @@ impl<'a> Checker<'a> {
         if fit == Fit::Inside {
             return Ok(());
         }
-        if let Type::Array(_, part) | Type::Set(part) | Type::List(part, _) = ty.required() {
+        if let Type::Array(_, part) | Type::Set(part, _) | Type::List(part, _) = ty.required() {
             value.members().iter().try_for_each(|member| self.check_fit(member, part, span))?;
         }
         let ty = self.type_text(ty);

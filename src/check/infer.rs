@@ -8,7 +8,7 @@ use std::sync::Arc;
 /// The type of the members of a collection.
 pub fn member_type(ty: &Type) -> Option<&Type> {
     match ty.required() {
-        Type::Array(_, inner) | Type::Set(inner) | Type::List(inner, _) => Some(inner),
+        Type::Array(_, inner) | Type::Set(inner, _) | Type::List(inner, _) => Some(inner),
         _ => None,
     }
 }
@@ -30,19 +30,6 @@ pub fn single(sort: &Sort) -> &Sort {
     }
 }
 
-/// The sort of a scalar.
-pub fn sort_of(value: &Value) -> Sort {
-    match value {
-        Value::Bool(_) => Sort::Bool,
-        Value::Int(_) => Sort::Int,
-        Value::Enum(id, _) => Sort::Enum(*id),
-        Value::Cell(_) => Sort::Cell,
-        Value::Dir(_) => Sort::Dir,
-        Value::Offset(_) => Sort::Offset,
-        _ => Sort::Nothing,
-    }
-}
-
 pub const NUMBER: Type = Type::Range(i64::MIN, i64::MAX);
 
 /// A type that stands for a sort where a type is wanted. Conversions look only at its shape, never at its bounds.
@@ -56,7 +43,7 @@ pub fn loose(sort: &Sort) -> Type {
         Sort::Offset => Type::Among(Arc::new(vec![Value::Offset(Offset::default())])),
         Sort::Piece(kind) => Type::Piece(*kind),
         Sort::Array(index, entry) => Type::Array(index.clone(), loose(entry).into()),
-        Sort::Set(member) => Type::Set(loose(member).into()),
+        Sort::Set(member) => Type::set_of(loose(member)),
         Sort::List(entry) => Type::List(loose(entry).into(), usize::MAX),
     }
 }
@@ -103,8 +90,8 @@ impl Checker<'_> {
         match &over.kind {
             ExprKind::Const(Value::Set(values)) => {
                 let never_none = values.first() != Some(&Value::None);
-                let is_numbers = never_none && over.sort.member() == Some(&Sort::Int);
-                Facts { ty: is_numbers.then(|| super::types::among(values.clone())), never_none }
+                let is_type = never_none && matches!(over.sort.member(), Some(Sort::Int | Sort::Enum(_) | Sort::Dir));
+                Facts { ty: is_type.then(|| super::types::among(values.clone())), never_none }
             }
             ExprKind::Const(values) => {
                 let numbers = || values.members().iter().filter_map(Value::as_int);
@@ -192,11 +179,13 @@ impl Checker<'_> {
         corners.into_iter().min().zip(corners.into_iter().max())
     }
 
-    fn longest(&self, all: &Expr) -> Option<i64> {
+    pub fn longest(&self, all: &Expr) -> Option<i64> {
         let most = match (self.length(all), self.type_of(all).as_ref().map(Type::required)) {
             (Some(length), _) => length,
             (_, Some(Type::List(_, max))) => *max as u64,
-            (_, Some(Type::Set(member))) if !matches!(leaf(member), Type::Piece(_)) => member.count(&self.model),
+            (_, Some(Type::Set(member, max))) if !matches!(leaf(member), Type::Piece(_)) => {
+                member.count(&self.model).min(*max as u64)
+            }
             _ => return None,
         };
         most.try_into().ok()
@@ -230,7 +219,7 @@ impl Checker<'_> {
             | ExprKind::If(_, a, b) => self.is_never_none(a) && self.is_never_none(b),
             ExprKind::Binary(Range | Union | Difference | Intersection | Concat | Ray | Reach, ..)
             | ExprKind::Unary(Unary::Len | Unary::Neighbors | Unary::Toward, _)
-            | ExprKind::Fold(Fold::Count | Fold::Sum | Fold::Set | Fold::List, ..)
+            | ExprKind::Fold(Fold::Count | Fold::Sum | Fold::Set | Fold::List | Fold::Union | Fold::Concat, ..)
             | ExprKind::Pieces(_)
             | ExprKind::Set(_)
             | ExprKind::List(_)

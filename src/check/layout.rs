@@ -154,7 +154,7 @@ impl<'a> Checker<'a> {
 fn has_cell(ty: &Type) -> bool {
     match ty {
         Type::Array(index, entry) => has_cell(index) || has_cell(entry),
-        Type::Set(inner) | Type::List(inner, _) | Type::Optional(inner) => has_cell(inner),
+        Type::Set(inner, _) | Type::List(inner, _) | Type::Optional(inner) => has_cell(inner),
         _ => *ty == Type::Cell,
     }
 }

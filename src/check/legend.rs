@@ -17,6 +17,9 @@ use crate::syntax::ast::{self, DeclKind, SymbolKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::rc::Rc;
 
+/// How many letters of a numbered range are worked out before any is drawn.
+const MOST_LISTED: usize = 256;
+
 /// The merged legends of a level.
 #[derive(Default)]
 pub struct Legend<'a> {
@@ -94,7 +97,32 @@ fn number_of(symbol: &str) -> Option<i64> {
     symbol.parse().ok().filter(|_| !symbol.starts_with('+'))
 }
 
-impl Legend<'_> {
+/// What `number` is for a symbol of a line: the number that it spells, or else its place in its range, from 1.
+pub fn number_in(line: &[ast::Symbol], symbol: &str) -> Option<i64> {
+    let place = |listed: &ast::Symbol| match (&listed.kind, Key::of(symbol)) {
+        (&SymbolKind::Range(first, last), Key::Char(it)) if (first..=last).contains(&it) => {
+            Some(it as i64 - first as i64 + 1)
+        }
+        _ => None,
+    };
+    number_of(symbol).or_else(|| line.iter().find_map(place))
+}
+
+/// Whether a line is for a symbol.
+pub fn lists(line: &[ast::Symbol], symbol: &str) -> bool {
+    line.iter().any(|listed| match (&listed.kind, Key::of(symbol)) {
+        (&SymbolKind::Range(first, last), Key::Char(it)) => (first..=last).contains(&it),
+        (SymbolKind::Number, _) => number_of(symbol).is_some(),
+        (_, key) => Key::all(listed).next() == Some(key),
+    })
+}
+
+impl<'a> Legend<'a> {
+    /// What a symbol stands for, as it is written.
+    pub fn written(&self, symbol: &str) -> &'a [ast::Thing] {
+        self.line_of(symbol).map_or(&[], |line| &self.lines[line].written.things)
+    }
+
     fn line_of(&self, symbol: &str) -> Option<usize> {
         let symbols: &FxHashMap<Key, usize> = &self.symbols;
         symbols.get(&Key::of(symbol)).copied().max(self.number.filter(|_| number_of(symbol).is_some()))
@@ -210,7 +238,10 @@ impl<'a> Checker<'a> {
                 if let (SymbolKind::Number, true, Ok(open)) = (&symbol.kind, self.legend.number == Some(at), &open) {
                     self.model.legend.push(open.listed(None, wall, Option::clone));
                 }
-                let Some(fixed) = &fixed else { continue };
+                let Some(fixed) = &fixed else {
+                    self.list_numbered(at, symbol);
+                    continue;
+                };
                 let own = Key::all(symbol).filter(|key| self.legend.symbols.get(key) == Some(&at));
                 self.model
                     .legend
@@ -219,9 +250,24 @@ impl<'a> Checker<'a> {
         }
     }
 
+    /// Lists each letter of a numbered range whose values fit, as a later position may need one that no map draws.
+    fn list_numbered(&mut self, line: usize, range: &ast::Symbol) {
+        let (written, Ok(things)) = (self.legend.lines[line].written, self.legend.lines[line].things.clone()) else {
+            return;
+        };
+        for symbol in spelled(range).take(MOST_LISTED).filter(|symbol| number_of(symbol).is_none()) {
+            if self.legend.line_of(&symbol) == Some(line)
+                && let Ok(meaning) = self.quietly(|this| this.numbered(written, &things, &symbol, range.span))
+            {
+                self.model.legend.push(meaning.listed(Some(symbol), false, |value| Some(value.clone())));
+            }
+        }
+    }
+
     fn things(&mut self, line: &'a ast::LegendEntry, wall: bool) -> Checked<Things<Routine>> {
         let mut things = Things::default();
-        let has_number = line.symbols.iter().any(|symbol| symbol.kind == SymbolKind::Number);
+        let has_number =
+            line.symbols.iter().any(|symbol| matches!(symbol.kind, SymbolKind::Number | SymbolKind::Range(..)));
         every(line.things.iter().map(|thing| {
             let name = &thing.name;
             let ground = self.is_ground(thing, "wall") || self.is_ground(thing, "floor");
@@ -323,8 +369,9 @@ impl<'a> Checker<'a> {
         if let Some(known) = fixed.map(Ok).or_else(|| self.legend.numbered.get(symbol).cloned()) {
             return known;
         }
-        let meaning = self.numbered(&things, symbol, span).map(Rc::new);
+        let meaning = self.numbered(written, &things, symbol, span).map(Rc::new);
         let is_listed = self.legend.line_of(symbol) == self.legend.number
+            && number_of(symbol).is_some()
             && self.model.legend.iter().any(|entry| entry.symbol.is_none());
         if let (Ok(meaning), false) = (&meaning, is_listed) {
             self.model.legend.push(meaning.listed(Some(symbol.to_owned()), false, |value| Some(value.clone())));
@@ -333,8 +380,14 @@ impl<'a> Checker<'a> {
         meaning
     }
 
-    fn numbered(&mut self, things: &Things<Routine>, symbol: &str, span: Span) -> Checked<Meaning> {
-        let Some(number) = number_of(symbol) else {
+    fn numbered(
+        &mut self,
+        line: &ast::LegendEntry,
+        things: &Things<Routine>,
+        symbol: &str,
+        span: Span,
+    ) -> Checked<Meaning> {
+        let Some(number) = number_in(&line.symbols, symbol) else {
             return self.fail(span, Cause::NoNumber { symbol: &quoted(symbol) });
         };
         things.map(|slot, routine| {

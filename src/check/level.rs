@@ -5,11 +5,11 @@ use super::checker::{Checked, Checker, Reported, Stage, every};
 use super::frame::Effects;
 use super::limits;
 use super::names::Member;
-use super::operators::or;
+use super::operators::{and, or};
 use super::overrides::Outside;
 use super::scope::{Entry, Space};
 use super::wording::{noun, with_article};
-use crate::model::{Body, Enum, EnumId, Kind, Routine, Type, Value, Var};
+use crate::model::{Body, Enum, EnumId, Expr, Kind, Routine, Sort, Type, Value, Var};
 use crate::reference::Interpreter;
 use crate::source::Span;
 use crate::syntax::ast::{self, DeclKind};
@@ -29,10 +29,18 @@ impl<'a> Checker<'a> {
         self.metrics(chance);
         self.estimate(chance);
         self.model.label = outside.label.as_ref().and_then(|written| self.label(written));
+        self.model.require = self.joined("require", outside.require.iter().collect(), and);
         self.expects();
+        self.about();
+        // What only `show` or other levels call is no part of the rules.
+        let (functions, enums, was_sound) = (self.model.functions.len(), self.model.enums.len(), self.is_sound());
         self.show();
         self.check_the_rest();
-        if self.is_sound() && !self.has_state {
+        if was_sound {
+            self.model.functions.truncate(functions);
+            self.model.enums.truncate(enums);
+        }
+        if self.is_sound() && self.state.is_none() {
             let _ = self.try_start();
         }
     }
@@ -72,10 +80,7 @@ impl<'a> Checker<'a> {
 
     pub fn add_member(&mut self, name: &'a ast::Name, value: Value, owner: &Entry) {
         let known = self.members.entry(&name.text).or_default();
-        let twin = known
-            .last()
-            .filter(|last| super::infer::sort_of(&last.value) == super::infer::sort_of(&value))
-            .map(|last| last.span);
+        let twin = known.last().filter(|last| Sort::of(&last.value) == Sort::of(&value)).map(|last| last.span);
         known.push(Member { value, span: name.span, files: owner.files });
         let global = self
             .scope
@@ -142,7 +147,7 @@ impl<'a> Checker<'a> {
             self.model.after = Some(routine);
         }
         if let Some(entry) =
-            self.scope.get(Space::Section, "start").filter(|_| self.position.is_none() && !self.has_state)
+            self.scope.get(Space::Section, "start").filter(|_| self.position.is_none() && self.state.is_none())
             && let DeclKind::Start(body) = &entry.decl.kind
             && let Some((routine, effects)) = run(self, entry, &[], body)
         {
@@ -179,16 +184,21 @@ impl<'a> Checker<'a> {
             _ => None,
         };
         let (goal, lose) = (written("goal"), written("lose"));
-        self.model.goal = self.any_of("goal", goal.into_iter().collect());
-        self.model.lose = self.any_of("lose", lose.into_iter().chain(avoid).collect());
+        self.model.goal = self.joined("goal", goal.into_iter().collect(), or);
+        self.model.lose = self.joined("lose", lose.into_iter().chain(avoid).collect(), or);
     }
 
-    fn any_of(&mut self, name: &str, conditions: Vec<&'a ast::Expr>) -> Option<Routine> {
+    fn joined(
+        &mut self,
+        name: &str,
+        conditions: Vec<&'a ast::Expr>,
+        join: fn(Expr, Expr, Span) -> Expr,
+    ) -> Option<Routine> {
         let span = conditions.first()?.span;
         let checked = self.question(name, span, &[], |this| {
             this.reach_depth(conditions.len() as u32, span)?;
             let conditions = every(conditions.iter().map(|condition| this.condition(condition)))?;
-            conditions.into_iter().reduce(|a, b| or(a, b, span)).ok_or(Reported)
+            conditions.into_iter().reduce(|a, b| join(a, b, span)).ok_or(Reported)
         });
         let (routine, effects) = checked.ok()?;
         self.set_apart(&effects);
@@ -207,7 +217,7 @@ impl<'a> Checker<'a> {
         name: &str,
         span: Span,
         params: &'a [ast::Param],
-        body: impl FnOnce(&mut Self) -> Checked<crate::model::Expr>,
+        body: impl FnOnce(&mut Self) -> Checked<Expr>,
     ) -> Checked<(Routine, Effects)> {
         let (routine, effects) = self.routine(name, span, params, |this| body(this).map(Body::Expr))?;
         match effects.changed {
@@ -221,10 +231,9 @@ impl<'a> Checker<'a> {
         for &at in &self.kind_entries.clone() {
             let _ = self.global(at, self.scope.entries[at].span);
         }
-        let (functions, was_sound) = (self.model.functions.len(), self.is_sound());
         for (at, entry) in self.scope.entries.iter().enumerate() {
             if entry.space == Space::Value && entry.span.file.0 == 0 && matches!(self.globals[at], Stage::Waiting) {
-                self.idle = self.scope.is_shared(entry) || self.position.is_some() || self.has_state;
+                self.idle = self.scope.is_shared(entry) || self.position.is_some() || self.state.is_some();
                 let _ = self.global(at, entry.span);
             }
             if let (Space::Setting, Some(target)) = (entry.space, self.scope.find(Space::Value, entry.name)) {
@@ -233,9 +242,6 @@ impl<'a> Checker<'a> {
             }
         }
         self.idle = false;
-        if was_sound {
-            self.model.functions.truncate(functions);
-        }
     }
 
     /// Runs a `start` with no chance in it, to report now what would stop every command later.

@@ -11,6 +11,8 @@ mod checker;
 mod coerce;
 mod collections;
 mod expr;
+mod figures;
+mod floors;
 mod frame;
 mod globals;
 mod infer;
@@ -19,6 +21,7 @@ mod legend;
 mod level;
 mod limits;
 mod load;
+mod matching;
 mod metrics;
 mod names;
 mod operators;
@@ -27,6 +30,7 @@ mod picture;
 mod picture_test;
 mod places;
 mod position;
+mod redraw;
 mod rewrite;
 mod scope;
 mod show;
@@ -165,12 +169,12 @@ impl Document {
             }
         }
         let mut checker = Checker::new(&scope, position.as_ref(), problems, uses);
-        checker.has_state = given.is_some();
+        checker.state = given.as_ref();
         checker.model.name = self.names[index].clone();
         checker.model.title = self.title.clone();
         checker.level(&outside);
-        if let Some(state) = given {
-            (checker.model.laid_out, checker.model.expects) = (state, Vec::new());
+        if let Some(state) = &given {
+            (checker.model.laid_out, checker.model.expects) = (state.clone(), Vec::new());
         }
         checker.finish()
     }

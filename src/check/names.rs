@@ -4,7 +4,7 @@ use super::cause::Cause;
 use super::checker::{Checked, Checker, Reported};
 use super::expr::constant;
 use super::globals::Global;
-use super::infer::{leaf, sort_of};
+use super::infer::leaf;
 use super::scope::{Entry, Space};
 use crate::model::{Expr, ExprKind, Geometry, Sort, Type, Value};
 use crate::source::Span;
@@ -53,7 +53,8 @@ pub fn built_in(name: &str) -> Option<&'static str> {
 impl<'a> Checker<'a> {
     /// The entry of the scope that a name means at `span`, locals aside.
     pub fn entry_named(&self, name: &str, span: Span) -> Option<usize> {
-        let at = self.scope.find(Space::Value, name)?;
+        let own = self.scope.is_shown(span).then(|| self.scope.find(Space::Shown, name)).flatten();
+        let at = own.or_else(|| self.scope.find(Space::Value, name))?;
         let is_built_in = || {
             built_in(name).is_some() || self.model.board.dir_named(name).is_some() || name == "floor" || name == "wall"
         };
@@ -69,6 +70,9 @@ impl<'a> Checker<'a> {
                 return self.fail(span, Cause::LocalInConstant { name: &name });
             }
             return Ok(self.local(local, span));
+        }
+        if let Some(number) = self.frame.number.filter(|_| name == "number") {
+            return Ok(constant(Value::Int(number), Sort::Int, span));
         }
         if let Some(at) = self.entry_named(name, span) {
             // A global and a member can share a name across scopes: then the member is meant where its enum is wanted.
@@ -100,7 +104,7 @@ impl<'a> Checker<'a> {
 
     fn wanted_member(&self, name: &str, hint: Option<&Type>) -> Option<&Member> {
         let wanted = leaf(hint?).sort();
-        self.members.get(name)?.iter().find(|member| sort_of(&member.value) == wanted)
+        self.members.get(name)?.iter().find(|member| Sort::of(&member.value) == wanted)
     }
 
     /// A member of an enum or of `Dir`, or a graph's cell. Where no type decides, an author's enum hides `Dir`.
@@ -108,14 +112,14 @@ impl<'a> Checker<'a> {
         let dir = self.model.board.dir_named(name);
         let member = match self.wanted_member(name, hint) {
             Some(member) => Some(member.clone()),
-            None if dir.is_some() && hint.map(leaf) == Some(&Type::Dir) => None,
+            None if dir.is_some() && hint.is_some_and(|ty| leaf(ty).sort() == Sort::Dir) => None,
             None => {
                 let is_built_in = dir.is_some() || built_in(name).is_some();
                 let hides = |member: &&Member| !is_built_in || self.scope.hides_built_in(member.files, span);
                 let mut members = self.members.get(name).into_iter().flatten().filter(hides);
                 match (members.next(), members.next()) {
                     (Some(first), Some(second)) => {
-                        let [first, second] = [first, second].map(|member| self.sort_text(&sort_of(&member.value)));
+                        let [first, second] = [first, second].map(|member| self.sort_text(&Sort::of(&member.value)));
                         return self.fail(span, Cause::Ambiguous { name: &name, first: &first, second: &second });
                     }
                     (only, _) => only.cloned(),
@@ -131,7 +135,7 @@ impl<'a> Checker<'a> {
     }
 
     pub fn member_at(&mut self, value: Value, name: &str, span: Span, definition: Option<Span>) -> Expr {
-        let sort = sort_of(&value);
+        let sort = Sort::of(&value);
         self.note(span, definition, |this| format!("{}.{name}", this.sort_text(&sort)));
         constant(value, sort, span)
     }
@@ -204,6 +208,16 @@ impl<'a> Checker<'a> {
         }
     }
 
+    /// Whether an expression is a name that means nothing here.
+    pub fn is_unknown(&self, written: &ast::Expr) -> bool {
+        let ast::ExprKind::Name(name) = &written.kind else { return false };
+        self.binding(name).is_none()
+            && self.entry_named(name, written.span).is_none()
+            && !self.members.contains_key(name.as_str())
+            && built_in(name).is_none()
+            && self.model.board.dir_named(name).is_none()
+    }
+
     fn unknown_value(&mut self, name: &str, span: Span, hint: Option<&Type>) -> Checked<Expr> {
         let is_direction = Geometry::Square8.directions().iter().any(|(known, _)| *known == name);
         if is_direction && self.model.board.geometry == Geometry::Graph {
@@ -266,6 +280,7 @@ impl<'a> Checker<'a> {
             Type::Enum(id) => self.model.enums[id.index()].members.clone(),
             Type::Dir => self.model.board.geometry.directions().iter().map(|(name, _)| (*name).to_owned()).collect(),
             Type::Cell => self.model.board.names.clone(),
+            Type::Among(values) => values.iter().map(|value| self.value_text(value)).collect(),
             _ => Vec::new(),
         }
     }

@@ -151,7 +151,7 @@ impl<'a> Checker<'a> {
             (self.expr(left, ty.as_ref())?, all)
         } else {
             let member = self.expr(left, None);
-            let hint = member.as_ref().map(|member| self.hint_from(member).map(|ty| Type::Set(ty.into())));
+            let hint = member.as_ref().map(|member| self.hint_from(member).map(|ty| Type::set_of(ty)));
             let hint = hint.map_err(|error| *error);
             let all = match &unbracketed(right).kind {
                 ast::ExprKind::Binary { op: BinaryOp::Range, left: lo, right: hi, .. } => {
@@ -187,7 +187,7 @@ impl<'a> Checker<'a> {
     }
 
     /// The ends of a range: two numbers, or two constant members of one enum.
-    fn ends(&mut self, lo: &'a ast::Expr, hi: &'a ast::Expr, hint: Option<&Type>) -> Checked<(Expr, Expr)> {
+    pub fn ends(&mut self, lo: &'a ast::Expr, hi: &'a ast::Expr, hint: Option<&Type>) -> Checked<(Expr, Expr)> {
         let (lo, hi) = self.operands(lo, hi, hint)?;
         if matches!(lo.sort, Sort::Enum(_)) && lo.sort == hi.sort && value_of(&lo).and(value_of(&hi)).is_some() {
             return Ok((lo, hi));

@@ -22,6 +22,8 @@ pub struct Overrides {
     pub state: Option<String>,
     /// An expression for a graph to show in each state.
     pub label: Option<String>,
+    /// Expressions that must hold where a generated level starts.
+    pub require: Vec<String>,
 }
 
 impl Overrides {
@@ -34,12 +36,14 @@ impl Overrides {
         let without = self.without.iter().map(|text| ("--without".to_owned(), text));
         let label = self.label.iter().map(|text| ("--label".to_owned(), text));
         let state = self.state.iter().map(|text| ("--state".to_owned(), text));
+        let require = self.require.iter().map(|text| ("--require".to_owned(), text));
         set.chain(board)
             .chain(goal)
             .chain(avoid)
             .chain(without)
             .chain(label)
             .chain(state)
+            .chain(require)
             .map(|(name, text)| (name, text.as_str()))
     }
 }
@@ -53,6 +57,7 @@ pub struct Outside {
     pub avoid: Vec<ast::Expr>,
     pub without: Vec<ast::Name>,
     pub label: Option<ast::Expr>,
+    pub require: Vec<ast::Expr>,
     pub state: Option<(serde_json::Value, Span)>,
 }
 
@@ -94,6 +99,9 @@ impl Outside {
             let (span, json) = (place(text), serde_json::from_str(text));
             let refuse = |error| vec![Problem::error(format!("the state is not JSON: {error}")).at(span, "")];
             outside.state = Some((json.map_err(refuse)?, span));
+        }
+        for text in &overrides.require {
+            outside.require.push(syntax::parse_expr(place(text).file, text)?);
         }
         Ok(outside)
     }

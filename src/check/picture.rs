@@ -18,6 +18,8 @@ pub struct Drawing<'a> {
     pub marks: Vec<Mark<'a>>,
     /// In a maze, each post, wall and cell, row by row.
     pub lines: Vec<Vec<Mark<'a>>>,
+    /// The columns of each floor, if it is drawn in floors.
+    pub floors: Vec<std::ops::Range<i32>>,
     pub span: Span,
 }
 
@@ -31,11 +33,11 @@ pub enum Mark<'a> {
     Symbol(&'a str, Span),
 }
 
-fn chars(row: &str) -> impl Iterator<Item = &str> {
+pub fn chars(row: &str) -> impl Iterator<Item = &str> {
     row.split_inclusive(|_| true)
 }
 
-fn words(row: &str) -> impl Iterator<Item = &str> {
+pub fn words(row: &str) -> impl Iterator<Item = &str> {
     row.split(' ').filter(|word| !word.is_empty())
 }
 
@@ -88,6 +90,8 @@ impl<'a> Checker<'a> {
         }
         if self.model.board.geometry == Geometry::Hex {
             self.drop_gaps(&mut drawing)?;
+        } else if style == Style::Floors {
+            drawing.part_floors();
         }
         Ok(drawing)
     }
@@ -122,7 +126,14 @@ impl<'a> Checker<'a> {
         if width == 0 || height == 0 {
             return self.fail(span, Cause::EmptyMap);
         }
-        Ok(Drawing { width, height, marks: Vec::with_capacity(width * height), lines: Vec::new(), span })
+        Ok(Drawing {
+            width,
+            height,
+            marks: Vec::with_capacity(width * height),
+            lines: Vec::new(),
+            floors: Vec::new(),
+            span,
+        })
     }
 
     pub fn check_style(&mut self, style: Style, span: Span) -> Checked<()> {
@@ -130,6 +141,8 @@ impl<'a> Checker<'a> {
             (_, Geometry::Graph) => return self.fail(span, Cause::NotOnGraph { what: &"map" }),
             (Style::Words, Geometry::Hex) => ("a map of words", "hex"),
             (Style::Maze, Geometry::Hex) => ("a maze", "hex"),
+            (Style::Floors, Geometry::Hex) => ("floors", "hex"),
+            (Style::Floors, _) if self.model.board.wrap => ("floors", "wrapping"),
             (Style::Maze, Geometry::Square8) => ("a maze", "square8"),
             _ => return Ok(()),
         };

@@ -118,7 +118,7 @@ impl<'a> Checker<'a> {
                     self.model.kinds.iter().enumerate().filter(|(at, _)| of.is_none_or(|kind| kind.index() == *at));
                 match kinds.find(|(_, kind)| !kind.shaped).map(|(_, kind)| with_article(&kind.name)) {
                     Some(kind) => self.fail(span, Cause::NotShaped { kind: &kind }),
-                    None => Ok((Root::Cells(piece), Type::Set(Type::Cell.into()))),
+                    None => Ok((Root::Cells(piece), Type::set_of(Type::Cell))),
                 }
             }
             ([], "width" | "height") => self.fail(span, Cause::NotAPlace),

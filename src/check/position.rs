@@ -20,6 +20,9 @@ impl<'a> Checker<'a> {
         if usual.is_some_and(|model| model.map_style == MapStyle::Maze && is_maze(model)) {
             return Ok((Style::Maze, self.drawing(picture, Style::Maze)?));
         }
+        if usual.is_some_and(|model| !model.board.floors.is_empty()) {
+            return Ok((Style::Floors, self.drawing(picture, Style::Floors)?));
+        }
         let hex = usual.map(|model| &model.board).filter(|board| board.geometry == Geometry::Hex);
         let listed = hex.and_then(|board| self.hex_list(&lines, board));
         let is_listed = listed.is_some();

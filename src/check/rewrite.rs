@@ -52,12 +52,8 @@ impl<'a> Checker<'a> {
         self.within(written.from.len() as u64, limits::PATTERN as u64, &"this pattern has too many cells", span)?;
         self.need_grid("directions", written.along.span)?;
         self.need_board(span)?;
-        let (layer, mut dir) = both(self.rewritten(&written.layer), self.expect(&written.along, &Type::Dir))?;
-        if !self.is_steady(&dir) {
-            let local = self.new_local("_", Sort::Dir, Facts::default());
-            let named = self.local(local, dir.span);
-            block.push(Stmt { kind: StmtKind::Let(local, std::mem::replace(&mut dir, named)), span: head });
-        }
+        let (layer, dir) = both(self.rewritten(&written.layer), self.expect(&written.along, &Type::Dir))?;
+        let dir = self.steady(dir, head, block);
         let run = self.run_along(layer, &dir, written, head)?;
         if !written.all {
             self.choice(head)?;
@@ -86,13 +82,18 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// Whether no statement can change the value.
-    fn is_steady(&self, expr: &Expr) -> bool {
+    /// An expression whose value no later statement can change. If need be, a `let` is added for it.
+    pub fn steady(&mut self, expr: Expr, span: Span, block: &mut Block) -> Expr {
+        let is_var = |local| self.frame.bindings.iter().any(|b| b.role == Role::Var && b.local.ok() == Some(local));
         match expr.kind {
-            ExprKind::Local(local) => {
-                !self.frame.bindings.iter().any(|b| b.role == Role::Var && b.local.ok() == Some(local))
+            ExprKind::Local(local) if !is_var(local) && !expr.sort.holds_pieces() => expr,
+            ExprKind::Const(_) => expr,
+            _ => {
+                let local = self.new_local("_", expr.sort.clone(), Facts::default());
+                let named = self.local(local, expr.span);
+                block.push(Stmt { kind: StmtKind::Let(local, expr), span });
+                named
             }
-            _ => value_of(expr).is_some(),
         }
     }
 
@@ -189,7 +190,7 @@ impl<'a> Checker<'a> {
         Ok(whole)
     }
 
-    fn bind_fresh(&mut self, name: &'a str, span: Span, local: LocalId) -> Checked<()> {
+    pub fn bind_fresh(&mut self, name: &'a str, span: Span, local: LocalId) -> Checked<()> {
         let hidden = self.binding(name).filter(|_| name != "_");
         self.bind(name, span, Role::Bound, Ok(local))?;
         match hidden {

@@ -14,10 +14,12 @@ pub enum Space {
     Value,
     Move,
     Metric,
-    /// `board`, `map`, `start`, `after`, `goal`, `lose` and `estimate`.
+    /// `board`, `map`, `start`, `after`, `goal`, `lose`, `estimate` and `about`.
     Section,
     /// `name = value`
     Setting,
+    /// The constants and defs of `show`, which only `show` can see.
+    Shown,
 }
 
 /// A declaration in force.
@@ -33,7 +35,7 @@ pub struct Entry<'a> {
     pub files: u64,
     pub replaces: bool,
     /// Where another used file declares the same name, if nothing has replaced the two.
-    rival: Option<Span>,
+    pub rival: Option<Span>,
 }
 
 /// The declarations of one level, or of a used file.
@@ -43,7 +45,11 @@ pub struct Scope<'a> {
     pub entries: Vec<Entry<'a>>,
     index: FxHashMap<(Space, &'a str), usize>,
     pub legend: Vec<&'a ast::LegendEntry>,
-    pub show: Vec<&'a ast::ShowEntry>,
+    pub show: Vec<&'a ast::Shown>,
+    /// Where the `show` declarations stand.
+    shows: Vec<Span>,
+    /// What has been replaced, each with the place of the declaration that replaced it.
+    pub replaced: Vec<(Span, Entry<'a>)>,
     pub expects: Vec<&'a ast::Expectation>,
     /// The names that `without` took away.
     pub left_out: Vec<&'a str>,
@@ -117,6 +123,16 @@ impl<'a> Scope<'a> {
         }
     }
 
+    /// Whether a place is inside `show`.
+    pub fn is_shown(&self, place: Span) -> bool {
+        self.shows.iter().any(|show| show.contains(place))
+    }
+
+    /// What `super` means at a place.
+    pub fn super_at(&self, place: Span) -> Option<&Entry<'a>> {
+        self.replaced.iter().find(|(by, _)| by.contains(place)).map(|(_, entry)| entry)
+    }
+
     pub fn text(&self, span: Span) -> &'a str {
         self.document.sources.text(span)
     }
@@ -131,6 +147,13 @@ impl<'a> Scope<'a> {
         self.is_shared(metric) && self.document.some_level_declares(Space::Move, name)
     }
 
+    /// Whether this level or another has a move of this name, or has had it taken away.
+    pub fn is_move_anywhere(&self, name: &str) -> bool {
+        self.find(Space::Move, name).is_some()
+            || self.left_out.contains(&name)
+            || self.document.some_level_declares(Space::Move, name)
+    }
+
     fn of_file(document: &'a Document, id: FileId, level: &'a [ast::Decl], nesting: &mut Nesting) -> Self {
         let file = &document.files[id.0 as usize];
         let rules = file.rules.iter().map(|&at| &file.tree.decls[at]);
@@ -141,6 +164,8 @@ impl<'a> Scope<'a> {
             index: FxHashMap::with_capacity_and_hasher(size, Default::default()),
             legend: Vec::new(),
             show: Vec::new(),
+            shows: Vec::new(),
+            replaced: Vec::new(),
             expects: Vec::new(),
             left_out: Vec::new(),
             level_rank: 0,
@@ -167,25 +192,41 @@ impl<'a> Scope<'a> {
         for decl in decls {
             match &decl.kind {
                 DeclKind::Legend(entries) => self.legend.extend(entries),
-                DeclKind::Show(entries) => self.show.extend(entries),
+                DeclKind::Show(entries) => {
+                    self.show.extend(entries);
+                    self.shows.push(decl.span);
+                    for entry in entries {
+                        if let ast::Shown::Decl(own) = entry
+                            && let Some((_, name, span)) = declared_name(own)
+                        {
+                            self.declare(own, (Space::Shown, name, span), nesting);
+                        }
+                    }
+                }
                 DeclKind::Expect(claims) => claims.iter().for_each(|claim| self.expect(claim, outer_expects, nesting)),
                 DeclKind::Estimate(_) => has_estimate = true,
                 _ => {}
             }
-            let Some((space, name, span)) = declared_name(decl) else { continue };
-            let files = 1u64.checked_shl(span.file.0).unwrap_or(0);
-            let entry = Entry { space, name, span, decl, rank: nesting.rank, files, replaces: false, rival: None };
-            match self.find(space, name).map(|at| &mut self.entries[at]) {
-                Some(first) if first.rank == entry.rank => nesting.report(|| {
-                    let verb = if space == Space::Setting { "the value of " } else { "" };
-                    Cause::Twice { what: &format!("{verb}`{name}`") }.at(span).at(first.span, "first here")
-                }),
-                Some(outer) => *outer = Entry { files: files | outer.files, replaces: true, ..entry },
-                None => self.push(entry),
-            }
+            declared_name(decl).into_iter().for_each(|name| self.declare(decl, name, nesting));
         }
         if has_estimate {
             self.estimated_in = self.default_metric().map(|metric| metric.name);
+        }
+    }
+
+    fn declare(&mut self, decl: &'a ast::Decl, (space, name, span): (Space, &'a str, Span), nesting: &mut Nesting) {
+        let files = 1u64.checked_shl(span.file.0).unwrap_or(0);
+        let entry = Entry { space, name, span, decl, rank: nesting.rank, files, replaces: false, rival: None };
+        match self.find(space, name).map(|at| &mut self.entries[at]) {
+            Some(first) if first.rank == entry.rank => nesting.report(|| {
+                let verb = if space == Space::Setting { "the value of " } else { "" };
+                Cause::Twice { what: &format!("{verb}`{name}`") }.at(span).at(first.span, "first here")
+            }),
+            Some(outer) => {
+                self.replaced.push((decl.span, *outer));
+                *outer = Entry { files: files | outer.files, replaces: true, ..entry };
+            }
+            None => self.push(entry),
         }
     }
 
@@ -211,6 +252,11 @@ impl<'a> Scope<'a> {
     fn take_in(&mut self, used: Scope<'a>) {
         for entry in used.entries {
             match self.find(entry.space, entry.name).map(|at| &mut self.entries[at]) {
+                Some(known)
+                    if entry.space == Space::Shown || (entry.space, entry.name) == (Space::Section, "about") =>
+                {
+                    *known = entry;
+                }
                 Some(known) if known.span != entry.span => known.rival = Some(entry.span),
                 Some(_) => {}
                 None => self.push(entry),
@@ -218,6 +264,8 @@ impl<'a> Scope<'a> {
         }
         self.legend.extend(used.legend);
         self.show.extend(used.show);
+        self.shows.extend(used.shows);
+        self.replaced.extend(used.replaced);
         self.left_out.extend(used.left_out);
     }
 
@@ -233,7 +281,7 @@ impl<'a> Scope<'a> {
                 text if SPACES.iter().any(|&space| self.find(space, text).is_some()) => self.left_out.push(text),
                 "legend" => self.legend.clear(),
                 "show" => self.show.clear(),
-                "estimate" => {}
+                "estimate" | "about" => {}
                 text => nesting.report(|| {
                     let meant = closest(text, self.entries.iter().map(|entry| entry.name));
                     Cause::NothingToLeaveOut { name: &text }.suggesting(name.span, meant)
@@ -288,6 +336,7 @@ pub fn declared_name(decl: &ast::Decl) -> Option<(Space, &str, Span)> {
         DeclKind::Set { name, .. } => (Space::Setting, name),
         DeclKind::Board { .. } => return section("board"),
         DeclKind::BlankMap { .. } | DeclKind::DrawnMap { .. } => return section("map"),
+        DeclKind::About(_) => return section("about"),
         DeclKind::Start(_) => return section("start"),
         DeclKind::After(_) => return section("after"),
         DeclKind::Goal(_) => return section("goal"),

@@ -1,10 +1,12 @@
-//! The author's colours and glyphs.
+//! The author's colours, glyphs and words.
 
 use super::cause::Cause;
 use super::checker::{Checked, Checker};
 use super::legend::{Drawable, spelled};
+use super::scope::{Entry, Space};
 use crate::model::{Style, Styled, Type, Value};
-use crate::syntax::ast::{self, SymbolKind};
+use crate::source::Span;
+use crate::syntax::ast::{self, DeclKind, SymbolKind};
 
 /// The common CSS colours.
 #[rustfmt::skip]
@@ -32,7 +34,7 @@ fn channels(rgb: u32) -> [u8; 3] {
     [red, green, blue]
 }
 
-fn color(text: &str) -> Option<[u8; 3]> {
+pub fn color(text: &str) -> Option<[u8; 3]> {
     let Some(digits) = text.strip_prefix('#') else { return named_color(text) };
     let rgb = u32::from_str_radix(digits, 16).ok().filter(|_| !digits.starts_with('+'))?;
     match digits.len() {
@@ -43,25 +45,47 @@ fn color(text: &str) -> Option<[u8; 3]> {
 }
 
 impl<'a> Checker<'a> {
+    /// Words written for other rules are dropped: those of a used file if moves have changed, and any under `--goal`.
+    pub fn about(&mut self) {
+        let scope = self.scope;
+        let Some(entry) = scope.get(Space::Section, "about") else { return };
+        let DeclKind::About(text) = &entry.decl.kind else { return };
+        let is_later = |other: &Entry| other.rank > entry.rank && other.span.file != entry.span.file;
+        let other_moves = scope.all(Space::Move).any(is_later) || entry.span.file.0 != 0 && !scope.left_out.is_empty();
+        let other_goal = scope.get(Space::Section, "goal").is_some_and(|goal| goal.rank > scope.level_rank);
+        let lines: Vec<&str> = text.text.lines().map(str::trim).collect();
+        let paragraphs = lines.split(|line| line.is_empty()).filter(|lines| !lines.is_empty());
+        let words = paragraphs.map(|lines| lines.join(" ")).collect::<Vec<_>>().join("\n");
+        self.model.about = Some(words).filter(|words| !other_moves && !other_goal && !words.is_empty());
+    }
+
     pub fn show(&mut self) {
-        if self.count_symbols(self.scope.show.iter().flat_map(|line| &line.symbols)).is_err() {
-            return;
+        let scope = self.scope;
+        let looks =
+            || scope.show.iter().filter_map(|it| if let ast::Shown::Look(look) = it { Some(look) } else { None });
+        if self.count_symbols(looks().flat_map(|line| &line.symbols)).is_ok() {
+            looks().for_each(|line| self.shown_at(line.span, |this| this.look(line)));
         }
-        for &line in &self.scope.show {
-            let color = line.color.as_ref().map(|written| self.color(written)).transpose().unwrap_or_default();
-            let style = |target| Style { target, color, glyph: line.glyph.as_ref().map(|glyph| glyph.text.clone()) };
-            for symbol in &line.symbols {
-                if symbol.kind == SymbolKind::Number {
-                    self.report(Cause::NotDrawable { name: &"number" }.at(symbol.span));
-                }
-                self.model.show.extend(spelled(symbol).map(Styled::Symbol).map(style));
+        self.figures();
+    }
+
+    /// Checks a line of `show`. One from a used file that does not suit the rules as they now are is dropped.
+    pub fn shown_at<T>(&mut self, span: Span, check: impl FnOnce(&mut Self) -> T) -> T {
+        if span.file.0 == 0 { check(self) } else { self.quietly(check) }
+    }
+
+    fn look(&mut self, line: &'a ast::ShowEntry) {
+        let color = line.color.as_ref().map(|written| self.color(written)).transpose().unwrap_or_default();
+        let style = |target| Style { target, color, glyph: line.glyph.as_ref().map(|glyph| glyph.text.clone()) };
+        for symbol in &line.symbols {
+            if symbol.kind == SymbolKind::Number {
+                self.report(Cause::NotDrawable { name: &"number" }.at(symbol.span));
             }
-            for thing in &line.things {
-                let is_left_out = self.scope.left_out.contains(&thing.name.text.as_str()) && thing.span.file.0 != 0;
-                if let Some(Ok(target)) = (!is_left_out).then(|| self.styled(thing)) {
-                    self.model.show.push(style(target));
-                }
-            }
+            self.model.show.extend(spelled(symbol).map(Styled::Symbol).map(style));
+        }
+        for thing in &line.things {
+            let target = self.styled(thing).ok();
+            self.model.show.extend(target.map(style));
         }
     }
 

@@ -38,10 +38,15 @@ impl<'a> Checker<'a> {
             If { condition, then, otherwise } => {
                 return self.branching(condition, then, otherwise.as_ref(), span, block);
             }
-            For { binder, body } => self.each(binder, body),
-            Choose(binder) => {
-                both(self.binder(binder, None), self.choice(span)).map(|(binder, ())| StmtKind::Choose(binder))
+            Match { subject, arms } => return self.match_statement(subject, arms, span, block),
+            For { binders, body } => self.scoped(|this| this.each(binders, body, span)),
+            Choose(binders) => {
+                let (binders, ()) = both(every(binders.iter().map(|it| self.binder(it, None))), self.choice(span))?;
+                block.extend(binders.into_iter().map(|binder| Stmt { kind: StmtKind::Choose(binder), span }));
+                return Ok(());
             }
+            Lose => self.outside_def("a `lose`", span).map(|()| StmtKind::Lose),
+            Redraw(redraw) => return self.redraw(redraw, span, block),
             Random(binder) => both(self.picking(binder), self.random(span)).map(|(picking, ())| picking),
             Try { body, otherwise } => both(self.guarded("try", span, body), self.optional_block(otherwise.as_ref()))
                 .map(|(body, otherwise)| StmtKind::Try(body, otherwise)),
@@ -96,24 +101,32 @@ impl<'a> Checker<'a> {
         block: &mut Block,
     ) -> Checked<()> {
         let condition = self.condition(condition);
-        // A `random` in one branch does not come before a choice in the other.
-        let before = self.frame.effects.random;
-        let then = self.block(then);
-        let in_then = std::mem::replace(&mut self.frame.effects.random, before);
-        let otherwise = self.optional_block(otherwise);
-        self.frame.effects.random = in_then.or(self.frame.effects.random);
-        let (condition, then, otherwise) = (condition?, then?, otherwise?);
-        match value_of(&condition) {
-            Some(known) => block.extend(if known.is_true() { then } else { otherwise }),
-            None => block.push(Stmt { kind: StmtKind::If(condition, then, otherwise), span }),
-        }
+        let (condition, mut branches) = both(condition, self.branches([Some(then), otherwise].into_iter()))?;
+        let (otherwise, then) = (branches.remove(1), branches.remove(0));
+        block.extend(either(condition, then, otherwise, span));
         Ok(())
     }
 
-    fn each(&mut self, binder: &'a ast::Binder, body: &'a ast::Block) -> Checked<StmtKind> {
-        let (binder, body) =
-            self.scoped(|this| both(this.binder(binder, None), this.looping(|this| this.block(body))))?;
-        Ok(StmtKind::For(binder, body))
+    /// Blocks of which only one runs, so that a `random` in one does not come before a choice in another.
+    pub fn branches(&mut self, written: impl Iterator<Item = Option<&'a ast::Block>>) -> Checked<Vec<Block>> {
+        let (before, mut any) = (self.frame.effects.random, None);
+        let blocks = every(written.map(|written| {
+            let block = self.optional_block(written);
+            any = any.or(std::mem::replace(&mut self.frame.effects.random, before));
+            block
+        }));
+        self.frame.effects.random = any.or(before);
+        blocks
+    }
+
+    /// A loop for each binder, one inside the other.
+    fn each(&mut self, binders: &'a [ast::Binder], body: &'a ast::Block, span: Span) -> Checked<StmtKind> {
+        let binder = self.binder(&binders[0], None);
+        let body = self.looping(|this| match &binders[1..] {
+            [] => this.block(body),
+            inner => this.nested(span, |this| Ok(vec![Stmt { kind: this.each(inner, body, span)?, span }])),
+        });
+        Ok(StmtKind::For(binder?, body?))
     }
 
     fn guarded(&mut self, keyword: &'static str, span: Span, body: &'a ast::Block) -> Checked<Block> {
@@ -208,5 +221,14 @@ impl<'a> Checker<'a> {
             stmt.blocks_mut().try_for_each(|inner| self.convert_returns(inner, sort))?;
         }
         Ok(())
+    }
+}
+
+/// `if`, or just one block when the condition is known.
+pub fn either(condition: Expr, then: Block, otherwise: Block, span: Span) -> Block {
+    match value_of(&condition) {
+        Some(known) if known.is_true() => then,
+        Some(_) => otherwise,
+        None => vec![Stmt { kind: StmtKind::If(condition, then, otherwise), span }],
     }
 }

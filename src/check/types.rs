@@ -15,19 +15,19 @@ impl<'a> Checker<'a> {
             TypeKind::Expr(expr) => this.simple_type(expr),
             TypeKind::Array { index, element } => {
                 let (keys, entry) = both(this.declared_type(index), this.declared_type(element))?;
-                if matches!(keys, Type::Piece(_) | Type::Array(..) | Type::Set(_) | Type::List(..) | Type::Optional(_))
+                if matches!(keys, Type::Piece(_) | Type::Array(..) | Type::Set(..) | Type::List(..) | Type::Optional(_))
                 {
                     return this.fail(index.span, Cause::BadIndexType { ty: &this.type_text(&keys) });
                 }
                 Ok(Type::Array(keys.into(), entry.into()))
             }
-            TypeKind::Set(member) => Ok(Type::Set(this.declared_type(member)?.into())),
+            TypeKind::Set { element, max } => {
+                let most = max.as_ref().map_or(Ok(usize::MAX), |max| this.bound(max, "the size of a set"));
+                Ok(Type::Set(this.declared_type(element)?.into(), most?))
+            }
             TypeKind::List { element, max } => {
-                let (entry, most) = both(this.declared_type(element), this.constant_number(max, "a type"))?;
-                match usize::try_from(most) {
-                    Ok(most) => Ok(Type::List(entry.into(), most)),
-                    Err(_) => this.fail(max.span, Cause::Negative { what: &"the length of a list", value: &most }),
-                }
+                let (entry, most) = both(this.declared_type(element), this.bound(max, "the length of a list"))?;
+                Ok(Type::List(entry.into(), most))
             }
             TypeKind::Optional(inner) => Ok(match this.declared_type(inner)? {
                 optional @ Type::Optional(_) => optional,
@@ -41,13 +41,27 @@ impl<'a> Checker<'a> {
         Ok(ty)
     }
 
+    fn bound(&mut self, max: &'a ast::Expr, what: &str) -> Checked<usize> {
+        let most = self.constant_number(max, "a type")?;
+        usize::try_from(most).or_else(|_| self.fail(max.span, Cause::Negative { what: &what, value: &most }))
+    }
+
     fn simple_type(&mut self, written: &'a ast::Expr) -> Checked<Type> {
         match &written.kind {
             ast::ExprKind::Paren(inner) => return self.simple_type(inner),
             ast::ExprKind::Type(ty) => return self.declared_type(ty),
             ast::ExprKind::Binary { op: ast::BinaryOp::Range, left, right, .. } => {
-                let (lo, hi) = both(self.constant_number(left, "a type"), self.constant_number(right, "a type"))?;
-                return Ok(Type::Range(lo, hi));
+                let (lo, hi) = self.closed("a type", |this| this.ends(left, right, None))?;
+                if !matches!(lo.sort, Sort::Enum(_)) {
+                    let number = |this: &mut Self, end: &Expr| {
+                        this.evaluate(end)?.as_int().map_or_else(|| this.mismatch(end, "a number"), Ok)
+                    };
+                    return both(number(self, &lo), number(self, &hi)).map(|(lo, hi)| Type::Range(lo, hi));
+                }
+            }
+            ast::ExprKind::Table(_) => return self.record(written.span),
+            ast::ExprKind::Pair(first, _) if self.quietly(|this| this.simple_type(first)).is_ok() => {
+                return self.record(written.span);
             }
             _ => {}
         }
@@ -55,10 +69,7 @@ impl<'a> Checker<'a> {
             return Ok(ty);
         }
         if let ast::ExprKind::Name(name) = &written.kind
-            && self.binding(name).is_none()
-            && self.entry_named(name, written.span).is_none()
-            && !self.members.contains_key(name.as_str())
-            && super::names::built_in(name).is_none()
+            && self.is_unknown(written)
         {
             return self.unknown("type", name, written.span, |entry| {
                 use DeclKind::*;
@@ -69,13 +80,18 @@ impl<'a> Checker<'a> {
         let (Sort::Set(member), Some(Value::Set(values))) = (&set.sort, value_of(&set)) else {
             return self.fail(written.span, Cause::NotAType { found: &self.a(&set.sort) });
         };
-        if !matches!(**member, Sort::Nothing | Sort::Int | Sort::Offset) {
+        if !matches!(**member, Sort::Nothing | Sort::Int | Sort::Offset | Sort::Enum(_) | Sort::Dir) {
             return self.fail(written.span, Cause::SubsetType { found: &self.a(&set.sort) });
         }
         Ok(match values.split_first() {
             Some((Value::None, others)) => Type::Optional(among(others.to_vec().into()).into()),
             _ => among(values.clone()),
         })
+    }
+
+    #[cold]
+    pub fn record<T>(&mut self, span: Span) -> Checked<T> {
+        self.fail(span, Cause::Record { advice: &crate::syntax::NO_RECORDS })
     }
 
     /// Fails unless the state can hold a value of the type.
@@ -90,7 +106,7 @@ impl<'a> Checker<'a> {
     pub fn has_default(&mut self, ty: &Type, span: Span) -> Checked<()> {
         match ty {
             Type::Array(index, entry) if index.count(&self.model) > 0 => self.has_default(entry, span),
-            Type::Array(..) | Type::Set(_) | Type::List(..) | Type::Optional(_) | Type::Piece(_) => Ok(()),
+            Type::Array(..) | Type::Set(..) | Type::List(..) | Type::Optional(_) | Type::Piece(_) => Ok(()),
             _ if ty.count(&self.model) > 0 => Ok(()),
             Type::Cell => self.fail_in_level(span, Cause::NoMap { what: &"a stored `Cell`" }),
             _ => self.fail(span, Cause::EmptyType { ty: &self.type_text(ty) }),
@@ -105,7 +121,7 @@ impl<'a> Checker<'a> {
     pub fn entries_of(&self, ty: &Type) -> u64 {
         match ty {
             Type::Array(index, entry) => index.count(&self.model).saturating_mul(self.entries_of(entry).max(1)),
-            Type::Set(member) => member.count(&self.model),
+            Type::Set(member, _) => member.count(&self.model),
             Type::List(entry, max) => (*max as u64).saturating_mul(self.entries_of(entry).max(1)),
             Type::Optional(inner) => self.entries_of(inner),
             _ => 1,
@@ -135,7 +151,8 @@ impl<'a> Checker<'a> {
         }
         let count = ty.count(&self.model);
         self.within(count, limits::MEMBERS, &"this type has too many values to go through", span)?;
-        self.spend(count.saturating_mul(self.entries_of(ty).max(1)), span)?;
+        let each = if let Type::Set(_, max) = ty { self.entries_of(ty).min(*max as u64) } else { self.entries_of(ty) };
+        self.spend(count.saturating_mul(each.max(1)), span)?;
         let values = Value::Set(Arc::new(ty.values(&self.model)));
         if matches!(ty, Type::Cell | Type::Dir) {
             self.listed.push((ty.clone(), values.clone()));
@@ -144,7 +161,7 @@ impl<'a> Checker<'a> {
     }
 }
 
-/// The type of these ascending numbers or offsets.
+/// The type of these ascending scalars.
 pub fn among(values: Arc<Vec<Value>>) -> Type {
     match (values.first(), values.last()) {
         (Some(&Value::Int(lo)), Some(&Value::Int(hi))) if hi.abs_diff(lo) == values.len() as u64 - 1 => {

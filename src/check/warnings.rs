@@ -3,12 +3,13 @@
 use super::cause::Cause;
 use super::scope::{Space, declared_name};
 use super::{Document, Overrides, Use};
-use crate::model::{Body, Claim, ExprKind, MetricId, Model, Node, Stmt, StmtKind};
+use crate::model::{Body, Claim, ExprKind, Footprint, MetricId, Model, Node, Routine, Stmt, StmtKind};
 use crate::plain;
-use crate::reference::{self, Interpreter};
+use crate::reference::{self, Event, Interpreter, Trace};
 use crate::source::{Problem, Severity, Span};
 use crate::syntax::ast::{self, DeclKind, SymbolKind};
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::cell::RefCell;
 use std::collections::{BTreeMap, VecDeque};
 
 /// Steps of the interpreter spent looking for each move's first success, in all levels together.
@@ -28,6 +29,7 @@ struct Survey {
     things: FxHashMap<String, (bool, bool)>,
     has_cells: bool,
     steps: u64,
+    ghost_steps: u64,
     grounded: usize,
     found: Vec<Problem>,
 }
@@ -46,6 +48,7 @@ impl Document {
             survey.things(&model);
             survey.goal(&model, self.level_decl(level).map(|_| name));
             survey.moves(&model);
+            survey.ghosts(&model);
         }
         let decls = || self.tree().decls.iter().chain((0..self.levels.len()).flat_map(|level| self.level_decls(level)));
         // Rules that wait for a map are there for other files to use.
@@ -129,6 +132,28 @@ impl Survey {
                 task.as_ref().is_some_and(|task| task.rules.iter().all(|rule| rule.label.id.index() != id));
             let hopeless = unseen && (is_exhausted || has_no_rule || requires_false(&routine.body));
             self.hopeless.insert(routine.span, (routine.name.clone(), hopeless));
+        }
+    }
+
+    /// Looks at the start and the first states for an `add` that meets an equal ghost.
+    fn ghosts(&mut self, model: &Model) {
+        let code = || model.rules().chain(&model.start).flat_map(Routine::nodes);
+        if !model.kinds.iter().any(|kind| kind.ghost) || !Footprint::of(model, code()).adds {
+            return;
+        }
+        let merged = RefCell::new(BTreeMap::new());
+        let note = |trace: Trace| {
+            if let (Event::Merged, StmtKind::Add { kind, .. }) = (trace.event, &trace.stmt.kind) {
+                merged.borrow_mut().insert(trace.stmt.span, *kind);
+            }
+        };
+        let interpreter = Interpreter::new(model).max_work(SEARCH_STEPS.saturating_sub(self.ghost_steps)).trace(&note);
+        // One more move than there are is never seen, which keeps the search going.
+        let _ = search(&interpreter, &mut vec![true; model.moves.len() + 1]);
+        self.ghost_steps += interpreter.work();
+        for (span, kind) in merged.take() {
+            let warning = Cause::GhostsMerge { kind: &model.kinds[kind.index()].name }.at(span);
+            self.found.extend((!self.found.contains(&warning)).then_some(warning));
         }
     }
 

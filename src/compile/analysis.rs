@@ -198,7 +198,7 @@ impl Walk<'_> {
         use StmtKind::*;
         self.count(1);
         match &stmt.kind {
-            Require(_) | Let(..) | Assign(_) | Push(..) | Pop(_) | If(..) | Try(..) | Score(_) | Return(_) => {}
+            Require(_) | Let(..) | Assign(_) | Push(..) | Pop(_) | If(..) | Try(..) | Score(_) | Return(_) | Lose => {}
             Step(pieces, _) => self.affect(&pieces.sort, |effects| effects.moves = true),
             &Add { kind, .. } => self.affect(&Sort::Piece(Some(kind)), |it| it.adds = it.adds.saturating_add(1)),
             Remove(piece) => self.affect(&piece.sort, |it| it.removes = it.removes.saturating_add(1)),

@@ -4,7 +4,7 @@
 //! result is always a bool gives false, and `none` counts as false in a condition and as empty where a collection is
 //! needed. A removed piece reads as `none`.
 //!
-//! `rewrite`, `+=` and their kin are gone by here: they become `Choose` or `For`, `If`, `Let`, `Require` and `Assign`.
+//! `rewrite`, the `match` statement, `+=` and their kin are gone by here: they become `Choose` or `For`, `If`, `Let`, `Require` and `Assign`.
 
 use super::{CellId, FunctionId, KindId, LocalId, PieceId, Sort, Type, Value, VarId};
 use crate::source::Span;
@@ -77,6 +77,8 @@ pub enum StmtKind {
     /// Runs an action.
     Call(FunctionId, Vec<Expr>),
     Return(Expr),
+    /// Ends the move as lost. No `try` or `repeat` catches it.
+    Lose,
 }
 
 /// `x in S where e`. `over` is a set, list or array; a type is a constant set here.
@@ -267,4 +269,7 @@ pub enum Fold {
     Max,
     Set,
     List,
+    /// The members of all the sets that the body gives. This and `Concat` are a comprehension's outer binders.
+    Union,
+    Concat,
 }

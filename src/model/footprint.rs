@@ -24,6 +24,7 @@ pub struct Footprint {
     pub compares: bool,
     pub chooses: bool,
     pub adds: bool,
+    pub loses: bool,
     called: SmallVec<[FunctionId; 8]>,
 }
 
@@ -119,6 +120,7 @@ impl Footprint {
                     Some(Some(*kind))
                 }
                 StmtKind::Choose(_) | StmtKind::Random(..) => return self.chooses = true,
+                StmtKind::Lose => return self.loses = true,
                 StmtKind::Call(function, _) => return note(&mut self.called, *function),
                 _ => return,
             },

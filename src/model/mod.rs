@@ -4,12 +4,14 @@ mod code;
 mod footprint;
 pub mod ops;
 mod pieces;
+mod show;
 mod types;
 mod visit;
 
 pub use crate::plain::*;
 pub use code::*;
 pub use footprint::{Footprint, Part};
+pub use show::*;
 pub use types::*;
 pub use visit::{Node, NodeMut};
 
@@ -49,6 +51,8 @@ pub struct Model {
     pub estimate: Option<Routine>,
     /// What a graph shows for a state. It is no part of the rules.
     pub label: Option<Routine>,
+    /// What must hold where a generated level starts. It is no part of the rules.
+    pub require: Option<Routine>,
     /// The default comes first. Empty only in a game of chance.
     pub metrics: Vec<Metric>,
     pub expects: Vec<Expect>,
@@ -58,6 +62,9 @@ pub struct Model {
     pub legend: Vec<LegendEntry>,
     /// The author's colours and glyphs. Only views read this.
     pub show: Vec<Style>,
+    pub figures: Option<std::sync::Arc<Figures>>,
+    /// The rules and the goal in words, with a line for each paragraph.
+    pub about: Option<String>,
 }
 
 impl Model {
@@ -176,23 +183,4 @@ pub struct LegendEntry {
 pub struct LegendPiece {
     pub kind: KindId,
     pub fields: Vec<(usize, Option<Value>)>,
-}
-
-/// One line of a `show` declaration. A later line overrides an earlier one.
-#[derive(Clone, Debug)]
-pub struct Style {
-    pub target: Styled,
-    pub color: Option<[u8; 3]>,
-    pub glyph: Option<String>,
-}
-
-/// What a [`Style`] applies to.
-#[derive(Clone, Debug)]
-pub enum Styled {
-    /// Pieces of this kind that have these field values.
-    Kind(KindId, Vec<(usize, Value)>),
-    /// Pieces drawn with this symbol.
-    Symbol(String),
-    /// Cells where the layer has this value.
-    Layer(VarId, Value),
 }

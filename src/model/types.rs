@@ -9,7 +9,7 @@ pub enum Type {
     Bool,
     /// Both ends included.
     Range(i64, i64),
-    /// A constant set of numbers or of offsets, ascending.
+    /// A constant set of numbers, offsets, directions or members of one enum, ascending.
     Among(Arc<Vec<Value>>),
     Enum(EnumId),
     Cell,
@@ -18,7 +18,8 @@ pub enum Type {
     Piece(Option<KindId>),
     /// Index type, then entry type.
     Array(Arc<Type>, Arc<Type>),
-    Set(Arc<Type>),
+    /// Member type, then the greatest size, which is `usize::MAX` if none is given.
+    Set(Arc<Type>, usize),
     /// Entry type, then the greatest length.
     List(Arc<Type>, usize),
     Optional(Arc<Type>),
@@ -43,6 +44,19 @@ pub enum Sort {
 }
 
 impl Sort {
+    /// The sort of a scalar.
+    pub fn of(value: &Value) -> Sort {
+        match value {
+            Value::Bool(_) => Sort::Bool,
+            Value::Int(_) => Sort::Int,
+            Value::Enum(id, _) => Sort::Enum(*id),
+            Value::Cell(_) => Sort::Cell,
+            Value::Dir(_) => Sort::Dir,
+            Value::Offset(_) => Sort::Offset,
+            _ => Sort::Nothing,
+        }
+    }
+
     /// The sort of a collection's members; `None` for a scalar.
     pub fn member(&self) -> Option<&Sort> {
         if let Sort::Array(_, member) | Sort::Set(member) | Sort::List(member) = self { Some(member) } else { None }
@@ -74,6 +88,11 @@ pub enum Fit {
 }
 
 impl Type {
+    /// Sets of any size.
+    pub fn set_of(member: impl Into<Arc<Type>>) -> Type {
+        Type::Set(member.into(), usize::MAX)
+    }
+
     /// The type without its `?`.
     pub fn required(&self) -> &Type {
         if let Type::Optional(inner) = self { inner.required() } else { self }
@@ -82,14 +101,14 @@ impl Type {
     pub fn sort(&self) -> Sort {
         match self {
             Type::Bool => Sort::Bool,
-            Type::Among(values) if matches!(values.last(), Some(Value::Offset(_))) => Sort::Offset,
-            Type::Range(..) | Type::Among(_) => Sort::Int,
+            Type::Among(values) => values.last().map_or(Sort::Int, Sort::of),
+            Type::Range(..) => Sort::Int,
             Type::Enum(id) => Sort::Enum(*id),
             Type::Cell => Sort::Cell,
             Type::Dir => Sort::Dir,
             Type::Piece(kind) => Sort::Piece(*kind),
             Type::Array(index, entry) => Sort::Array(index.clone(), Arc::new(entry.sort())),
-            Type::Set(member) => Sort::Set(Arc::new(member.sort())),
+            Type::Set(member, _) => Sort::Set(Arc::new(member.sort())),
             Type::List(entry, _) => Sort::List(Arc::new(entry.sort())),
             Type::Optional(inner) => inner.sort(),
         }
@@ -114,7 +133,7 @@ impl Type {
             Type::Dir => model.board.dir_count() as u64,
             Type::Piece(kind) => state.live_pieces().filter(|(_, piece)| piece.is_of(*kind)).count() as u64,
             Type::Array(index, entry) => power(count(entry), count(index)),
-            Type::Set(member) => power(2, count(member)),
+            Type::Set(member, max) => subsets(count(member), *max as u64),
             Type::List(entry, max) => match count(entry) {
                 1 => (*max as u64).saturating_add(1),
                 entries => (0..=(*max as u64).min(64)).map(|len| power(entries, len)).fold(0, u64::saturating_add),
@@ -144,7 +163,7 @@ impl Type {
                 let len = index.count(model) as usize;
                 sequences(&values(entry), len, len, false).into_iter().map(Value::list).collect()
             }
-            Type::Set(member) => sequences(&values(member), 0, usize::MAX, true).into_iter().map(Value::set).collect(),
+            Type::Set(member, max) => sequences(&values(member), 0, *max, true).into_iter().map(Value::set).collect(),
             Type::List(entry, max) => sequences(&values(entry), 0, *max, false).into_iter().map(Value::list).collect(),
             Type::Optional(inner) => {
                 [Value::None].into_iter().chain(values(inner).into_iter().filter(|value| !value.is_none())).collect()
@@ -166,7 +185,7 @@ impl Type {
             Type::Cell => Value::Cell(CellId(0)),
             Type::Dir => Value::Dir(DirId(0)),
             Type::Array(index, entry) => Value::list(vec![entry.default(model); index.count(model) as usize]),
-            Type::Set(_) => Value::set([]),
+            Type::Set(..) => Value::set([]),
             Type::List(..) => Value::list([]),
             Type::Piece(_) | Type::Optional(_) => Value::None,
         }
@@ -196,9 +215,10 @@ impl Type {
             (Type::Array(index, entry), Value::List(all)) => {
                 each(entry).max(test(all.len() as u64 == index.count(model)))
             }
-            (Type::Set(member), Value::Set(_)) => each(member),
-            (Type::List(entry, max), Value::List(all)) => each(entry).max(test(all.len() <= *max)),
-            (Type::Array(..) | Type::Set(_) | Type::List(..) | Type::Piece(_), _) => Fit::Outside,
+            (Type::Set(entry, max), Value::Set(all)) | (Type::List(entry, max), Value::List(all)) => {
+                each(entry).max(test(all.len() <= *max))
+            }
+            (Type::Array(..) | Type::Set(..) | Type::List(..) | Type::Piece(_), _) => Fit::Outside,
             _ => test(self.position(model, value).is_some()),
         }
     }
@@ -215,7 +235,7 @@ impl Type {
             (Type::Optional(inner), _) if matches!(**inner, Type::Optional(_)) => inner.position(model, value),
             (Type::Optional(_), Value::None) => Some(0),
             (Type::Optional(inner), _) => inner.position(model, value).map(|position| position + 1),
-            (Type::Piece(_) | Type::Array(..) | Type::Set(_) | Type::List(..), _) => {
+            (Type::Piece(_) | Type::Array(..) | Type::Set(..) | Type::List(..), _) => {
                 self.values(model).iter().position(|known| known == value)
             }
             _ => None,
@@ -223,8 +243,18 @@ impl Type {
     }
 }
 
+/// How many sets of up to `most` there are among so many members, or `u64::MAX` for that many and more.
+pub fn subsets(members: u64, most: u64) -> u64 {
+    let larger = |&(size, count): &(u64, u128)| {
+        (size < most.min(members) && count <= u64::MAX.into())
+            .then(|| (size + 1, count * u128::from(members - size) / u128::from(size + 1)))
+    };
+    let total = std::iter::successors(Some((0, 1)), larger).fold(0, |total: u128, it| total.saturating_add(it.1));
+    total.try_into().unwrap_or(u64::MAX)
+}
+
 /// Every sequence of `shortest..=longest` items in dictionary order, or only the strictly `ascending` ones.
-fn sequences(items: &[Value], shortest: usize, longest: usize, ascending: bool) -> Vec<Vec<Value>> {
+pub fn sequences(items: &[Value], shortest: usize, longest: usize, ascending: bool) -> Vec<Vec<Value>> {
     let mut all = Vec::new();
     let mut open = vec![(Vec::new(), 0)];
     while let Some((prefix, from)) = open.pop() {
@@ -252,7 +282,7 @@ mod tests {
         let types = [
             (Type::Dir, 4),
             (Type::Range(3, 2), 0),
-            (Type::Set(small.clone()), 8),
+            (Type::set_of(small.clone()), 8),
             (Type::List(optional.clone(), 2), 13),
             (Type::Array(small, optional.clone()), 27),
             (Type::Optional(optional), 3),
@@ -271,7 +301,7 @@ mod tests {
     fn counts_saturate() {
         let model = Model::default();
         assert_eq!(Type::Range(i64::MIN, i64::MAX).count(&model), u64::MAX);
-        assert_eq!(Type::Set(Arc::new(Type::Range(1, 64))).count(&model), u64::MAX);
+        assert_eq!(Type::set_of(Type::Range(1, 64)).count(&model), u64::MAX);
         assert_eq!(Type::List(Arc::new(Type::Bool), usize::MAX).count(&model), u64::MAX);
     }
 

@@ -51,6 +51,7 @@ macro_rules! visitor {
                     Try(body, otherwise) => self.block(body).block(otherwise),
                     Repeat(body) => self.block(body),
                     Call(_, args) => self.exprs(args),
+                    Lose => self,
                 }
             }
 
@@ -187,7 +188,7 @@ impl Stmt {
             If(_, first, second) | Try(first, second) => [Some(first), Some(second)],
             For(_, body) | Repeat(body) => [Some(body), None],
             Require(_) | Let(..) | Assign(_) | Step(..) | Add { .. } | Remove(_) | Push(..) | Pop(_) => [None, None],
-            Choose(_) | Random(..) | Score(_) | Call(..) | Return(_) => [None, None],
+            Choose(_) | Random(..) | Score(_) | Call(..) | Return(_) | Lose => [None, None],
         };
         blocks.into_iter().flatten()
     }

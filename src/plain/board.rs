@@ -23,6 +23,8 @@ pub struct Board {
     pub cells: Vec<Offset>,
     /// The names of a graph's cells; empty on a grid.
     pub names: Vec<String>,
+    /// The columns of each floor, lowest first. Empty unless the map has floors.
+    pub floors: Vec<std::ops::Range<i32>>,
     /// The cell at `y * width + x`, or `None` for a wall.
     grid: Vec<Option<CellId>>,
     /// The next cell, at `cell * directions + direction`; `None` past a wall, a thin wall or the edge.
@@ -107,6 +109,7 @@ impl Board {
             height: 1,
             cells: (0..count as i32).map(|x| Offset { x, y: 0 }).collect(),
             names,
+            floors: Vec::new(),
             grid: (0..count as u32).map(|i| Some(CellId(i))).collect(),
             next: Vec::new(),
             links: targets.into_iter().map(ascending).collect(),
@@ -148,6 +151,16 @@ impl Board {
     pub fn cell_at(&self, at: Offset) -> Option<CellId> {
         let (x, y) = (usize::try_from(at.x).ok()?, usize::try_from(at.y).ok()?);
         if x < self.width && y < self.height { self.grid[y * self.width + x] } else { None }
+    }
+
+    /// The floor that a column is part of.
+    pub fn floor_at(&self, x: i32) -> Option<usize> {
+        self.floors.iter().position(|floor| floor.contains(&x))
+    }
+
+    /// Whether a column lies between two floors.
+    pub fn is_gap(&self, x: i32) -> bool {
+        !self.floors.is_empty() && self.floor_at(x).is_none()
     }
 
     /// A graph's cell with this name.

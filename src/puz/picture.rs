@@ -294,7 +294,7 @@ impl<'m> Symbols<'m> {
         let (width, height) = (board.width as i32, board.height as i32);
         let cell = |x, y| board.cell_at(Offset { x, y });
         let wall = if board.geometry == Geometry::Hex { " " } else { self.wall };
-        let at = |x, y| cell(x, y).map_or(wall, &symbol);
+        let at = |x, y| cell(x, y).map_or(if board.is_gap(x) { " " } else { wall }, &symbol);
         match style {
             MapStyle::Words => {
                 let widest = board.cell_ids().map(|cell| symbol(cell).width()).max().unwrap_or(1);

@@ -1,7 +1,7 @@
 //! A position as JSON, with each part that can change under its name.
 
 use super::{print_type, print_value};
-use crate::model::{CellId, Geometry, KindId, Model, Offset, Piece, Routine, State, Type, Value};
+use crate::model::{CellId, Geometry, KindId, Model, Offset, Piece, Routine, Sort, State, Type, Value};
 use serde_json::{Map, Value as Json, json};
 use std::sync::Arc;
 
@@ -56,7 +56,7 @@ fn write(model: &Model, ty: &Type, value: &Value) -> Json {
         (Type::Array(index, entry), _) if !matches!(**index, Type::Range(..)) => {
             keys(model, index).zip(members.iter().map(|member| write(model, entry, member))).collect()
         }
-        (Type::Array(_, entry) | Type::Set(entry) | Type::List(entry, _), _) => {
+        (Type::Array(_, entry) | Type::Set(entry, _) | Type::List(entry, _), _) => {
             members.iter().map(|member| write(model, entry, member)).collect()
         }
         _ => print_value(model, &model.laid_out, value).into(),
@@ -131,7 +131,7 @@ fn check_pieces(model: &Model, state: &State) -> Result<(), String> {
 
 fn read_piece(model: &Model, id: KindId, json: &Json, path: &str) -> Result<Piece, String> {
     let (kind, given) = (&model.kinds[id.index()], json.as_object().ok_or(format!("`{path}` must be an object"))?);
-    let (place, ty) = if kind.shaped { ("cells", Type::Set(Type::Cell.into())) } else { ("cell", Type::Cell) };
+    let (place, ty) = if kind.shaped { ("cells", Type::set_of(Type::Cell)) } else { ("cell", Type::Cell) };
     let (symbol, names) = (symbol_key(&kind.fields), kind.fields.iter().map(|(name, _)| name.as_str()));
     check_keys(&format!("`{path}`"), given, &[&symbol, place].into_iter().chain(names).collect::<Vec<_>>())?;
     let at = read(model, &ty, &json[place], &format!("{path}.{place}"))?;
@@ -177,12 +177,12 @@ fn read(model: &Model, ty: &Type, json: &Json, path: &str) -> Result<Value, Stri
             Some(Value::list(keys.iter().map(at).collect::<Result<Vec<_>, _>>()?))
         }
         (Type::Array(_, entry) | Type::List(entry, _), _) => each(entry)?.map(Value::list),
-        (Type::Set(member), _) => each(member)?.map(Value::set),
+        (Type::Set(member, _), _) => each(member)?.map(Value::set),
         (_, Json::Bool(flag)) => Some(Value::Bool(*flag)),
         (_, Json::Number(_)) => whole(json).map(Value::Int),
         (Type::Cell, Json::Array(_)) => offset().and_then(|at| board.cell_at(at)).map(Value::Cell),
         (Type::Cell, Json::String(name)) => board.cell_named(name).map(Value::Cell),
-        (named @ (Type::Enum(_) | Type::Dir), _) => {
+        (named, _) if matches!(named.sort(), Sort::Enum(_) | Sort::Dir) => {
             named.values(model).into_iter().find(|it| write(model, ty, it) == *json)
         }
         _ => offset().map(Value::Offset),

@@ -258,6 +258,10 @@ impl<'a> Run<'a> {
             }
             Fold::Min => real().min_by(order).cloned().unwrap_or_default(),
             Fold::Max => real().max_by(order).cloned().unwrap_or_default(),
+            Fold::Union | Fold::Concat => {
+                let members = values.iter().flat_map(Value::members).take(ops::MAX_MEMBERS + 1).cloned();
+                self.collection(expr, members.collect(), fold == Fold::Union)?
+            }
             Fold::Set | Fold::List => self.collection(expr, values, fold == Fold::Set)?,
         })
     }

@@ -54,6 +54,8 @@ pub enum Event {
     Failed,
     /// The block of this `try`, or the last round of this `repeat`, was undone.
     Undone,
+    /// This `add` found an equal ghost in its place, and so does nothing. `Ran` follows.
+    Merged,
 }
 
 impl<'a> Interpreter<'a> {

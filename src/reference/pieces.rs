@@ -1,7 +1,8 @@
 //! Moves pieces and adds them, keeping solid ones apart.
 
+use super::Event;
 use super::run::{Reason, Run};
-use crate::model::{CellId, KindId, Offset, Piece, PieceId, Value};
+use crate::model::{CellId, KindId, Offset, Piece, PieceId, Stmt, Value};
 use smallvec::SmallVec;
 use std::sync::Arc;
 
@@ -66,11 +67,12 @@ impl Run<'_> {
         Ok(())
     }
 
-    pub fn add(&mut self, kind: KindId, fields: Vec<Value>, cells: Cells) -> Result<(), Reason> {
+    pub fn add(&mut self, stmt: &Stmt, kind: KindId, fields: Vec<Value>, cells: Cells) -> Result<(), Reason> {
         let identical = |piece: &Piece| piece.kind == kind && piece.cells == cells && piece.fields == fields;
         if !self.model.kinds[kind.index()].ghost {
             self.clear_for(None, &cells, &Landings::new())?;
         } else if self.state.live_pieces().any(|(_, piece)| identical(piece)) {
+            self.report(stmt, Event::Merged);
             return Ok(());
         }
         self.state.to_mut().pieces.push(Some(Arc::new(Piece { kind, cells, fields, symbol: None, set_apart: false })));

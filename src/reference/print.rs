@@ -49,7 +49,8 @@ pub fn print_type(model: &Model, ty: &Type) -> String {
         Type::Dir => "Dir".into(),
         Type::Piece(kind) => kind.map_or("Piece".into(), |kind| model.kinds[kind.index()].name.clone()),
         Type::Array(index, entry) => format!("[{}] {}", print_type(model, index), print_type(model, entry)),
-        Type::Set(member) => format!("set of {}", print_type(model, member)),
+        Type::Set(member, usize::MAX) => format!("set of {}", print_type(model, member)),
+        Type::Set(member, max) => format!("set of {} max {max}", print_type(model, member)),
         Type::List(entry, max) => format!("list of {} max {max}", print_type(model, entry)),
         Type::Optional(inner) => format!("{}?", print_type(model, inner)),
     }

@@ -36,6 +36,8 @@ pub(super) type Values = SmallVec<[Value; 4]>;
 pub(super) enum Halt<'a> {
     Fail(&'a Stmt, Reason),
     Return(Value),
+    /// At the `lose` that stands here.
+    Lost(Span),
     Error(Box<RunError>),
 }
 
@@ -120,6 +122,7 @@ impl<'a> Run<'a> {
                 Ok(()) | Err(Halt::Fail(..)) => Ok(Value::None),
                 Err(Halt::Return(value)) => Ok(value),
                 Err(Halt::Error(error)) => Err(error),
+                Err(Halt::Lost(_)) => unreachable!("a def cannot lose"),
             },
         };
         (self.scope, self.traced) = (inner, traced);
@@ -155,7 +158,7 @@ impl<'a> Run<'a> {
         match (ty, value) {
             (&Type::Piece(kind), &Value::Piece(id)) => self.state.piece(id).is_some_and(|piece| piece.is_of(kind)),
             (Type::Optional(inner), _) => self.has_kinds_of(inner, value),
-            (Type::Set(inner) | Type::List(inner, _) | Type::Array(_, inner), _) if inner.sort().holds_pieces() => {
+            (Type::Set(inner, _) | Type::List(inner, _) | Type::Array(_, inner), _) if inner.sort().holds_pieces() => {
                 value.members().iter().all(|member| self.has_kinds_of(inner, member))
             }
             _ => true,

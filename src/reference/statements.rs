@@ -153,6 +153,10 @@ impl<'a> Run<'a> {
                 let args = self.arguments(action, args)?.ok_or_else(|| self.fail(stmt, Reason::NoValue))?;
                 self.begin(action, args, frames);
             }
+            StmtKind::Lose => {
+                self.report(stmt, Event::Failed);
+                return Err(Halt::Lost(stmt.span));
+            }
             StmtKind::Return(value) => return Err(Halt::Return(self.eval(value)?)),
             _ => {
                 self.simple(stmt)?.map_err(|reason| self.fail(stmt, reason))?;
@@ -243,7 +247,7 @@ impl<'a> Run<'a> {
                 if !self.admits(types.zip(&values).map(|(ty, value)| (ty, value, stmt.span)))? {
                     return Ok(Err(Reason::NoValue));
                 }
-                return Ok(self.add(*kind, values.into_vec(), cells));
+                return Ok(self.add(stmt, *kind, values.into_vec(), cells));
             }
             StmtKind::Remove(piece) => {
                 let Some(id) = self.eval(piece)?.as_piece() else { return Ok(Err(Reason::NoValue)) };
@@ -266,6 +270,7 @@ impl<'a> Run<'a> {
             | StmtKind::Try(..)
             | StmtKind::Repeat(_)
             | StmtKind::Call(..)
+            | StmtKind::Lose
             | StmtKind::Return(_) => unreachable!("these statements need frames"),
         }
         Ok(Ok(()))

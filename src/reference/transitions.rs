@@ -21,7 +21,8 @@ pub(super) struct Branch<'a> {
 /// Why a move under way gives no successor. Few are ever shown, so it is worded only on demand.
 enum DeadEnd<'a> {
     Failed(&'a Stmt, Reason),
-    Lost(Span),
+    /// Where, and in words why.
+    Lost(Span, &'static str),
     Unchanged,
     Error(Box<RunError>),
 }
@@ -34,6 +35,7 @@ impl<'a> From<Halt<'a>> for DeadEnd<'a> {
         match halt {
             Halt::Fail(stmt, reason) => DeadEnd::Failed(stmt, reason),
             Halt::Error(error) => DeadEnd::Error(error),
+            Halt::Lost(span) => DeadEnd::Lost(span, "this loses"),
             Halt::Return(_) => unreachable!("only a def returns"),
         }
     }
@@ -52,10 +54,14 @@ impl Interpreter<'_> {
         let mut branch = Branch { run, frames: self.model.start.iter().map(Frame::Enter).collect() };
         let paused = branch.run.advance(&mut branch.frames).map_err(DeadEnd::from);
         let failure = match paused.and_then(|paused| branch.roll(paused)) {
-            Ok((outcomes, _)) => match &self.model.lose {
-                Some(lose) if outcomes.iter().any(|outcome| outcome.lost) => Failure::plain(lose.span, LOST),
-                _ => return Ok(outcomes.into_vec()),
-            },
+            Ok((outcomes, _)) if outcomes.iter().all(|outcome| !outcome.lost) => return Ok(outcomes.into_vec()),
+            Ok(_) => {
+                let blamed = self.model.lose.iter().chain(&self.model.start).next();
+                Failure::plain(
+                    blamed.map_or(Span::default(), |it| it.span),
+                    if self.model.lose.is_some() { LOST } else { "this may lose" },
+                )
+            }
             Err(dead_end) => match branch.refusal(dead_end, Span::default()) {
                 Refusal::Illegal(failure) => failure,
                 Refusal::Error(RunError { cause: Cause::FailedAfterRandom(failure), .. }) => failure,
@@ -212,7 +218,7 @@ impl<'a> Branch<'a> {
     fn finish(&mut self, paused: Option<&'a Stmt>) -> Result<Ends, DeadEnd<'a>> {
         let (outcomes, afterstate) = self.roll(paused)?;
         match &self.run.model.lose {
-            Some(lose) if afterstate.is_none() && outcomes[0].lost => Err(DeadEnd::Lost(lose.span)),
+            Some(lose) if afterstate.is_none() && outcomes[0].lost => Err(DeadEnd::Lost(lose.span, LOST)),
             _ if outcomes.iter().all(|outcome| same_state(&outcome.state, self.run.origin)) => Err(DeadEnd::Unchanged),
             _ => Ok((outcomes, afterstate)),
         }
@@ -220,7 +226,7 @@ impl<'a> Branch<'a> {
 
     /// Follows every outcome of chance from here to its end.
     fn roll(&mut self, paused: Option<&'a Stmt>) -> Result<Ends, DeadEnd<'a>> {
-        let Some(first) = paused else { return Ok((SmallVec::from_buf([self.outcome(1.0)?]), None)) };
+        let Some(first) = paused else { return Ok((SmallVec::from_buf([self.outcome(1.0, false)?]), None)) };
         let afterstate = (self.run.state.clone().into_owned(), self.run.score);
         let mut open = Vec::new();
         self.spread(first, 1.0, &mut open)?;
@@ -233,12 +239,12 @@ impl<'a> Branch<'a> {
             });
             match spread {
                 Ok(true) => {}
-                Ok(false) if outcomes.len() == MAX_WAYS => {
+                Ok(false) | Err(Halt::Lost(_)) if outcomes.len() == MAX_WAYS => {
                     return Err(RunError::boxed(first.span, Cause::TooManyWays(MAX_WAYS)).into());
                 }
-                Ok(false) => {
-                    let outcome = branch.outcome(probability)?;
-                    match *known.entry((key(&outcome.state), outcome.score)).or_insert(outcomes.len()) {
+                Ok(false) | Err(Halt::Lost(_)) => {
+                    let outcome = branch.outcome(probability, spread.is_err())?;
+                    match *known.entry((key(&outcome.state), outcome.score, outcome.lost)).or_insert(outcomes.len()) {
                         i if i < outcomes.len() => outcomes[i].probability += probability,
                         _ => outcomes.push(outcome),
                     }
@@ -290,13 +296,13 @@ impl<'a> Branch<'a> {
         Ok(picks)
     }
 
-    /// Tests `lose` at the end of a branch, and takes its state.
-    fn outcome(&mut self, probability: f64) -> Result<Outcome, Box<RunError>> {
+    /// Tests `lose` at the end of a branch, unless it `is_lost` already, and takes its state.
+    fn outcome(&mut self, probability: f64, is_lost: bool) -> Result<Outcome, Box<RunError>> {
         // Whoever asked may keep it, so the steps that are allowed bound the memory too.
         self.run.interpreter.charge(self.run.copied_since(self.run.origin), Span::default())?;
         let lost = match &self.run.model.lose {
-            Some(lose) => self.run.call_def(lose, SmallVec::new())?.is_true(),
-            None => false,
+            Some(lose) if !is_lost => self.run.call_def(lose, SmallVec::new())?.is_true(),
+            _ => is_lost,
         };
         Ok(Outcome {
             state: std::mem::take(&mut self.run.state).into_owned(),
@@ -309,7 +315,7 @@ impl<'a> Branch<'a> {
     fn refusal(&mut self, dead_end: DeadEnd<'a>, routine: Span) -> Refusal {
         Refusal::Illegal(match dead_end {
             DeadEnd::Failed(stmt, reason) => self.run.explain(stmt, reason),
-            DeadEnd::Lost(span) => Failure::plain(span, LOST),
+            DeadEnd::Lost(span, why) => Failure::plain(span, why),
             DeadEnd::Unchanged => Failure::plain(routine, "this would change nothing"),
             DeadEnd::Error(error) => return Refusal::Error(*error),
         })

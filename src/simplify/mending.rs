@@ -223,7 +223,7 @@ impl Counter<'_> {
             StmtKind::For(_, body) | StmtKind::Repeat(body) => self.block(body).saturating_mul(ENDLESS),
             StmtKind::Call(action, _) => self.body(&self.model.functions[action.index()].body),
             StmtKind::Require(_) | StmtKind::Let(..) | StmtKind::Choose(_) | StmtKind::Random(..) => 0,
-            StmtKind::Score(_) | StmtKind::Return(_) => 0,
+            StmtKind::Score(_) | StmtKind::Return(_) | StmtKind::Lose => 0,
         }
     }
 }

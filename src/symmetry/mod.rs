@@ -57,7 +57,7 @@ impl<'m> Symmetries<'m> {
                 let Some((facts, held)) = class.map(|it| classes.facts(it)).zip(ty.map(Type::required)) else { break };
                 let (own, scalars, inner) = match held {
                     Type::Array(index, entry) => (facts.index, &**index, Some(&**entry)),
-                    Type::Set(member) | Type::List(member, _) => (None, held, Some(&**member)),
+                    Type::Set(member, _) | Type::List(member, _) => (None, held, Some(&**member)),
                     _ => (class, held, None),
                 };
                 (class, ty) = (facts.member, inner);
@@ -272,7 +272,7 @@ pub fn image(model: &Model, map: &Automorphism, ty: &Type, value: &Value) -> Val
     let members = |ty| value.members().iter().map(move |member| image(model, map, ty, member));
     match ty.required() {
         _ if value.is_none() => Value::None,
-        Type::Set(member) => Value::set(members(member)),
+        Type::Set(member, _) => Value::set(members(member)),
         Type::List(entry, _) => Value::list(members(entry)),
         Type::Array(index, entry) => {
             let mut entries: Vec<_> =

@@ -71,7 +71,7 @@ impl<'m> Uses<'m> {
             self.holds_to(index, indices, span);
         }
         match ty.required() {
-            Type::Array(_, inner) | Type::Set(inner) | Type::List(inner, _) => {
+            Type::Array(_, inner) | Type::Set(inner, _) | Type::List(inner, _) => {
                 let member = self.classes.member(class);
                 self.holds_to(member, inner, span);
             }
@@ -200,7 +200,7 @@ impl<'m> Uses<'m> {
     fn stmt(&mut self, stmt: &'m Stmt) {
         use StmtKind::*;
         match &stmt.kind {
-            Require(_) | Step(..) | Remove(_) | Pop(_) | If(..) | Try(..) | Repeat(_) => {
+            Require(_) | Step(..) | Remove(_) | Pop(_) | If(..) | Try(..) | Repeat(_) | Lose => {
                 self.children(Node::Stmt(stmt))
             }
             Let(local, value) => self.flows(value, self.frame[local.index()]),
@@ -256,7 +256,7 @@ impl<'m> Uses<'m> {
         let callees = whole.called().iter().flat_map(|id| self.model.functions[id.index()].nodes());
         (whole.writes.is_empty() || matches!(binder.over.sort, Sort::Set(_)))
             && whole.writes.iter().all(|part| matches!(part, Part::Var(_)))
-            && !(whole.compares || whole.chooses || meets(&Footprint::of(self.model, callees)))
+            && !(whole.compares || whole.chooses || whole.loses || meets(&Footprint::of(self.model, callees)))
             && nodes().all(|node| is_apart(node, &is_own, &clashes))
     }
 
@@ -304,7 +304,7 @@ impl<'m> Uses<'m> {
             Pieces(_) | Named(_) | Changed | Free(_) | And(..) | Or(..) => self.children(Node::Expr(expr)),
             PieceAt(kind, cell) => {
                 // Of the ghosts on a cell, the first is taken.
-                let turns = |ty: &Type| !matches!(ty.required(), Type::Bool | Type::Range(..) | Type::Enum(_));
+                let turns = |ty: &Type| !matches!(ty.sort(), Sort::Bool | Sort::Int | Sort::Enum(_));
                 if self.kinds(*kind).any(|it| it.ghost && (it.shaped || it.fields.iter().any(|(_, ty)| turns(ty)))) {
                     self.demands.push((Demand::FixedBoard, span));
                 }
@@ -374,6 +374,11 @@ impl<'m> Uses<'m> {
                         same_as = Some(term);
                     }
                     self::Fold::Set => self.classes.unify(term, member, span),
+                    self::Fold::Union => self.classes.unify(term, class, span),
+                    self::Fold::Concat => {
+                        self.classes.unify(term, class, span);
+                        self.classes.order(order, span);
+                    }
                     self::Fold::List => {
                         self.classes.unify(term, member, span);
                         self.classes.order(order, span);

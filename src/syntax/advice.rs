@@ -87,11 +87,16 @@ fn for_place(context: &Context) -> Option<&'static str> {
         (Rule::no_arrow, "=>" | "=") => "write `->`",
         (Rule::no_fat_arrow, "->" | ":" | "=") => "write `=>`",
         (Rule::no_brace | Rule::no_comma, "=" | "+=" | "-=") if parent == Rule::match_expr => {
-            "`match` gives a value; to choose between statements, write `if` and `else if`"
+            "here `match` gives a value; as a statement, it stands alone and each arm is a block"
         }
         (Rule::no_statement, "else") => "an `else` follows the `}` of an `if` or a `try`",
+        (Rule::junk, ",") if parent == Rule::random => "`random` picks one thing; write a second `random` below it",
+        (Rule::junk, _) if before == "lose" => "in a block `lose` stands alone: write `if … { lose }`",
         (Rule::no_statement | Rule::no_declaration, "{") => "a `{` stays on the line that it belongs to",
-        (Rule::no_value, "super") => "`super` is reserved, and has no meaning yet",
+        (Rule::no_value, "super") => "call it, as in `super(d)`",
+        (Rule::no_value, _) if parent == Rule::return_stmt => {
+            "a def ends with `return none`; a move or action cannot return, so put the rest under an `if`"
+        }
         (Rule::no_value | Rule::no_map, _) if is_number && found.contains('.') => "numbers are whole",
         (Rule::no_map, _) if is_number && found.contains('x') => "write the size as `4 by 3`",
         (Rule::no_by, "x" | ",") => "write the size as `4 by 3`",
@@ -115,7 +120,7 @@ fn for_place(context: &Context) -> Option<&'static str> {
         (_, "if") if matches!(parent, Rule::list | Rule::braces | Rule::quantifier | Rule::choose | Rule::random) => {
             "write `where`"
         }
-        (_, "for") if matches!(parent, Rule::list | Rule::braces) => "only one `for` is allowed here",
+        (_, "for") if matches!(parent, Rule::list | Rule::braces) => "write `for x in A, y in B`",
         (_, "is") => "write `==`",
         (_, "mod") => "write `%`",
         (_, "xor") => "write `!=`",
@@ -155,7 +160,8 @@ pub fn declaration_for(word: &str) -> Option<&'static str> {
         "title" | "name" | "game" => "puzzle",
         "win" | "solved" => "goal",
         "rule" | "rules" => "move",
-        "object" | "struct" | "class" => "piece",
+        "object" => "piece",
+        "description" | "help" => "about",
         "grid" => "map",
         "init" | "setup" => "start",
         "heuristic" => "estimate",
@@ -171,6 +177,8 @@ pub fn statement_for(word: &str) -> Option<&'static str> {
         "assert" | "ensure" | "guard" => "write `require`",
         "break" | "continue" => "a `repeat` ends when a round fails, and a `for` skips by `where`",
         "fail" => "write `require false`",
+        "die" | "cancel" | "abort" => "write `lose`",
+        "switch" | "case" => "write `match`",
         "const" => "in a block, name a value with `let`",
         "catch" | "except" => "write `else`",
         "foreach" => "write `for`",

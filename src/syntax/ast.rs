@@ -32,6 +32,8 @@ pub struct Decl {
 pub enum DeclKind {
     /// `puzzle "Title"`
     Puzzle(Name),
+    /// `about "Push each box home."`, with its line ends as written.
+    About(Name),
     /// `use "sokoban" without push, after`
     Use {
         path: Name,
@@ -53,7 +55,7 @@ pub enum DeclKind {
         pictures: Vec<Picture>,
     },
     Legend(Vec<LegendEntry>),
-    Show(Vec<ShowEntry>),
+    Show(Vec<Shown>),
     /// `const n = 8`
     Const {
         name: Name,
@@ -148,6 +150,8 @@ pub enum Style {
     Chars,
     Words,
     Maze,
+    /// Characters, with blank columns between floors.
+    Floors,
 }
 
 /// All that stands between triple quotes, untrimmed.
@@ -198,6 +202,46 @@ pub struct Thing {
     pub fields: Vec<(Name, Expr)>,
     /// What follows a colon. A thing never has both this and fields.
     pub value: Option<Expr>,
+    pub span: Span,
+}
+
+/// What stands in `show`.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Shown {
+    Look(ShowEntry),
+    /// A constant or a def that only `show` can see.
+    Decl(Decl),
+    Notation(Notation),
+    /// `c in beam() = "red"`
+    Overlay(Box<Binder>, Vec<Expr>),
+    Sketch(Sketch),
+}
+
+/// `drive(car, d) * n = car, letter[d], n`
+#[derive(Clone, Debug, PartialEq)]
+pub struct Notation {
+    pub name: Name,
+    pub params: Vec<Name>,
+    /// Stands for how often the move is made in a row.
+    pub times: Option<Name>,
+    pub parts: Vec<Expr>,
+}
+
+/// `draw words """…""" { … }`
+#[derive(Clone, Debug, PartialEq)]
+pub struct Sketch {
+    pub style: Style,
+    pub picture: Picture,
+    pub slots: Vec<Slot>,
+}
+
+/// `number = c for c in tube[number] upward`
+#[derive(Clone, Debug, PartialEq)]
+pub struct Slot {
+    pub symbols: Vec<Symbol>,
+    pub parts: Vec<Expr>,
+    pub binder: Option<Box<Binder>>,
+    pub upward: bool,
     pub span: Span,
 }
 
@@ -267,7 +311,10 @@ pub enum TypeKind {
         index: Box<Type>,
         element: Box<Type>,
     },
-    Set(Box<Type>),
+    Set {
+        element: Box<Type>,
+        max: Option<Expr>,
+    },
     List {
         element: Box<Type>,
         max: Expr,
@@ -312,7 +359,7 @@ pub enum StmtKind {
         op: Option<BinaryOp>,
         values: Vec<Expr>,
     },
-    /// An action, or one of `step`, `add`, `remove`, `push` and `pop`.
+    /// An action, `super`, or one of `step`, `add`, `remove`, `push` and `pop`.
     Call {
         name: Name,
         args: Vec<Expr>,
@@ -323,11 +370,15 @@ pub enum StmtKind {
         then: Block,
         otherwise: Option<Block>,
     },
+    Match {
+        subject: Expr,
+        arms: Vec<Arm<Block>>,
+    },
     For {
-        binder: Binder,
+        binders: Vec<Binder>,
         body: Block,
     },
-    Choose(Binder),
+    Choose(Vec<Binder>),
     Random(Binder),
     /// `else try` and `else if` are an `otherwise` that holds that one statement.
     Try {
@@ -338,7 +389,9 @@ pub enum StmtKind {
     /// `score e`. Note that `score(e)` is this too, never a call.
     Score(Expr),
     Return(Expr),
+    Lose,
     Rewrite(Box<Rewrite>),
+    Redraw(Box<Redraw>),
     /// A statement whose syntax error has been reported, with the local that it seemed to declare.
     Error {
         name: Option<Name>,
@@ -363,6 +416,18 @@ pub struct Rewrite {
     /// Not empty, and as long as `to`. `a` is a [`ExprKind::Name`], `(a)` a [`ExprKind::Paren`], `_` a wildcard.
     pub from: Vec<Expr>,
     pub to: Vec<Expr>,
+    pub condition: Option<Expr>,
+    pub body: Option<Block>,
+}
+
+/// `rewrite all along d at c: "@$." -> ".@$" if e { … }`
+#[derive(Clone, Debug, PartialEq)]
+pub struct Redraw {
+    pub all: bool,
+    pub along: Option<Expr>,
+    pub at: Option<Name>,
+    pub from: Picture,
+    pub to: Picture,
     pub condition: Option<Expr>,
     pub body: Option<Block>,
 }
@@ -417,11 +482,11 @@ pub enum ExprKind {
     },
     Match {
         subject: Box<Expr>,
-        arms: Vec<Arm>,
+        arms: Vec<Arm<Expr>>,
     },
     Quantifier {
         kind: Quantifier,
-        binder: Box<Binder>,
+        binders: Vec<Binder>,
         body: Box<Expr>,
     },
     /// `{1, 2}` and `{}`
@@ -432,12 +497,12 @@ pub enum ExprKind {
     /// `{e for x in S where c}`
     SetOf {
         element: Box<Expr>,
-        binder: Box<Binder>,
+        binders: Vec<Binder>,
     },
     /// `[e for x in S where c]`
     ListOf {
         element: Box<Expr>,
-        binder: Box<Binder>,
+        binders: Vec<Binder>,
     },
     /// `map words anywhere """…"""`
     Picture {
@@ -451,9 +516,9 @@ pub enum ExprKind {
 
 /// `L, R => a`: one or more values, or a wildcard, and the result.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Arm {
+pub struct Arm<T> {
     pub patterns: Vec<Expr>,
-    pub value: Expr,
+    pub value: T,
 }
 
 /// An operator before its operand.

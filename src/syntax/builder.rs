@@ -170,7 +170,12 @@ impl<'a> Builder<'a> {
         text.parse().map_err(|_| Mistake::LongCharacter(text).at(span))
     }
 
+    /// A picture, or a string that stands for a picture of one row and so has no escapes.
     pub fn picture(&self, pair: Pair) -> Picture {
+        if pair.as_rule() == Rule::string {
+            let inside = pair.as_span().start() + 1..pair.as_span().end() - 1;
+            return Picture { text: self.text[inside.clone()].to_owned(), span: Span::new(self.file, inside) };
+        }
         let Name { text, span } = self.name(Parts::of(pair).one(Rule::picture_text));
         Picture { text, span }
     }

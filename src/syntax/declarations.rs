@@ -22,7 +22,7 @@ impl<'a> Builder<'a> {
         decls
     }
 
-    fn declaration(&mut self, pair: Pair<'a>) -> Decl {
+    pub fn declaration(&mut self, pair: Pair<'a>) -> Decl {
         let span = self.span(&pair);
         let keyword = pair.clone().into_inner().next().map_or(span, |first| self.span(&first));
         let kind =
@@ -43,6 +43,10 @@ impl<'a> Builder<'a> {
         let parts = &mut Parts::of(pair);
         Ok(match rule {
             Rule::puzzle => DeclKind::Puzzle(self.quoted(parts.one(Rule::string))),
+            Rule::about => DeclKind::About(match parts.maybe(Rule::picture) {
+                Some(text) => self.name(Parts::of(text).one(Rule::picture_text)),
+                None => self.quoted(parts.one(Rule::string)),
+            }),
             Rule::use_decl => DeclKind::Use { path: self.quoted(parts.one(Rule::string)), without: self.names(parts) },
             Rule::board => {
                 let wrap = parts.maybe(Rule::kw_wrap).map(|word| self.span(&word));
@@ -54,7 +58,7 @@ impl<'a> Builder<'a> {
             }
             Rule::map => DeclKind::BlankMap { width: self.value(parts)?, height: self.value(parts)? },
             Rule::legend => DeclKind::Legend(self.each(parts, Rule::legend_entry, Self::legend_entry)?),
-            Rule::show => DeclKind::Show(self.each(parts, Rule::show_entry, Self::show_entry)?),
+            Rule::show => DeclKind::Show(self.show(parts)?),
             Rule::start => DeclKind::Start(self.body(parts)?),
             Rule::after => DeclKind::After(self.body(parts)?),
             Rule::goal => DeclKind::Goal(self.value(parts)?),
@@ -135,20 +139,7 @@ impl<'a> Builder<'a> {
         Ok(LegendEntry { symbols, things: self.each(parts, Rule::thing, Self::thing)?, span })
     }
 
-    fn show_entry(&mut self, pair: Pair<'a>) -> Built<ShowEntry> {
-        let span = self.span(&pair);
-        let parts = &mut Parts::of(pair);
-        let symbols = self.each(parts, Rule::symbol, Self::symbol)?;
-        let things = self.each(parts, Rule::thing, Self::thing)?;
-        let color = parts.maybe(Rule::string).map(|pair| self.quoted(pair));
-        let glyph = parts.maybe(Rule::character).map(|pair| self.quoted(pair));
-        match parts.maybe(Rule::string).or_else(|| parts.maybe(Rule::character)) {
-            Some(extra) => Err(Mistake::SecondLook.at(self.span(&extra))),
-            None => Ok(ShowEntry { symbols, things, color, glyph, span }),
-        }
-    }
-
-    fn symbol(&mut self, pair: Pair<'a>) -> Built<Symbol> {
+    pub fn symbol(&mut self, pair: Pair<'a>) -> Built<Symbol> {
         let span = self.span(&pair);
         let parts = &mut Parts::of(pair);
         let kind = match self.each(parts, Rule::character, |this, pair| this.character(pair))?[..] {
@@ -160,7 +151,7 @@ impl<'a> Builder<'a> {
         Ok(Symbol { kind, span })
     }
 
-    fn thing(&mut self, pair: Pair<'a>) -> Built<Thing> {
+    pub fn thing(&mut self, pair: Pair<'a>) -> Built<Thing> {
         let span = self.span(&pair);
         let parts = &mut Parts::of(pair);
         let fields = parts.maybe(Rule::fields).map(|pair| self.fields(pair)).transpose()?.unwrap_or_default();
@@ -201,6 +192,7 @@ pub fn style(parts: &Parts) -> Style {
     match (parts.has(Rule::kw_words), parts.has(Rule::kw_maze)) {
         (_, true) => Style::Maze,
         (true, _) => Style::Words,
+        _ if parts.has(Rule::kw_floors) => Style::Floors,
         _ => Style::Chars,
     }
 }

@@ -1,10 +1,11 @@
-//! Builds expressions and types, and gives operators their precedence.
+//! Builds expressions, and gives operators their precedence.
 
 use super::ast::*;
 use super::builder::{Builder, Built};
 use super::declarations::style;
 use super::grammar::{Pair, Parts, Rule};
 use super::mistakes::Mistake;
+use super::types::as_type;
 use crate::source::Span;
 
 type Tokens<'a> = std::iter::Peekable<pest::iterators::Pairs<'a, Rule>>;
@@ -240,8 +241,8 @@ impl<'a> Builder<'a> {
         if !parts.has(Rule::binder) {
             return self.values(parts).map(if is_list { ExprKind::List } else { ExprKind::Set });
         }
-        let (element, binder) = (self.boxed(parts)?, self.binder(parts)?);
-        Ok(if is_list { ExprKind::ListOf { element, binder } } else { ExprKind::SetOf { element, binder } })
+        let (element, binders) = (self.boxed(parts)?, self.binders(parts)?);
+        Ok(if is_list { ExprKind::ListOf { element, binders } } else { ExprKind::SetOf { element, binders } })
     }
 
     fn table(&mut self, pair: Pair<'a>) -> Built<ExprKind> {
@@ -260,7 +261,8 @@ impl<'a> Builder<'a> {
     }
 
     fn call(&mut self, parts: &mut Parts<'a>) -> Built<ExprKind> {
-        Ok(ExprKind::Call { name: self.name(parts.one(Rule::ident)), args: self.values(parts)? })
+        let name = parts.maybe(Rule::kw_super).unwrap_or_else(|| parts.one(Rule::ident));
+        Ok(ExprKind::Call { name: self.name(name), args: self.values(parts)? })
     }
 
     fn piece(&mut self, parts: &mut Parts<'a>) -> Built<ExprKind> {
@@ -297,58 +299,11 @@ impl<'a> Builder<'a> {
             "min" => Quantifier::Min,
             _ => Quantifier::Max,
         };
-        Ok(ExprKind::Quantifier { kind, binder: self.binder(parts)?, body: self.boxed(parts)? })
+        Ok(ExprKind::Quantifier { kind, binders: self.binders(parts)?, body: self.boxed(parts)? })
     }
 
     fn boxed(&mut self, parts: &mut Parts<'a>) -> Built<Box<Expr>> {
         self.value(parts).map(Box::new)
-    }
-
-    fn collection_type(&mut self, parts: &mut Parts<'a>, span: Span) -> Built<ExprKind> {
-        let element = Box::new(self.ty(parts.one(Rule::ty))?);
-        let kind = match self.maybe_value(parts)? {
-            None => TypeKind::Set(element),
-            Some(max) => list_type(element, max, span),
-        };
-        Ok(ExprKind::Type(Box::new(Type { kind, span })))
-    }
-
-    pub fn ty(&mut self, pair: Pair<'a>) -> Built<Type> {
-        let span = self.span(&pair);
-        let mut parts = Parts::of(pair);
-        if let Some(expr) = parts.maybe(Rule::expr) {
-            return self.expr(expr).map(as_type);
-        }
-        self.nested(Span { end: span.start + 1, ..span }, |this| {
-            let mut parts = Parts::of(parts.maybe(Rule::array_type).unwrap_or_else(|| parts.one(Rule::inner_type)));
-            let first = this.bracketed(|this| this.ty(parts.one(Rule::ty)))?;
-            let kind = match parts.maybe(Rule::ty) {
-                Some(element) => TypeKind::Array { index: Box::new(first), element: Box::new(this.ty(element)?) },
-                None if parts.has(Rule::optional) => TypeKind::Optional(Box::new(first)),
-                None => first.kind,
-            };
-            Ok(Type { kind, span })
-        })
-    }
-}
-
-/// `list of T max n`, where a `?` after `n` belongs to the list.
-fn list_type(element: Box<Type>, max: Expr, span: Span) -> TypeKind {
-    if let ExprKind::Type(ty) = &max.kind
-        && let TypeKind::Optional(inner) = &ty.kind
-        && let TypeKind::Expr(max) = &inner.kind
-    {
-        let list = Type { span: span.to(max.span), kind: TypeKind::List { element, max: max.clone() } };
-        return TypeKind::Optional(Box::new(list));
-    }
-    TypeKind::List { element, max }
-}
-
-fn as_type(expr: Expr) -> Type {
-    match expr.kind {
-        ExprKind::Type(ty) => *ty,
-        ExprKind::Paren(inner) => as_type(*inner),
-        _ => Type { span: expr.span, kind: TypeKind::Expr(expr) },
     }
 }
 

@@ -74,7 +74,11 @@ impl Roles {
             let children = pair.clone().into_inner();
             // The bracket that follows the node's name.
             let bracket = || {
-                let from = children.clone().find(|child| child.as_rule() == Rule::ident)?.as_span().end();
+                let from = children
+                    .clone()
+                    .find(|child| matches!(child.as_rule(), Rule::ident | Rule::kw_super))?
+                    .as_span()
+                    .end();
                 Some(from + pair.get_input()[from..].find('(')?)
             };
             match pair.as_rule() {
@@ -88,8 +92,20 @@ impl Roles {
                     roles.blocks.extend(code.find('{').map(|offset| start(&pair) + offset));
                     roles.items.extend(children.map(|item| start(&item)));
                 }
+                // The brace follows the subject or the picture.
+                Rule::match_stmt | Rule::sketch => {
+                    let head = children.clone().find(|child| matches!(child.as_rule(), Rule::expr | Rule::picture));
+                    let from = head.map_or(0, |head| extent(&head).end);
+                    let first = children.clone().map(|child| start(&child)).find(|&at| at >= from);
+                    let rest = &pair.get_input()[from..first.unwrap_or(pair.as_span().end())];
+                    let brace = tokens(rest).find(|token| token.as_str() == "{");
+                    roles.blocks.extend(brace.map(|brace| from + start(&brace)));
+                    roles.items.extend(children.map(|item| start(&item)));
+                }
                 Rule::otherwise => roles.items.extend([start(&pair)]),
-                Rule::call | Rule::def | Rule::action | Rule::move_decl => roles.no_space_before.extend(bracket()),
+                Rule::call | Rule::def | Rule::action | Rule::move_decl | Rule::notation => {
+                    roles.no_space_before.extend(bracket())
+                }
                 Rule::index => roles.no_space_before.extend([start(&pair)]),
                 Rule::minus => roles.no_space_after.extend([start(&pair)]),
                 // A set has no spaces inside its braces. A table has them if its author began with one.

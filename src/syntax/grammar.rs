@@ -33,6 +33,11 @@ impl<'a> Parts<'a> {
         self.0.extract_if(.., |pair| pair.as_rule() == rule).collect()
     }
 
+    /// Takes all that are left.
+    pub fn rest(&mut self) -> impl Iterator<Item = Pair<'a>> + use<'a> {
+        std::mem::take(&mut self.0).into_iter()
+    }
+
     /// Whether a child of this rule is left.
     pub fn has(&self, rule: Rule) -> bool {
         self.0.iter().any(|pair| pair.as_rule() == rule)

@@ -23,6 +23,7 @@ pub enum Mistake {
     KeyAlone,
     TableComprehension,
     MazeTest,
+    NoMax,
     UnevenPatterns(usize, usize),
     UnevenAssignment(usize, usize),
     BareName(String),
@@ -65,6 +66,8 @@ impl Mistake {
                 .with_help("a list such as `[2 * k for k in 1..4]` fills an array too"),
             Mistake::MazeTest => error("a picture test cannot be a maze", "")
                 .with_help("thin walls never change, so draw only the cells, one character each"),
+            Mistake::NoMax => error("this list has no `max`", "expected `max` and a length after this")
+                .with_help("a list needs a bound, as in `list of Dir max 4`"),
             Mistake::UnevenPatterns(from, to) => {
                 error("the two sides of a `rewrite` differ in length", &format!("{to} here, but {from} on the left"))
             }
@@ -114,7 +117,8 @@ fn expected(marker: Rule) -> Option<(&'static str, &'static str)> {
         Rule::no_fat_arrow => ("`=>`", "for example, `match d { left => -1, right => 1, _ => 0 }`"),
         Rule::no_in => ("`in`", ""),
         Rule::no_look => ("a colour or a glyph", "for example, `Box = \"brown\", '#'`"),
-        Rule::no_max => ("`max` and a length", "a list needs a bound, as in `list of Dir max 4`"),
+        Rule::no_arm => ("`{`", "as a statement, each arm is a block: `match d { left => { … } _ => { … } }`"),
+        Rule::no_text => ("text in double quotes", "for example, `about \"Push each box onto a target.\"`"),
         Rule::no_name => ("a name", ""),
         Rule::no_number => ("a number", "for example, `expect moves = 12`, or `expect unsolvable`"),
         Rule::no_open => ("`{`", ""),
@@ -152,7 +156,11 @@ pub fn explain(file: FileId, item: &Pair, parent: &Pair, marker: &Pair) -> Probl
         Rule::no_block_end => return unclosed(file, parent, marker),
         Rule::no_declaration if found.is_word => return unknown_declaration(found.text, found.span),
         Rule::junk
-            if item.as_rule() == Rule::simple && after_first_word && first.is_word && found.may_follow_a_keyword() =>
+            if item.as_rule() == Rule::simple
+                && after_first_word
+                && first.is_word
+                && first.text != "lose"
+                && found.may_follow_a_keyword() =>
         {
             return unknown_statement(first.text, first.span);
         }
@@ -236,6 +244,9 @@ fn unknown_declaration(word: &str, span: Span) -> Problem {
         });
     }
     let problem = Problem::error(format!("no declaration begins with `{}`", brief(word)));
+    if ["struct", "record", "tuple", "class"].contains(&word) {
+        return problem.at(span, "there are no records").with_help(super::NO_RECORDS);
+    }
     match advice::declaration_for(word).or_else(|| closest(word, DECLARATION_WORDS)) {
         Some(meant) => problem.at(span, format!("did you mean `{meant}`?")),
         None => {
@@ -258,7 +269,8 @@ fn unknown_statement(word: &str, span: Span) -> Problem {
 /// Whether a picture's last line is the start of another map, so that its closing quotes were meant to open that one.
 pub fn ends_in_map(picture: &str) -> bool {
     let Some((_, last_line)) = picture.trim_end_matches('"').rsplit_once('\n') else { return false };
-    last_line.split_whitespace().rev().find(|word| !["words", "maze", "anywhere"].contains(word)) == Some("map")
+    last_line.split_whitespace().rev().find(|word| !["words", "maze", "floors", "anywhere"].contains(word))
+        == Some("map")
 }
 
 /// The token at a marker.

@@ -8,9 +8,11 @@ mod expressions;
 mod format;
 mod grammar;
 mod mistakes;
+mod show;
 mod statements;
 #[cfg(test)]
 mod tests;
+mod types;
 mod visit;
 
 pub use format::format;
@@ -29,14 +31,20 @@ pub const MAX_BYTES: usize = 2 << 20;
 const MAX_TOKENS: usize = 500_000;
 
 /// The words that open a declaration.
-pub const DECLARATION_WORDS: [&str; 23] = [
-    "puzzle", "use", "board", "map", "legend", "show", "const", "enum", "type", "piece", "layer", "var", "def",
-    "action", "move", "start", "after", "goal", "lose", "metric", "estimate", "level", "expect",
+pub const DECLARATION_WORDS: [&str; 24] = [
+    "puzzle", "about", "use", "board", "map", "legend", "show", "const", "enum", "type", "piece", "layer", "var",
+    "def", "action", "move", "start", "after", "goal", "lose", "metric", "estimate", "level", "expect",
 ];
 
 /// The words that open a statement.
-pub const STATEMENT_WORDS: [&str; 12] =
-    ["require", "let", "var", "if", "for", "choose", "random", "try", "repeat", "score", "rewrite", "return"];
+pub const STATEMENT_WORDS: [&str; 14] = [
+    "require", "let", "var", "if", "for", "choose", "random", "try", "repeat", "score", "rewrite", "return", "match",
+    "lose",
+];
+
+/// What to write in place of a record.
+pub const NO_RECORDS: &str = "give each part a var of its own, such as `var fuel: [Truck] 0..9` beside \
+    `var at: [Truck] Cell`, or declare a `piece` with fields if it stands on the board";
 
 /// Parses a file. What cannot be understood is reported, and stands in the tree as an `Error`.
 pub fn parse(file: FileId, text: &str) -> (ast::File, Vec<Problem>) {

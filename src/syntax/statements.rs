@@ -62,6 +62,8 @@ impl<'a> Builder<'a> {
             Rule::for_stmt => self.for_statement(&mut Parts::of(pair)),
             Rule::repeat => self.body(&mut Parts::of(pair)).map(StmtKind::Repeat),
             Rule::rewrite => self.rewrite(&mut Parts::of(pair)),
+            Rule::redraw => self.redraw(&mut Parts::of(pair)),
+            Rule::match_stmt => self.match_statement(&mut Parts::of(pair)),
             Rule::simple => self.assignment_or_call(pair, span),
             rule => self.flat_statement(rule, &mut Parts::of(pair)),
         }
@@ -72,7 +74,8 @@ impl<'a> Builder<'a> {
             Rule::require => StmtKind::Require(self.value(parts)?),
             Rule::score => StmtKind::Score(self.value(parts)?),
             Rule::return_stmt => StmtKind::Return(self.value(parts)?),
-            Rule::choose => StmtKind::Choose(*self.binder(parts)?),
+            Rule::choose => StmtKind::Choose(self.binders(parts)?),
+            Rule::lose_stmt => StmtKind::Lose,
             Rule::random => StmtKind::Random(*self.binder(parts)?),
             Rule::let_stmt => {
                 let ty = parts.maybe(Rule::ty).map(|ty| self.ty(ty)).transpose()?;
@@ -95,7 +98,16 @@ impl<'a> Builder<'a> {
     }
 
     fn for_statement(&mut self, parts: &mut Parts<'a>) -> Built<StmtKind> {
-        Ok(StmtKind::For { binder: *self.binder(parts)?, body: self.body(parts)? })
+        Ok(StmtKind::For { binders: self.binders(parts)?, body: self.body(parts)? })
+    }
+
+    fn match_statement(&mut self, parts: &mut Parts<'a>) -> Built<StmtKind> {
+        let subject = self.value(parts)?;
+        let arms = self.each(parts, Rule::block_arm, |this, arm| {
+            let parts = &mut Parts::of(arm);
+            Ok(Arm { patterns: this.values(parts)?, value: this.body(parts)? })
+        })?;
+        Ok(StmtKind::Match { subject, arms })
     }
 
     fn otherwise(&mut self, parts: &mut Parts<'a>) -> Built<Option<Block>> {
@@ -125,6 +137,20 @@ impl<'a> Builder<'a> {
         let body = parts.maybe(Rule::block).map(|block| self.block(block)).transpose()?;
         let all = parts.has(Rule::kw_all);
         Ok(StmtKind::Rewrite(Box::new(Rewrite { all, layer, along, at, from, to, condition, body })))
+    }
+
+    fn redraw(&mut self, parts: &mut Parts<'a>) -> Built<StmtKind> {
+        let all = parts.has(Rule::kw_all);
+        let along = parts.has(Rule::kw_along).then(|| self.value(parts)).transpose()?;
+        let at = parts.maybe(Rule::ident).map(|name| self.name(name));
+        let condition = self.maybe_value(parts)?;
+        let body = parts.maybe(Rule::block).map(|block| self.block(block)).transpose()?;
+        let mut pictures = parts.rest().filter(|part| matches!(part.as_rule(), Rule::picture | Rule::string));
+        let (Some(from), Some(to)) = (pictures.next(), pictures.next()) else {
+            unreachable!("the grammar promises two pictures")
+        };
+        let (from, to) = (self.picture(from), self.picture(to));
+        Ok(StmtKind::Redraw(Box::new(Redraw { all, along, at, from, to, condition, body })))
     }
 
     fn assignment_or_call(&mut self, pair: Pair<'a>, span: Span) -> Built<StmtKind> {
@@ -158,8 +184,13 @@ impl<'a> Builder<'a> {
 
     /// Takes the binder among `parts`.
     pub fn binder(&mut self, parts: &mut Parts<'a>) -> Built<Box<Binder>> {
-        let parts = &mut Parts::of(parts.one(Rule::binder));
+        let parts = &mut Parts::of(parts.maybe(Rule::cells).unwrap_or_else(|| parts.one(Rule::binder)));
         Ok(Box::new(Binder { name: self.local(parts), domain: self.value(parts)?, filter: self.maybe_value(parts)? }))
+    }
+
+    /// Takes all the binders among `parts`.
+    pub fn binders(&mut self, parts: &mut Parts<'a>) -> Built<Vec<Binder>> {
+        std::iter::from_fn(|| parts.has(Rule::binder).then(|| self.binder(parts).map(|binder| *binder))).collect()
     }
 
     fn local(&self, parts: &mut Parts<'a>) -> Name {

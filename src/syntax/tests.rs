@@ -114,7 +114,8 @@ fn the_optional_mark_binds_to_the_nearest_type() {
         match &ty.kind {
             TypeKind::Expr(_) => "T".to_owned(),
             TypeKind::Array { index, element } => format!("array({}, {})", show(index), show(element)),
-            TypeKind::Set(element) => format!("set({})", show(element)),
+            TypeKind::Set { element, max: None } => format!("set({})", show(element)),
+            TypeKind::Set { element, .. } => format!("few({})", show(element)),
             TypeKind::List { element, .. } => format!("list({})", show(element)),
             TypeKind::Optional(inner) => format!("maybe({})", show(inner)),
         }
@@ -125,6 +126,16 @@ fn the_optional_mark_binds_to_the_nearest_type() {
         ("(set of Dir)?", "maybe(set(T))"),
         ("([Dir] bool)?", "maybe(array(T, T))"),
         ("list of [0..1] Cell? max 2?", "maybe(list(array(T, maybe(T))))"),
+        ("set of Cell max 2?", "maybe(few(T))"),
+        ("list of set of Cell max 2", "list(set(T))"),
+        ("list of set of Cell max 2?", "maybe(list(set(T)))"),
+        ("list of set of Cell\n  max 2", "list(set(T))"),
+        ("list of set of Cell max 2 max 3", "list(few(T))"),
+        ("list of (set of Cell max 2) max 3", "list(few(T))"),
+        ("list of [Dir] set of Cell max 2", "list(array(T, set(T)))"),
+        ("list of list of set of Cell max 2 max 3", "list(list(set(T)))"),
+        ("list of set of list of Cell max 2 max 3", "list(set(list(T)))"),
+        ("set of list of Cell max 2", "set(list(T))"),
     ] {
         let DeclKind::Type { ty, .. } = declarations(&format!("type X = {text}")).remove(0).kind else { panic!() };
         assert_eq!(show(&ty), expected);
@@ -150,8 +161,9 @@ fn strings_come_back_from_quote() {
 fn show_takes_kinds_symbols_and_layers() {
     let text = "show { Box, 'B' = \"red\", '曹'; Knight { side: white } = '♘'\n tile: 2048 = \"gold\" }";
     let DeclKind::Show(entries) = declarations(text).remove(0).kind else { panic!() };
+    let looks = entries.iter().map(|entry| if let Shown::Look(look) = entry { look } else { panic!() });
     let shapes: Vec<_> =
-        entries.iter().map(|e| (e.things.len(), e.symbols.len(), e.color.is_some(), e.glyph.is_some())).collect();
+        looks.map(|e| (e.things.len(), e.symbols.len(), e.color.is_some(), e.glyph.is_some())).collect();
     assert_eq!(shapes, [(1, 1, true, true), (1, 0, false, true), (1, 0, true, false)]);
 }
 

@@ -14,7 +14,7 @@ impl DeclKind {
             Def { body: DefBody::Expr(_), .. } | Goal(_) | Lose(_) | Estimate(_) | Metric { .. } | Expect(_) => None,
             Const { .. } | Enum { .. } | Type { .. } | Piece { .. } | Layer { .. } | Var { .. } | Set { .. } => None,
             Board { .. } | BlankMap { .. } | DrawnMap { .. } | Legend(_) | Show(_) => None,
-            Puzzle(_) | Use { .. } | Level { .. } | Error { .. } => None,
+            Puzzle(_) | About(_) | Use { .. } | Level { .. } | Error { .. } => None,
         }
     }
 }
@@ -34,12 +34,14 @@ impl Stmt {
     pub fn blocks(&self) -> impl Iterator<Item = &Block> {
         use StmtKind::*;
         let blocks = match &self.kind {
+            Redraw(redraw) => [redraw.body.as_ref(), None],
             If { then: first, otherwise, .. } | Try { body: first, otherwise } => [Some(first), otherwise.as_ref()],
             For { body, .. } | Repeat(body) => [Some(body), None],
             Rewrite(rewrite) => [rewrite.body.as_ref(), None],
             Require(_) | Let { .. } | Var { .. } | Assign { .. } | Call { .. } => [None, None],
-            Choose(_) | Random(_) | Score(_) | Return(_) | Error { .. } => [None, None],
+            Choose(_) | Random(_) | Score(_) | Return(_) | Lose | Match { .. } | Error { .. } => [None, None],
         };
-        blocks.into_iter().flatten()
+        let arms = if let Match { arms, .. } = &self.kind { &arms[..] } else { &[] };
+        blocks.into_iter().flatten().chain(arms.iter().map(|arm| &arm.value))
     }
 }

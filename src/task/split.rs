@@ -37,7 +37,7 @@ impl Split {
     /// The splits that suit a var and its first value, the one with the fewest bits first.
     pub fn candidates(model: &Model, ty: &Type, start: &Value) -> Vec<Split> {
         let (leaf, count) = leaves(ty, model);
-        let (Type::Set(member) | Type::List(member, _)) = leaf else { return Vec::new() };
+        let (Type::Set(member, _) | Type::List(member, _)) = leaf else { return Vec::new() };
         if member.sort().depth() > 0 || matches!(**member, Type::Optional(_)) {
             return Vec::new();
         }
@@ -64,7 +64,7 @@ impl Split {
     pub fn ty(self, model: &Model, ty: &Type) -> Type {
         let optional = |ty: &Arc<Type>| Arc::new(Type::Optional(ty.clone()));
         match (self, ty, leaves(ty, model)) {
-            (Split::Holders { .. }, _, (Type::Set(member) | Type::List(member, _), count)) => {
+            (Split::Holders { .. }, _, (Type::Set(member, _) | Type::List(member, _), count)) => {
                 let holder = match ty {
                     Type::Array(index, _) if index.count(model) == count => index.clone(),
                     _ => Type::Range(0, count as i64 - 1).into(),
@@ -74,7 +74,7 @@ impl Split {
             (Split::Members | Split::Slots, Type::Array(index, entry), _) => {
                 Type::Array(index.clone(), self.ty(model, entry).into())
             }
-            (Split::Members, Type::Set(member), _) => Type::Array(member.clone(), Type::Bool.into()),
+            (Split::Members, Type::Set(member, _), _) => Type::Array(member.clone(), Type::Bool.into()),
             (Split::Slots, Type::List(entry, max), _) => {
                 Type::Array(Type::Range(0, *max as i64 - 1).into(), optional(entry))
             }
@@ -94,7 +94,7 @@ impl Split {
             (Split::Members | Split::Slots, Type::Array(_, entry), _) => {
                 Value::list(value.members().iter().map(|part| self.value(model, entry, part)))
             }
-            (Split::Members, Type::Set(member), _) => {
+            (Split::Members, Type::Set(member, _), _) => {
                 Value::list(member.values(model).iter().map(|it| value.members().contains(it).into()))
             }
             (Split::Slots, &Type::List(_, max), _) => {

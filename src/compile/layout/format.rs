@@ -2,7 +2,7 @@
 
 use super::Layout;
 use crate::ir::{NONE, Word};
-use crate::model::{CellId, DirId, Fit, KindId, Model, Offset, PieceId, Sort, Type, Value};
+use crate::model::{CellId, DirId, Fit, KindId, Model, Offset, PieceId, Sort, Type, Value, sequences, subsets};
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
@@ -26,8 +26,8 @@ pub enum Form {
     Array(Arc<Format>, Arc<Format>),
     /// Room for this many entries, unused ones 0, and then the length.
     List(Arc<Format>, u32),
-    /// A bit for each value of the member type.
-    Set(Arc<Format>),
+    /// A bit for each value of the member type. At most this many are set, if that is fewer than all.
+    Set(Arc<Format>, Option<u32>),
     /// A collection, all 0 for `none`, and then whether it is there.
     Optional(Arc<Format>),
 }
@@ -95,7 +95,11 @@ impl Format {
             &Type::Piece(kind) => range(slots(kind).start.into(), i64::from(slots(kind).end) - 1),
             Type::Array(index, entry) => Form::Array(of(index), of(entry)),
             Type::List(entry, max) => Form::List(of(entry), u32::try_from(*max).unwrap_or(u32::MAX)),
-            Type::Set(member) => Form::Set(of(member)),
+            Type::Set(member, max) => {
+                let member = of(member);
+                let most = u32::try_from(*max).ok().filter(|&max| u64::from(max) < member.count);
+                Form::Set(member, most)
+            }
             Type::Optional(inner) => {
                 let inner = of(inner);
                 match &inner.form {
@@ -124,7 +128,7 @@ impl Format {
                 let count = if entry.count == 1 { u64::from(max) + 1 } else { lengths.fold(0, u64::saturating_add) };
                 (count, u64::from(max) * u64::from(entry.width) + u64::from(length_width(max)))
             }
-            Form::Set(member) => (power(2, member.count), member.count),
+            Form::Set(member, most) => (subsets(member.count, most.map_or(u64::MAX, u64::from)), member.count),
             Form::Optional(inner) => (inner.count.saturating_add(1), u64::from(inner.width) + 1),
         };
         let width = u32::try_from(width).unwrap_or(u32::MAX);
@@ -150,7 +154,10 @@ impl Format {
             let mut all: Vec<Value> = match &self.form {
                 Form::Scalar(domain) => (0..self.count).map(|i| scalar_of(domain.word(i), &self.sort)).collect(),
                 Form::Optional(inner) => inner.values().iter().cloned().chain([Value::None]).collect(),
-                Form::Set(_) => (0..self.count).map(|bits| self.read(&[bits], 0)).collect(),
+                Form::Set(member, most) => {
+                    let most = most.map_or(usize::MAX, |most| most as usize);
+                    sequences(member.values(), 0, most, true).into_iter().map(Value::set).collect()
+                }
                 Form::Array(index, entry) => (0..index.count)
                     .fold(vec![vec![]], |all, _| longer(&all, entry))
                     .into_iter()
@@ -189,8 +196,10 @@ impl Format {
             }
             Form::Scalar(_) => test(self.position(value).is_some()),
             Form::Array(index, entry) => each(entry).max(test(value.members().len() as u64 == index.count)),
-            Form::List(entry, max) => each(entry).max(test(value.members().len() <= *max as usize)),
-            Form::Set(member) => each(member),
+            Form::List(entry, max) | Form::Set(entry, Some(max)) => {
+                each(entry).max(test(value.members().len() <= *max as usize))
+            }
+            Form::Set(member, None) => each(member),
             Form::Optional(inner) => inner.fit(value),
         }
     }
@@ -211,7 +220,7 @@ impl Format {
                 write_entries(entry);
                 write_bits(words, at + max * entry.width, length_width(*max), value.members().len() as u64);
             }
-            Form::Set(member) => {
+            Form::Set(member, _) => {
                 let positions = value.members().iter().filter_map(|value| member.position(value));
                 positions.for_each(|position| write_bits(words, at + position as u32, 1, 1));
             }
@@ -231,7 +240,7 @@ impl Format {
             Form::Scalar(domain) => scalar_of(domain.word(read_bits(words, at, self.width)), &self.sort),
             Form::Array(index, entry) => entries(entry, index.count),
             Form::List(entry, max) => entries(entry, read_bits(words, at + max * entry.width, length_width(*max))),
-            Form::Set(member) => {
+            Form::Set(member, _) => {
                 Value::set((0..self.width).filter(|i| read_bits(words, at + i, 1) == 1).map(|i| match &member.form {
                     Form::Scalar(domain) => scalar_of(domain.word(i.into()), &member.sort),
                     _ => member.values()[i as usize].clone(),

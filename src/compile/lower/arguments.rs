@@ -174,7 +174,7 @@ impl<'m> Lower<'m> {
             let index = keys.iter().fold(0.into(), |index: Word, &(at, classes, by_length)| {
                 let class = match &formats[at] {
                     _ if by_length => self.len(&earlier[at]),
-                    format if matches!(format.form, Form::Set(_)) => {
+                    format if matches!(format.form, Form::Set(_, None)) => {
                         let bits = self.encode(format, (&earlier[at], &format.sort));
                         self.read(&bits, format.width)
                     }
@@ -202,12 +202,12 @@ impl<'m> Lower<'m> {
             (_, Some(kind)) if is_plain(format) => {
                 self.each_piece(kind, size, &mut |this, piece| body(this, piece.into()))
             }
-            (Form::Set(member), Some(kind)) if is_plain(member) && format.width > 12 => {
+            (Form::Set(member, None), Some(kind)) if is_plain(member) && format.width > 12 => {
                 self.each_subset(kind, &format.sort, body)
             }
             (_, pieces) => self.count_up((format.count.min(i64::MAX as u64) as i64).into(), size, &mut |this, i| {
                 let val = this.val_or(Val::NONE, &format.sort, |this, none| match format.form {
-                    Form::Set(_) => this.load(&Spot::word(i), format, none),
+                    Form::Set(_, None) => this.load(&Spot::word(i), format, none),
                     _ => this.nth(format, i, none),
                 });
                 this.skippable(|this, absent| {

@@ -4,12 +4,14 @@ use super::stored::Passed;
 use super::val::{Join, Val};
 use super::{Frame, Lower, WORK_LIMIT};
 use crate::compile::analysis::INLINE_LIMIT;
-use crate::ir::{Area, Arg, Target, Word, header};
-use crate::model::{Body, Expr, FunctionId, Routine, Sort};
+use crate::ir::{Area, Arg, Cond, Target, Word, header};
+use crate::model::{Body, Expr, Footprint, FunctionId, Routine, Sort};
 use rustc_hash::FxHashMap;
 
 /// How deep inlining goes, which bounds the compiler's own stack.
 const MAX_DEPTH: u32 = 12;
+/// What an action gives back after a `lose`. Otherwise it gives 1, or 0 if it has failed.
+const LOST: i64 = 2;
 
 #[derive(Default)]
 pub struct Calls {
@@ -138,7 +140,10 @@ impl<'m> Lower<'m> {
         let (args, memory) = (self.arguments(action, args, self.fail), &self.layout.memory);
         let ended = self.call(id, args, None, &[memory.packed, memory.working]);
         self.expect(self.analysis.function(id.index()));
-        self.b.branch_on(ended, false, self.fail);
+        self.b.branch(Cond::Eq, ended, 0, self.fail);
+        if Footprint::of(self.model, action.nodes()).loses {
+            self.b.branch(Cond::Eq, ended, LOST, self.lost);
+        }
     }
 
     fn call(&mut self, id: FunctionId, args: Vec<Passed>, sort: Option<&Sort>, writes: &[Area]) -> Word {
@@ -155,7 +160,7 @@ impl<'m> Lower<'m> {
         }
         self.sequences += 1;
         self.b.call(label, writes);
-        self.b.fetch(header::RESULT, sort.map_or(Word::FLAG, |sort| self.like_of(sort)))
+        self.b.fetch(header::RESULT, sort.map_or(Word::range(0, LOST), |sort| self.like_of(sort)))
     }
 
     /// Lowers the functions that have been called, and those that they call.
@@ -178,10 +183,13 @@ impl<'m> Lower<'m> {
                     let val = this.inline_def(routine, args, sort, none);
                     this.boxed(&val, sort)
                 }),
-                None => self.passes(|this, fail| {
-                    this.in_frame(this.frame_for(routine, args), |this| {
-                        this.failing_to(fail, |this| this.block(block_of(routine)))
-                    });
+                None => self.word_or(LOST, |this, lost| {
+                    this.lost = lost;
+                    this.passes(|this, fail| {
+                        this.in_frame(this.frame_for(routine, args), |this| {
+                            this.failing_to(fail, |this| this.block(block_of(routine)))
+                        });
+                    })
                 }),
             };
             self.b.put(header::RESULT, result);

@@ -9,9 +9,10 @@ use crate::ir::{Area, Cond, Scope, Target, Word, header};
 use crate::model::{Cost, MoveId, Sort};
 
 /// A move whose arguments are known.
-struct Making<'a, 'm> {
+#[derive(Clone)]
+pub struct Making<'m> {
     id: MoveId,
-    args: &'a [Val],
+    args: Vec<Val>,
     cost: &'m Cost,
     /// A word that is set once a way has been emitted.
     emitted: u32,
@@ -74,7 +75,8 @@ impl<'m> Lower<'m> {
             }
             _ => None,
         };
-        let (routine, making) = (&model.moves[id.index()], Making { id, args, cost, emitted, held });
+        let (routine, making) = (&model.moves[id.index()], Making { id, args: args.to_vec(), cost, emitted, held });
+        self.making = model.has_chance.then(|| making.clone());
         self.b.put(emitted, 0);
         self.undone(scope, |this| {
             this.ways_through(routine, this.frame_for(routine, args.to_vec()), size, &|this| match &model.after {
@@ -101,19 +103,10 @@ impl<'m> Lower<'m> {
     }
 
     /// Ends a way.
-    fn finish(&mut self, making: &Making<'_, 'm>) {
+    fn finish(&mut self, making: &Making<'m>) {
         let memory = &self.layout.memory;
         let (Entry::Successors(metric) | Entry::Run(metric, _)) = self.entry else {
-            self.put_cost_and_run(making);
-            self.put_key(memory.before, making, false);
-            let mut at = memory.args.at;
-            for (format, arg) in self.layout.params[making.id.index()].iter().zip(making.args) {
-                let bits = self.encode(format, (arg, &format.sort));
-                self.read_words(&bits, format.width).into_iter().zip(at..).for_each(|(word, at)| self.b.put(at, word));
-                at += format.words();
-            }
-            (at..memory.args.end()).for_each(|at| self.b.put(at, 0));
-            return self.list_outcome(making.id.0.into());
+            return self.list_outcome(making, false);
         };
         self.model.lose.iter().for_each(|lose| self.branch_on_routine(lose, true, self.fail));
         let changed = self.has_changed();
@@ -128,10 +121,22 @@ impl<'m> Lower<'m> {
         self.b.output(Area { at: memory.packed.at, len: self.program.record_len(metric) as u32 }, changed);
     }
 
-    fn list_outcome(&mut self, id: Word) {
-        let lost = self.model.lose.as_ref().map(|lose| self.passes(|this, no| this.branch_on_routine(lose, false, no)));
+    /// Lists the end of a way. Unless it `is_lost` already, `lose` is tested.
+    pub fn list_outcome(&mut self, making: &Making<'m>, is_lost: bool) {
+        let memory = &self.layout.memory;
+        self.put_cost_and_run(making);
+        self.put_key(memory.before, making, false);
+        let mut at = memory.args.at;
+        for (format, arg) in self.layout.params[making.id.index()].iter().zip(&making.args) {
+            let bits = self.encode(format, (arg, &format.sort));
+            self.read_words(&bits, format.width).into_iter().zip(at..).for_each(|(word, at)| self.b.put(at, word));
+            at += format.words();
+        }
+        (at..memory.args.end()).for_each(|at| self.b.put(at, 0));
+        let lose = self.model.lose.as_ref().filter(|_| !is_lost);
+        let lost = lose.map(|lose| self.passes(|this, no| this.branch_on_routine(lose, false, no)));
         self.pack_touched(None);
-        self.b.runtime_call(RuntimeCall::Outcome, id, lost.unwrap_or(false.into()), Word::FLAG);
+        self.b.runtime_call(RuntimeCall::Outcome, Word::from(making.id.0), lost.unwrap_or(is_lost.into()), Word::FLAG);
     }
 
     fn put_cost_and_run(&mut self, making: &Making) {

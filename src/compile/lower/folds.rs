@@ -1,7 +1,7 @@
 //! Lowers quantifiers and comprehensions.
 
 use super::loops::Size;
-use super::val::{NOTHING, Val};
+use super::val::{NOTHING, Val, members_of};
 use super::{Binding, Lower};
 use crate::ir::{Op, Target, Word};
 use crate::model::{Binary, Binder, Expr, ExprKind, Fold, Sort};
@@ -103,6 +103,17 @@ impl<'m> Lower<'m> {
                 });
                 let best = self.b.load(best, 0, like.or_none());
                 self.unboxed(best, &body.sort)
+            }
+            Fold::Union | Fold::Concat => {
+                let over = self.in_order(over, &binder.over.sort);
+                let (like, mut each) = (self.like_of(members_of(&expr.sort)), 0);
+                let mut collector = self.collector(&expr.sort, like);
+                self.turns(binder, &over, filter, size, &mut |this, _| {
+                    let inner = this.members(body);
+                    each = each.max(this.most(&inner));
+                    this.each(&inner, &body.sort, Size::SMALL, &mut |this, it| this.collect(&mut collector, &it, true));
+                });
+                self.collected(collector, most.saturating_mul(each))
             }
             Fold::List => {
                 let over = self.in_order(over, &binder.over.sort);

@@ -97,7 +97,7 @@ impl<'m> Guards<'m> {
             let is_it = |kind: &ExprKind| matches!(kind, ExprKind::Local(local) if local.index() == at);
             let (all, lengths) =
                 (uses(&is_it), uses(&|it| matches!(it, ExprKind::Unary(Unary::Len, a) if is_it(&a.kind))));
-            let by_length = matches!(format.form, Form::Set(_)) && all == lengths;
+            let by_length = matches!(format.form, Form::Set(_, None)) && all == lengths;
             (all > 0).then(|| (at, if by_length { u64::from(format.width) + 1 } else { format.count }, by_length))
         };
         let keys: Vec<_> = formats.iter().enumerate().filter_map(key).collect();
@@ -136,7 +136,7 @@ impl<'m> Guards<'m> {
     }
 }
 
-/// The values of a parameter in the order in which code tries them: sets go by their bits.
+/// The values of a parameter in the order in which code tries them: sets of any size go by their bits.
 fn nth_value(format: &Format, nth: u64) -> Value {
-    if let Form::Set(_) = format.form { format.read(&[nth], 0) } else { format.values()[nth as usize].clone() }
+    if let Form::Set(_, None) = format.form { format.read(&[nth], 0) } else { format.values()[nth as usize].clone() }
 }

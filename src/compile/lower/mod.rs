@@ -59,6 +59,8 @@ pub fn lower(program: &Program, entry: Entry, unroll: bool, unordered: &[Span]) 
         work: 0,
         frame: Frame::default(),
         fail: Target::ERROR,
+        lost: Target::ERROR,
+        making: None,
         touched: Touched { groups: vec![false; layout.groups.len()], removed: false },
         in_dry_run: false,
         sequences: 0,
@@ -92,6 +94,10 @@ struct Lower<'m> {
     frame: Frame<'m>,
     /// Where a statement that fails goes.
     fail: Target,
+    /// Where a `lose` goes, past any `try` or `repeat`.
+    lost: Target,
+    /// The move in hand, if it is of a game of chance.
+    making: Option<entries::Making<'m>>,
     touched: Touched,
     /// Whether the code being written will be dropped.
     in_dry_run: bool,

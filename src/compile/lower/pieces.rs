@@ -16,7 +16,7 @@ use std::sync::{Arc, LazyLock};
 const FEW_SLOTS: usize = 8;
 
 pub static CELLS: LazyLock<Sort> = LazyLock::new(|| Sort::Set(Sort::Cell.into()));
-static COVER: LazyLock<Type> = LazyLock::new(|| Type::Set(Type::Cell.into()));
+static COVER: LazyLock<Type> = LazyLock::new(|| Type::set_of(Type::Cell));
 
 fn like_slots(slots: &Range<u32>) -> Word {
     Word::range(slots.start.into(), i64::from(slots.end) - 1)

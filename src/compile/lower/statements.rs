@@ -89,6 +89,7 @@ impl<'m> Lower<'m> {
                 self.b.store(score, 0, total);
             }
             StmtKind::Call(id, args) => self.call_action(*id, args),
+            StmtKind::Lose => self.b.jump(self.lost),
             StmtKind::Return(result) => self.give_back(result),
         }
         if may_write {

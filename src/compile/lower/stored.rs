@@ -39,7 +39,7 @@ impl Lower<'_> {
             }
             Form::Array(index, entry) => row((index.count as i64).into(), entry),
             Form::List(entry, max) => row(self.list_len(&spot, entry, *max), entry),
-            Form::Set(member) => match as_shifted(member) {
+            Form::Set(member, _) => match as_shifted(member) {
                 Some((0, size)) => Val::Bits(Bits::new(self.read_words(&spot, size), size)),
                 Some((lo, size)) => {
                     let area = self.zeroed(size);
@@ -177,12 +177,12 @@ impl Lower<'_> {
                 });
                 return val.clone();
             }
-            Form::Array(_, member) | Form::List(member, _) | Form::Set(member) => member,
+            Form::Array(_, member) | Form::List(member, _) | Form::Set(member, _) => member,
         };
         let val = self.present(val.clone(), to);
         let lengths = match &format.form {
             Form::Array(index, _) => Some((index.count as i64, index.count as i64)),
-            Form::List(_, max) => Some((0, i64::from(*max))),
+            Form::List(_, max) | Form::Set(_, Some(max)) => Some((0, i64::from(*max))),
             _ => None,
         };
         if let (Fit::Outside, Some((least, most))) = (wrong, lengths) {
@@ -229,8 +229,8 @@ impl Lower<'_> {
             (Val::Row(Row { first, whole: Some(own), .. }), _) if own == format => {
                 return self.copied(first, format.width);
             }
-            (Val::Mask(spot, own), Form::Set(member)) if own == member => return self.copied(spot, format.width),
-            (_, Form::Set(member))
+            (Val::Mask(spot, own), Form::Set(member, _)) if own == member => return self.copied(spot, format.width),
+            (_, Form::Set(member, _))
                 if let Some((lo, size)) = as_shifted(member)
                     && let Some(bits) = self.as_bits(val, sort) =>
             {
@@ -250,7 +250,7 @@ impl Lower<'_> {
                     (self.encode_entries(&first, entry, *max, (val, sort)), self.past(&first, *max, entry.width));
                 self.write_fresh(&spot, length_width(*max), len);
             }
-            Form::Set(member) => self.each(val, sort, Size::SMALL, &mut |this, val| {
+            Form::Set(member, _) => self.each(val, sort, Size::SMALL, &mut |this, val| {
                 let position = this.position(member, (&val, members_of(sort)), Target::ERROR);
                 let spot = this.past(&first, position, 1);
                 this.write_fresh(&spot, 1, 1.into());

@@ -19,7 +19,17 @@ impl<'m> Lower<'m> {
     pub fn undone(&mut self, scope: &mut Scope, body: impl FnOnce(&mut Self)) {
         let (attempt, frame, touched) = (self.b.attempt(), self.frame.clone(), self.touched.clone());
         let version = self.calls.version;
+        // With chance, a lost game is an outcome. Without, it is no move.
+        let lost = if self.making.is_some() { self.b.label() } else { attempt.fail };
+        let outer = std::mem::replace(&mut self.lost, lost);
         self.failing_to(attempt.fail, body);
+        self.lost = outer;
+        if let Some(making) = self.making.clone().filter(|_| self.b.is_used(lost)) {
+            self.b.jump(attempt.fail);
+            self.b.bind(lost);
+            self.expect(&self.analysis.routines(self.model.rules()));
+            self.list_outcome(&making, true);
+        }
         self.b.rewind(scope, attempt);
         (self.frame, self.touched, self.calls.version) = (frame, touched, version);
     }

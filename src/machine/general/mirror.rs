@@ -62,7 +62,7 @@ impl Mirror<'_> {
                     self.value(entry, from + at * entry.width, to + image as u32 * entry.width)?;
                 }
             }
-            Form::Set(member) => {
+            Form::Set(member, _) => {
                 let images = (0..).zip(self.codes(member)?);
                 self.fields.extend(images.flat_map(|(at, image)| Carried::bits(from + at, to + image as u32, 1)));
             }

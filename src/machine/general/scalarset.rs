@@ -45,7 +45,7 @@ impl Orbit {
         };
         match (&format.form, depth) {
             (Form::Array(index, entry), 0) => add_entries(index, entry.width),
-            (Form::Set(member), 1) if matches!(member.form, Form::Scalar(_)) => add_entries(member, 1),
+            (Form::Set(member, _), 1) if matches!(member.form, Form::Scalar(_)) => add_entries(member, 1),
             (Form::Scalar(_), 0) => self.scalars.extend(codes(format).map(|codes| (at, format.width, codes))),
             (Form::Array(index, entry), _) if self.width() <= u128::BITS => {
                 (0..index.count as u32).try_for_each(|i| self.add(entry, at + i * entry.width, depth - 1, values))?;

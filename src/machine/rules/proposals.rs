@@ -58,7 +58,7 @@ fn numbers_of(ty: &Type) -> Vec<i64> {
     match ty {
         Type::Range(lo, hi) => (*lo..=*hi).take(MAX_SWAPPED).collect(),
         Type::Among(values) => values.iter().filter_map(Value::as_int).collect(),
-        Type::Array(_, inner) | Type::Set(inner) | Type::List(inner, _) | Type::Optional(inner) => numbers_of(inner),
+        Type::Array(_, inner) | Type::Set(inner, _) | Type::List(inner, _) | Type::Optional(inner) => numbers_of(inner),
         _ => Vec::new(),
     }
 }

@@ -194,6 +194,7 @@ impl<'a> Run<'a> {
                     items.push(item);
                     continue;
                 }
+                Fold::Union | Fold::Concat => unreachable!("these are declined"),
                 Fold::Count => (Binary::Add, Value::Int(item.is_true().into())),
                 Fold::Sum => (Binary::Add, Value::Int(item.as_int().unwrap_or(0))),
                 Fold::Min => (Binary::Min, item),

@@ -41,7 +41,7 @@ fn panel(model: &Model, id: VarId) -> Panel {
     };
     let (form, columns, rows, shown) = match &var.ty {
         ty if is_scalar(ty) => (Form::Table, blanks(1), blanks(1), ty),
-        Type::Set(member) if is_scalar(member) && count(member) <= COLUMNS => {
+        Type::Set(member, _) if is_scalar(member) && count(member) <= COLUMNS => {
             (Form::Members, blanks(count(member)), blanks(1), &**member)
         }
         Type::List(entry, most) if is_scalar(entry) && *most as u64 <= COLUMNS * ROWS => {
@@ -86,7 +86,7 @@ fn panel(model: &Model, id: VarId) -> Panel {
 pub(super) fn is_scalar(ty: &Type) -> bool {
     match ty {
         Type::Optional(ty) => is_scalar(ty),
-        Type::Array(..) | Type::Set(_) | Type::List(..) => false,
+        Type::Array(..) | Type::Set(..) | Type::List(..) => false,
         _ => true,
     }
 }
@@ -102,7 +102,7 @@ fn widest(model: &Model, ty: &Type) -> usize {
         Type::Range(low, high) => low.to_string().len().max(high.to_string().len()),
         Type::Optional(ty) => widest(model, ty),
         Type::Array(index, entry) => many(index.count(model), widest(model, index) + 2 + widest(model, entry)),
-        Type::Set(member) => many(member.count(model), widest(model, member)),
+        Type::Set(member, _) => many(member.count(model), widest(model, member)),
         Type::List(entry, most) => many(*most as u64, widest(model, entry)),
         _ => ty.values(model).iter().map(|value| name(model, value).width()).max().unwrap_or(1),
     }
@@ -169,7 +169,7 @@ impl Staging<'_> {
 
 fn innermost(ty: &Type) -> &Type {
     match ty {
-        Type::Array(_, inner) | Type::Set(inner) | Type::List(inner, _) => innermost(inner),
+        Type::Array(_, inner) | Type::Set(inner, _) | Type::List(inner, _) => innermost(inner),
         scalar => scalar,
     }
 }

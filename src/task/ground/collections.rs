@@ -32,7 +32,7 @@ pub fn joined(model: &Model, split: Split, ty: &Type, parts: &Symbol) -> Symbol 
     }
     let (entries, mut holder) = (parts.entries().unwrap_or_default(), 0);
     match (split, ty, leaves(ty, model).0) {
-        (Split::Holders { descending }, _, leaf @ (Type::Set(member) | Type::List(member, _))) => {
+        (Split::Holders { descending }, _, leaf @ (Type::Set(member, _) | Type::List(member, _))) => {
             nested(model, ty, &mut || {
                 holder += 1;
                 let is_held = |part: &Symbol| match part {
@@ -51,7 +51,7 @@ pub fn joined(model: &Model, split: Split, ty: &Type, parts: &Symbol) -> Symbol 
         (Split::Members | Split::Slots, Type::Array(_, entry), _) => {
             Symbol::Items(Rc::new(entries.iter().map(|part| joined(model, split, entry, part)).collect()))
         }
-        (Split::Members, Type::Set(member), _) => {
+        (Split::Members, Type::Set(member, _), _) => {
             Subset { members: member.values(model).into_iter().zip(entries.iter().cloned()).collect(), is_list: false }
                 .into()
         }
@@ -211,8 +211,7 @@ impl Grounder<'_> {
     /// How a subset fits a type, unless that takes all its members.
     pub(super) fn fit_of(&mut self, subset: &Subset, ty: &Type) -> Step<Option<Fit>> {
         let (member, max) = match ty.required() {
-            Type::Set(member) => (member, usize::MAX),
-            Type::List(member, max) => (member, *max),
+            Type::Set(member, max) | Type::List(member, max) => (member, *max),
             _ => return Ok(None),
         };
         let is_long = subset.members.len() > max && self.len_beside(subset, max as i64)? > max as i64;

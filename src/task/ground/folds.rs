@@ -57,6 +57,10 @@ impl Grounder<'_> {
         self.each::<()>(binder, all, |this| this.eval(body).map(|term| terms.push(term)).map(|()| None))?;
         let board = &self.model.board;
         let (start, op) = match fold {
+            Fold::Union | Fold::Concat => {
+                let members = terms.into_iter().map(|term| self.members(term)).collect::<Step<Vec<_>>>()?.concat();
+                return if fold == Fold::Union { self.set(members) } else { Ok(list(members)) };
+            }
             Fold::Set => return self.set(terms),
             Fold::List => return Ok(list(terms)),
             _ if body.sort.holds_pieces() => return Err(Declined::ManyPieces.into()),

@@ -80,6 +80,8 @@ impl fmt::Display for Declined {
 enum Halt {
     /// The way fails.
     Failed,
+    /// It has met a `lose`, which nothing catches.
+    Lost,
     /// The rules raise an error.
     Fault,
     /// No reachable state is in this case, or other cases have taken it over.
@@ -173,7 +175,7 @@ impl<'a> Grounder<'a> {
             while let Some(case) = self.agenda.next() {
                 self.begin(case);
                 match self.run_move(&mut found) {
-                    Ok(()) | Err(Halt::Failed | Halt::Left) => {}
+                    Ok(()) | Err(Halt::Failed | Halt::Lost | Halt::Left) => {}
                     Err(Halt::Fault) => found.add_fault(&self.knowledge),
                     Err(Halt::Declined(declined)) => return Err(*declined),
                 }

@@ -87,6 +87,7 @@ impl Grounder<'_> {
                 let args = self.eval_all(args)?;
                 self.perform(&self.model.functions[action.index()], args)?;
             }
+            StmtKind::Lose => return Err(Halt::Lost),
             StmtKind::Return(value) => return self.eval(value).map(Some),
         }
         Ok(None)

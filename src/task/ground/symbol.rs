@@ -229,7 +229,7 @@ impl Grounder<'_> {
         match ty {
             Type::Piece(Some(kind)) => self.stand(value).is_none_or(|stand| self.class(stand).kind == *kind),
             Type::Optional(inner) => self.has_kinds_of(inner, value),
-            Type::Set(inner) | Type::List(inner, _) | Type::Array(_, inner) => {
+            Type::Set(inner, _) | Type::List(inner, _) | Type::Array(_, inner) => {
                 value.members().first().is_none_or(|member| self.has_kinds_of(inner, member))
             }
             _ => true,

@@ -67,6 +67,9 @@ impl Specialiser<'_> {
                 return Ok(self.fold_of(fold, items));
             }
             ExprKind::Table(filler, entries) => return self.table(&expr.sort, filler, entries, frame),
+            ExprKind::Fold(Fold::Union | Fold::Concat, ..) => {
+                return Err(Declined::Uses("several binders in a list or set"));
+            }
             ExprKind::Fold(fold, binder, item) => return self.quantifier(*fold, binder, Some(item), frame),
             ExprKind::Free(cell) => {
                 let parts = vec![self.expression(cell, frame)?, Node::constant(Value::None)];

@@ -188,6 +188,7 @@ matches!(node, model::Node::Place(Place { root: Root::Local(local), .. }) if loc
                 let args = self.expressions(args, frame)?;
                 self.call(&self.model.functions[action.index()], args, out)?;
             }
+            StmtKind::Lose => return Err(Declined::Uses("`lose` as a statement")),
             StmtKind::Choose(_) => return Err(Declined::Uses("a choice")),
             StmtKind::Step(..) | StmtKind::Add { .. } | StmtKind::Remove(_) => return Err(Declined::Uses("pieces")),
         }
