@@ -14,6 +14,8 @@ pub const ALL: &[(&str, &str)] = examples![
     "ball-sort",
     "bloxorz",
     "bridge",
+    "cube",
+    "freecell",
     "graph-shunting",
     "hanoi",
     "jugs",
@@ -29,9 +31,11 @@ pub const ALL: &[(&str, &str)] = examples![
     "ricochet",
     "rush-hour",
     "samegame",
+    "snakebird",
     "sokoban",
     "theseus",
     "tiles",
+    "water-sort",
 ];
 
 /// The text of the bundled puzzle with this name.

@@ -1,6 +1,7 @@
 //! What puzl's own front ends need beyond the documented API. Any of it may change in any release.
 
 pub use crate::api::apply::{Applied, Illegal, Step};
+pub use crate::api::draw::Print;
 pub use crate::api::export::{Export, GraphFormat};
 pub use crate::api::hint::Hinter;
 pub use crate::api::play::{Focus, Key, Play, Question, Reply};

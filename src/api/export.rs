@@ -131,8 +131,17 @@ impl Graph<'_> {
         let summary = Summary::new(explored, selection).map_err(|error| level.failed(error))?;
         let (bytes, (nodes, edges)) = if *format == GraphFormat::Html {
             let (goal, threads) = (level.goal_text(), crate::host::threads::available(level.settings().threads));
-            let (text, nodes, edges) =
-                page::html(explored, &summary, &page::Options { optimal: *optimal, layout: *layout, goal, threads });
+            let (text, nodes, edges) = page::html(
+                explored,
+                &summary,
+                &page::Options {
+                    optimal: *optimal,
+                    layout: *layout,
+                    goal,
+                    about: level.about().map(String::from),
+                    threads,
+                },
+            );
             (sink(&|out| out.write_all(text.as_bytes()))?, (nodes, edges))
         } else {
             let network = Network::new(explored, selection);

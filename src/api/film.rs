@@ -2,11 +2,11 @@
 
 use super::{Error, ErrorKind, Report, Status};
 use crate::host::{Budget, Limit};
-use crate::level::Line;
 use crate::model::{Model, State};
 use crate::puz::Symbols;
 use crate::reference::write_state;
 use crate::source::printable;
+use crate::view::scene::Stage;
 use crate::view::terminal::{self, Colors};
 use crate::view::{Animation, words::indented};
 use serde::ser::{Serialize, SerializeMap, Serializer};
@@ -36,15 +36,20 @@ impl Film<'_> {
         })
     }
 
-    /// Writes the start, and each move above the board that it leads to. Past a limit it writes the moves alone.
+    /// Writes the start, and each move or run above the board that it leads to. Past a limit it writes the moves alone.
     pub fn write(&self, out: &mut dyn Write, colors: Colors) -> io::Result<()> {
-        let (stage, mut moves) = (self.report.level.stage(), (1..).zip(self.report.moves.iter().flat_map(Line::moves)));
-        let title = |(number, label): (u64, &str)| format!("  {number}. {}\n", printable(label));
-        for (at, state) in self.states().enumerate() {
-            let title = (at > 0).then(|| moves.next()).flatten().map(title).unwrap_or_default();
-            write!(out, "\n{title}{}", indented(&terminal::text(&stage, &state, colors), 2))?;
+        let (level, mut states) = (&self.report.level, self.states().fuse());
+        let mut board =
+            |stage: &Stage, skipped| states.nth(skipped).map(|it| indented(&terminal::text(stage, &it, colors), 2));
+        let stage = level.stage();
+        board(&stage, 0).map_or(Ok(()), |start| write!(out, "\n{start}"))?;
+        let stage = stage.without_goal();
+        for (number, turn) in (1u64..).zip(self.report.moves.iter().flat_map(|line| level.turns(line))) {
+            let title = format!("  {number}. {}\n", printable(&turn.text));
+            out.write_all(
+                board(&stage, turn.steps - 1).map_or(title.clone(), |it| format!("\n{title}{it}")).as_bytes(),
+            )?;
         }
-        moves.try_for_each(|label| out.write_all(title(label).as_bytes()))?;
         writeln!(out)
     }
 
@@ -62,12 +67,24 @@ impl Film<'_> {
                 _ => ErrorKind::Refuted,
             })
         })?;
-        let mut animation = Animation::new(self.report.level.stage(), line.start());
+        let (level, rules) = (&self.report.level, self.model as &dyn crate::level::Level);
+        let mut animation = Animation::new(level.stage(), line.start());
+        // What the moves so far cost, after each single move.
+        let (mut costs, mut labels, mut last) = (vec![0u64], line.labels(), None);
         for state in line.states(self.model) {
             animation.push(&state);
-            self.budget.check().and(self.budget.check_memory(animation.bytes()))?;
+            if let Some(label) = labels.next() {
+                let price =
+                    level.metric().map_or(Ok(1), |metric| rules.price(metric, &state, label, last.replace(label)));
+                costs.push(costs[costs.len() - 1].saturating_add(price.map_err(|error| level.failed(error))?));
+            }
+            self.budget.check().and(self.budget.check_memory(animation.bytes() + 8 * costs.len() as u64))?;
         }
-        Ok(move |out: &mut dyn Write| animation.write(line.moves(), out))
+        let (total, metric) = (costs[costs.len() - 1], level.metric_name());
+        let counters = costs.into_iter().map(move |cost| format!("{cost} / {total} {metric}"));
+        Ok(move |out: &mut dyn Write| {
+            animation.write(|| level.turns(line).map(|turn| (turn.text, turn.steps)), counters, out)
+        })
     }
 }
 

@@ -51,6 +51,11 @@ impl Level {
         &self.model().name
     }
 
+    /// Its rules and goal in words, from `about`, with a line for each paragraph.
+    pub fn about(&self) -> Option<&str> {
+        self.model().about.as_deref()
+    }
+
     /// What the checker had to say about it.
     pub fn warnings(&self) -> &[Diagnostic] {
         &self.checked.warnings
@@ -209,7 +214,7 @@ impl Level {
         self.error(kind, error.problem())
     }
 
-    /// The goal as the author wrote it, which is the one account of it that there is.
+    /// The goal as the author wrote it.
     pub(super) fn goal_text(&self) -> Option<String> {
         let Body::Expr(goal) = &self.model().goal.as_ref()?.body else { return None };
         Some(format!("goal {}", self.checked.sources.text(goal.span)))

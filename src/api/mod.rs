@@ -5,6 +5,8 @@
 
 #[doc(hidden)]
 pub(crate) mod apply;
+#[doc(hidden)]
+pub(crate) mod draw;
 mod error;
 mod explore;
 #[doc(hidden)]
@@ -28,6 +30,8 @@ pub(crate) mod rewrite;
 mod session;
 #[doc(hidden)]
 pub(crate) mod test;
+#[doc(hidden)]
+mod written;
 
 pub use crate::graph::{Edge, Node, StateGraph};
 pub use crate::plain::Amount;

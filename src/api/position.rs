@@ -114,6 +114,12 @@ impl Position {
         terminal::text(&self.level.stage(), &self.state, colors)
     }
 
+    /// The same for one of many boards, with no picture of the goal beside it.
+    #[doc(hidden)]
+    pub fn draw_without_goal(&self, colors: Colors) -> String {
+        terminal::text(&self.level.stage().without_goal(), &self.state, colors)
+    }
+
     /// What the moves so far cost in the level's metric. In a game of chance, how many there were.
     pub fn cost(&self) -> u64 {
         self.cost
@@ -124,7 +130,7 @@ impl Position {
         self.score
     }
 
-    /// Whether chance has ended the game where `lose` holds.
+    /// Whether chance has ended the game by a `lose`.
     pub fn is_lost(&self) -> bool {
         self.lost
     }

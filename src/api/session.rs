@@ -10,6 +10,9 @@ use crate::reference::{Interpreter, Refusal, RunError, Trace, split_labels};
 use serde::Deserialize;
 use std::borrow::Cow;
 
+/// The most bytes in a word of a notation.
+const LONGEST_WORD: usize = 64;
+
 /// A game in progress: the moves made so far, and where they have led. It keeps to its level's budget.
 #[derive(Clone, Debug)]
 pub struct Session {
@@ -109,12 +112,44 @@ impl Session {
 
 #[doc(hidden)]
 impl Session {
+    /// The moves of a text that has words of the level's notation, unless it has others that cannot be read. A word may
+    /// mean other moves in another position, so this plays them.
+    fn split_notation<'t>(&self, text: &'t str) -> Option<Vec<Cow<'t, str>>> {
+        let is_gap = |c: char| c.is_whitespace() || ",;+".contains(c);
+        self.now.level.model().figures.as_ref()?.notations.iter().flatten().next()?;
+        let (mut trial, mut moves, mut rest) =
+            (self.clone().without_undo(), Vec::new(), text.trim_start_matches(is_gap));
+        while !rest.is_empty() {
+            // A word may hold the marks that otherwise part words, so the longest reading is tried first.
+            let word = &rest[..rest.floor_char_boundary(LONGEST_WORD)];
+            let word = word.split(char::is_whitespace).next().unwrap_or(word);
+            let mut ends = [word.len()].into_iter().chain(word.rmatch_indices(is_gap).map(|(end, _)| end));
+            let read =
+                |end| Some((end, trial.interpret(|rules| rules.read_notation(&trial.now.state, &word[..end]))?.ok()?));
+            let (end, (label, times)) = match ends.find_map(read) {
+                Some(found) => found,
+                None => {
+                    let full = *split_labels(&rest[..rest.floor_char_boundary(64 * LONGEST_WORD)]).first()?;
+                    (full.len(), (trial.read(full).ok().filter(|_| full.ends_with(')'))?, 1))
+                }
+            };
+            for _ in 0..times {
+                moves.push(trial.now.print(&label).into());
+                if trial.make(&label, &|_| {}).is_err() {
+                    return Some(moves);
+                }
+            }
+            rest = rest[end..].trim_start_matches(is_gap);
+        }
+        Some(moves)
+    }
+
     /// The same game with no undo, which then takes four bytes a move.
     pub fn without_undo(self) -> Session {
         Session { can_undo: false, ..self }
     }
 
-    /// The moves that a text holds, as labels, as LURD, as `BU1` and the like, or as the `moves` of a line of JSON.
+    /// The moves that a text holds, as labels, in the level's notation, as LURD, as `BU1` and the like, or as the `moves` of a line of JSON.
     pub fn split_moves<'t>(&self, text: &'t str) -> Result<Vec<Cow<'t, str>>, Error> {
         let model = self.now.level.model();
         #[derive(Deserialize)]
@@ -134,6 +169,9 @@ impl Session {
             let moves =
                 own.and_then(|own| answers[own].moves.take()).map(|moves| moves.into_iter().map(|it| it.0).collect());
             return moves.ok_or_else(|| Error::new(format!("the JSON has no `moves` for the level `{}`", model.name)));
+        }
+        if let Some(moves) = self.split_notation(text) {
+            return Ok(moves);
         }
         let labels = split_labels(text);
         let is_move = |name: &str| model.moves.iter().any(|routine| routine.name == name);

@@ -4,6 +4,7 @@ mod data;
 mod errors;
 mod explain;
 mod expressions;
+mod figures;
 mod parse;
 mod pieces;
 mod print;
@@ -16,6 +17,7 @@ mod transitions;
 
 pub use data::{read_state, write_state};
 pub use errors::*;
+pub use figures::{counts, notate};
 pub use parse::*;
 pub use print::*;
 

@@ -27,7 +27,7 @@ pub fn parse_label(model: &Model, state: &State, text: &str) -> Result<Label, St
     Interpreter::new(model).read_label(state, text).map_err(|misread| misread.message)
 }
 
-/// Cuts text into labels, at the spaces, commas and semicolons outside their brackets.
+/// Cuts text into labels, at the spaces, commas and semicolons outside their brackets, and at a `+` after a bracket.
 pub fn split_labels(text: &str) -> Vec<&str> {
     let (mut labels, mut start) = (Vec::new(), 0);
     let (mut depth, mut quote) = (0usize, None);
@@ -42,7 +42,7 @@ pub fn split_labels(text: &str) -> Vec<&str> {
                 labels.push(&text[start..next]);
                 (start, depth) = (next, 0);
             }
-            _ if depth == 0 && (c == ',' || c == ';' || c.is_whitespace()) => {
+            _ if depth == 0 && (c == ',' || c == ';' || c.is_whitespace() || c == '+' && text[..i].ends_with(')')) => {
                 labels.push(&text[start..i]);
                 start = next;
             }
@@ -55,8 +55,13 @@ pub fn split_labels(text: &str) -> Vec<&str> {
 }
 
 impl Interpreter<'_> {
-    /// Reads a move to make in a state, in full or in a short form. It need not be legal there.
+    /// Reads a move to make in a state, in its notation, in full or in a short form. It need not be legal there.
     pub fn read_label(&self, state: &State, text: &str) -> Result<Label, Misread> {
+        match self.read_notation(state, text.trim()).transpose()? {
+            Some((label, 1)) => return Ok(label),
+            Some((_, times)) => return Err(format!("it stands for {times} moves, and one is wanted here").into()),
+            None => {}
+        }
         self.read_full(state, text).or_else(|misread| {
             let Some((name, args, choices)) = (Reader { rest: text }).label() else { return Err(misread) };
             let terms = args.iter().chain(&choices).map(|term| term.text);

@@ -87,29 +87,35 @@ impl Interpreter<'_> {
     /// Like [`transitions`](Interpreter::transitions), but holds only those of one move and its arguments at a time.
     pub fn each_transition(&self, state: &State, take: &mut dyn FnMut(Transition)) -> Result<(), RunError> {
         let (mut transitions, mut taken) = (Vec::new(), 0);
-        for (id, routine) in self.model.moves.iter().enumerate() {
+        for label in self.labels(state, |_| true) {
+            let span = self.model.moves[label.id.index()].span;
+            self.ways_of(state, label, &mut transitions)?;
+            taken += transitions.len();
+            if taken > MAX_WAYS {
+                return Err(RunError::new(span, Cause::TooManyWays(MAX_WAYS)));
+            }
+            transitions.drain(..).for_each(&mut *take);
+        }
+        Ok(())
+    }
+
+    /// Some of the moves, with each combination of arguments in order, whether or not it is legal.
+    pub(super) fn labels(&self, state: &State, is_wanted: impl Fn(MoveId) -> bool) -> impl Iterator<Item = Label> {
+        let moves = (0..).map(MoveId).zip(&self.model.moves).filter(move |(id, _)| is_wanted(*id));
+        moves.flat_map(move |(id, routine)| {
             let types =
                 routine.locals[..routine.params].iter().map(|param| param.ty.as_ref().expect("a parameter has a type"));
             let count = types.clone().map(|ty| ty.count_among(self.model, state)).fold(1, u64::saturating_mul);
-            if count == 0 {
-                continue;
-            }
-            let domains: Vec<Vec<Value>> = types.map(|ty| ty.values_among(self.model, state)).collect();
-            for mut rank in 0..count {
+            let domains: Vec<_> = types.filter(|_| count > 0).map(|ty| ty.values_among(self.model, state)).collect();
+            (0..count).map(move |mut rank| {
                 let mut args = vec![Value::None; domains.len()];
                 for (arg, domain) in args.iter_mut().zip(&domains).rev() {
                     *arg = domain[(rank % domain.len() as u64) as usize].clone();
                     rank /= domain.len() as u64;
                 }
-                self.ways_of(state, Label { id: MoveId(id as u32), args, choices: Vec::new() }, &mut transitions)?;
-                taken += transitions.len();
-                if taken > MAX_WAYS {
-                    return Err(RunError::new(routine.span, Cause::TooManyWays(MAX_WAYS)));
-                }
-                transitions.drain(..).for_each(&mut *take);
-            }
-        }
-        Ok(())
+                Label { id, args, choices: Vec::new() }
+            })
+        })
     }
 
     /// Adds every legal way that has this label's move and arguments.

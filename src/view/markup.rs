@@ -19,3 +19,8 @@ pub fn escape(text: &str) -> String {
     }
     out
 }
+
+/// Each line of a text as a paragraph of HTML.
+pub fn paragraphs(text: Option<&str>) -> String {
+    text.into_iter().flat_map(str::lines).flat_map(|line| ["<p>".into(), escape(line), "</p>".into()]).collect()
+}

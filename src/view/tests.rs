@@ -38,7 +38,10 @@ fn animation(model: &Model, states: &[State], captions: [&str; 2]) -> String {
     let (mut animation, mut out) =
         (Animation::new(model.stage(), states.first().unwrap_or(&model.laid_out)), Vec::new());
     states.iter().for_each(|state| animation.push(state));
-    animation.write(captions.into_iter(), &mut out).unwrap();
+    let counters = (0..states.len()).map(|made| made.to_string());
+    animation
+        .write(|| captions.into_iter().take(states.len().max(1) - 1).map(|it| (it.to_owned(), 1)), counters, &mut out)
+        .unwrap();
     String::from_utf8(out).unwrap()
 }
 

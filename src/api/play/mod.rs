@@ -231,11 +231,19 @@ impl<'m> Play<'m> {
         }
     }
 
-    /// Makes a move from its text, or says why not.
+    /// Makes the moves of a text, up to one of which it says why not.
     pub fn attempt_text(&mut self, text: &str) {
-        match parse_label(self.level.model(), &self.turn.state, text) {
-            Ok(label) => self.attempt(&label),
-            Err(problem) => self.said = vec![problem],
+        self.session.budget = patience();
+        let moves = self.session.split_moves(text).ok().filter(|moves| !moves.is_empty());
+        for text in moves.unwrap_or(vec![text.into()]) {
+            let made = self.session.line.len();
+            match parse_label(self.level.model(), &self.turn.state, &text) {
+                Ok(label) => self.attempt(&label),
+                Err(problem) => self.said = vec![problem],
+            }
+            if self.session.line.len() == made {
+                break;
+            }
         }
     }
 

@@ -54,9 +54,9 @@ impl Play<'_> {
         self.controls.menu(&self.turn).iter().map(|offer| offer.text.as_str()).collect()
     }
 
-    /// The key to the marks on the board, and the goal.
+    /// The key to the marks on the board, and what the puzzle is about, or else its goal.
     pub fn notes(&self) -> Vec<String> {
-        let goal = self.level.goal_text().unwrap_or_default();
+        let goal = self.level.about().map(String::from).or_else(|| self.level.goal_text()).unwrap_or_default();
         let key = self.stage.key.iter().map(|(look, name)| format!("{} {name}", emblem(look)));
         key.chain(goal.lines().map(String::from)).collect()
     }

@@ -83,7 +83,7 @@ fn make(
     if (args.show || args.trace) && !args.shared.json {
         let label = session.spell(text)?;
         if args.show || number == 1 {
-            output::text(&(session.position().draw(output::colors()) + "\n"));
+            output::text(&(session.position().draw_without_goal(output::colors()) + "\n"));
         }
         output::line(format!("{number}. {label}"));
     }
@@ -99,7 +99,9 @@ fn make(
             Step::Draw { event, changes, board, .. } => (format!("{event:6}  {}", listed(changes)), Some(board)),
         };
         output::line(format!("  {line}"));
-        board.into_iter().for_each(|board| output::text(&output::indented(&board.draw(output::colors()), 10)));
+        board
+            .into_iter()
+            .for_each(|board| output::text(&output::indented(&board.draw_without_goal(output::colors()), 10)));
     };
     // With no seed, the last move lists its outcomes instead.
     session.trace(text, &tell)?.filter(|_| number < moves || args.seed.is_some()).into_iter().for_each(tell);

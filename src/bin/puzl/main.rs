@@ -7,6 +7,7 @@ mod autoplay;
 mod check;
 mod compile;
 mod completions;
+mod draw;
 mod explore;
 mod flags;
 mod fmt;
@@ -69,6 +70,8 @@ enum Command {
     Play(play::Args),
     /// Show the best move, and each move's value
     Hint(hint::Args),
+    /// Draw each level, or write a still picture or a sheet to print, with its answers
+    Draw(draw::Args),
     /// Write the state graph as .dot, .graphml, .json, .svg or .html
     Graph(graph::Args),
     /// Play many games of chance, and report the scores
@@ -129,6 +132,7 @@ fn run(command: &Command) -> Result<Exit, Error> {
         Command::Apply(args) => apply::run(args),
         Command::Play(args) => play::run(args),
         Command::Hint(args) => hint::run(args),
+        Command::Draw(args) => draw::run(args),
         Command::Graph(args) => graph::run(args),
         Command::Autoplay(args) => autoplay::run(args),
         Command::Train(args) => train::run(args),

@@ -139,15 +139,14 @@ fn solve_level(
     // A solution that was found at the deadline still gets a moment to be drawn.
     let mut drawing = report.level.budget().clone();
     drawing.deadline = drawing.deadline.map(|deadline| deadline.max(Instant::now() + Duration::from_millis(250)));
-    let (film, (result, caveat)) = (report.film(&drawing), headline(&report, args));
+    let (film, (result, caveat)) =
+        (report.film(&drawing), headline(&report, &args.shared, args.large.is_used(), !args.any));
     let exit =
         if let Finding::Stopped { limit, .. } = report.finding { Exit::from(limit) } else { report.status.into() };
     if args.shared.json {
         row::print(&Shown { report: &report, film: args.show.then_some(&film) }, json!({ "seconds": seconds }));
     } else if let Some(table) = table {
-        let moves = report.moves.as_ref().map(|line| {
-            file.puzzle.letters(line.moves()).unwrap_or_else(|| line.moves().collect::<Vec<_>>().join(" "))
-        });
+        let moves = report.moves.as_ref().map(|line| report.level.words(line).collect::<Vec<_>>().join(" "));
         let remark: Vec<String> =
             (caveat != "optimal").then(|| format!("({caveat})")).into_iter().chain(moves).collect();
         table.row(name, &[result, grouped(report.expanded), duration(seconds)], &remark.join(" "));
@@ -156,11 +155,10 @@ fn solve_level(
         output::text(&format!("{gap}{}\n", printable(&format!("{name}: {result} ({caveat})"))));
         for (number, line) in (1..).zip(report.solutions.as_deref().unwrap_or(report.moves.as_slice())) {
             let lead = if args.all { format!("{number:3}. ") } else { "  ".into() };
-            match file.puzzle.letters(line.moves()) {
-                _ if args.show => output::stream(|out| film.write(out, output::colors())),
-                _ if line.is_empty() => {}
-                Some(lurd) => output::line(format!("{lead}{lurd}")),
-                None => output::text(&output::wrapped(&lead, line.moves())),
+            if args.show {
+                output::stream(|out| film.write(out, output::colors()));
+            } else if !line.is_empty() {
+                output::text(&output::wrapped(&lead, report.level.words(line)));
             }
         }
         let (method, expanded) = (&report.method, counted(report.expanded, "state"));
@@ -176,7 +174,7 @@ fn solve_level(
 }
 
 /// The result, such as `moves = 81`, and what to know about it, such as that it is optimal.
-fn headline(report: &Report, args: &Args) -> (String, String) {
+pub fn headline(report: &Report, shared: &Shared, is_on_disk: bool, may_take_any: bool) -> (String, String) {
     let best = if report.level.has_chance() { "with the best play" } else { "optimal" }.to_owned();
     match &report.finding {
         Finding::Cost { metric, cost, lower_bound, rests_on_estimate, optimal_solutions, .. } => {
@@ -198,10 +196,9 @@ fn headline(report: &Report, args: &Args) -> (String, String) {
         Finding::Chance { chance, .. } => (format!("chance = {}", chance.to_text(9)), best),
         Finding::Score { score, .. } => (format!("score = {}", score.to_text(6)), best),
         Finding::Unsolvable { proof, .. } => ("unsolvable".into(), proof.clone()),
-        Finding::Stopped { metric, limit, lower_bound, .. } => (
-            format!("{metric} >= {lower_bound}"),
-            status::advice(*limit, &args.shared, args.large.is_used(), !args.any),
-        ),
+        Finding::Stopped { metric, limit, lower_bound, .. } => {
+            (format!("{metric} >= {lower_bound}"), status::advice(*limit, shared, is_on_disk, may_take_any))
+        }
         _ => unreachable!("the command and the library are of one release"),
     }
 }

@@ -32,7 +32,7 @@ pub fn faces(explored: &Explored, nodes: &[NodeId]) -> Faces {
         return lines(nodes.iter().map(|node| vec![explored.captions[node.index()].clone()]).collect());
     }
     let states: Vec<State> = nodes.iter().map(|&node| explored.state(node)).collect();
-    let sheet = Sheet::new(Stage { has_signs: false, ..explored.level.stage() });
+    let sheet = Sheet::new(Stage { has_signs: false, ..explored.level.stage().without_goal() });
     // Where the nodes stand as their cells do, the graph is itself the map.
     if let Some(cells) = places::cells(explored, nodes.iter().copied()).filter(|_| nodes.len() > 12) {
         let name = |(cell, state): (CellId, &State)| vec![explored.level.print_value(state, &cell.into())];
@@ -61,7 +61,7 @@ pub fn faces(explored: &Explored, nodes: &[NodeId]) -> Faces {
         let (x, y, actors) = (-size.x / 2, -size.y / 2, legible(actors));
         format!("<g transform=\"translate({x} {y})scale({zoom:.3})\"><use href=\"#empty\"/>\n{actors}</g>")
     };
-    let whole = Sheet::new(explored.level.stage()).backdrop(&states[0]);
+    let whole = Sheet::new(explored.level.stage().without_goal()).backdrop(&states[0]);
     let (larger, is_plain) = (LEGIBLE / smallest_text(&whole), board.cells.is_empty() && sheet.stage.panels.len() == 1);
     let has_map = larger > zoom && larger * side < 1200.0 && !is_plain;
     Faces {

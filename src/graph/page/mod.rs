@@ -7,9 +7,9 @@ use super::part::Part;
 use super::textbook::Search;
 use super::{Explored, Selection};
 use crate::source::printable;
-use crate::view::markup::escape;
-use crate::view::scene::{Place, Point, Sprite};
-use crate::view::svg::{FONT, Sheet};
+use crate::view::markup::{escape, paragraphs};
+use crate::view::scene::{Place, Point};
+use crate::view::svg::Sheet;
 use base64::Engine;
 use serde_json::json;
 
@@ -38,6 +38,8 @@ pub struct Options {
     pub layout: Layout,
     /// The goal, as the author wrote it.
     pub goal: Option<String>,
+    /// The rules and the goal in words, with a line for each paragraph.
+    pub about: Option<String>,
     pub threads: usize,
 }
 
@@ -68,10 +70,6 @@ pub fn html(explored: &Explored, summary: &Summary, options: &Options) -> (Strin
     });
     let stream = data::encode(&part, &sheet, options.threads, &mut about);
 
-    let key = sheet.stage.key.iter().cloned().map(|(look, name)| {
-        let look = sheet.look(&Sprite { place: Place::Cell(crate::plain::CellId(0)), look, piece: None });
-        format!(r#"<li><svg viewBox="-30 -30 60 60" {FONT}>{look}</svg>{}</li>"#, escape(name))
-    });
     let goal = options.goal.iter().flat_map(|goal| goal.lines()).map(escape).collect::<Vec<_>>().join("\n");
     let note = match summary.is_cut {
         true if !summary.searches.is_empty() && summary.note.is_empty() => {
@@ -84,7 +82,8 @@ pub fn html(explored: &Explored, summary: &Summary, options: &Options) -> (Strin
         "name" => escape(&summary.name),
         "note" => escape(&printable(&note)),
         "goal" => goal.clone(),
-        "key" => key.clone().collect(),
+        "words" => paragraphs(options.about.as_deref()),
+        "key" => sheet.key_items(),
         "size" => format!("0 0 {} {}", sheet.width, sheet.height),
         "backdrop" => sheet.backdrop(&explored.state(start)),
         "style" => include_str!("web/page.css").to_owned(),

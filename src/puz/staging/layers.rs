@@ -4,7 +4,7 @@ use super::Staging;
 use crate::model::{Model, State, Styled, Type, Value, VarId};
 use crate::puz::picture::entry_type;
 use crate::view::color::Rgb;
-use crate::view::scene::{Look, Place, Shape, Sprite, dir_arrow};
+use crate::view::scene::{Look, Place, Shape, Sprite};
 
 /// A layer, and the shape that its values take.
 pub struct Layer {
@@ -59,7 +59,7 @@ pub fn roles(model: &Model) -> Vec<Layer> {
     layers
 }
 
-impl<'m> Staging<'m> {
+impl Staging<'_> {
     pub fn is_tray(&self) -> bool {
         self.layers.iter().any(|layer| matches!(layer.role, Role::Lamp | Role::Tile))
     }
@@ -69,10 +69,10 @@ impl<'m> Staging<'m> {
     }
 
     /// The marks and lamps of the board, each with the name of its layer.
-    pub fn key(&self) -> Vec<(Look, &'m str)> {
+    pub fn key(&self) -> Vec<(Look, String)> {
         let marks = self.layers.iter().filter(|layer| matches!(layer.role, Role::Mark(_) | Role::Lamp));
         let look = |layer| self.layer_look(layer, &self.model.laid_out, &Value::Bool(true));
-        marks.map(|layer| (look(layer), self.model.vars[layer.var.index()].name.as_str())).collect()
+        marks.map(|layer| (look(layer), self.model.vars[layer.var.index()].name.clone())).collect()
     }
 
     pub(super) fn draw_layer(&self, layer: &Layer, state: &State, sprites: &mut Vec<Sprite>) {
@@ -80,15 +80,7 @@ impl<'m> Staging<'m> {
         for (cell, value) in board.cell_ids().zip(state.vars[layer.var.index()].members()) {
             let mut put = |look| sprites.push(Sprite { place: Place::Cell(cell), look, piece: None });
             if layer.role == Role::Signs {
-                for (dir, entry) in board.dirs().zip(value.members()) {
-                    let text = match entry {
-                        Value::None | Value::Bool(false) => continue,
-                        Value::Set(members) | Value::List(members) if members.is_empty() => continue,
-                        Value::Bool(true) => String::new(),
-                        _ => self.brief(state, entry),
-                    };
-                    put(Look::new(Shape::Sign(dir), Rgb::INK, &format!("{}{text}", dir_arrow(board, dir))));
-                }
+                board.dirs().zip(value.members()).filter_map(|(dir, entry)| self.sign(state, dir, entry)).for_each(put);
             } else if *value != layer.blank {
                 put(self.layer_look(layer, state, value));
             } else if self.model.show.iter().any(|style| styles(&style.target, layer, value)) {
@@ -96,6 +88,12 @@ impl<'m> Staging<'m> {
                 put(self.styled(look, |target| styles(target, layer, value)));
             }
         }
+    }
+
+    /// The look of a value of a layer, unless that is drawn as nothing.
+    pub(super) fn value_look(&self, var: VarId, state: &State, value: &Value) -> Option<Look> {
+        let layer = self.layers.iter().find(|layer| layer.var == var && layer.blank != *value)?;
+        Some(self.layer_look(layer, state, value))
     }
 
     fn layer_look(&self, layer: &Layer, state: &State, value: &Value) -> Look {

@@ -1,30 +1,51 @@
-//! What a position looks like. Every choice here follows from types and the legend.
+//! What a position looks like. Every choice here follows from types, the legend, the rules and `show`.
 
+mod figures;
+mod goal;
 mod layers;
 mod panels;
 mod pieces;
+mod places;
+mod signs;
 
 use super::Symbols;
 use crate::model::{Model, State, Styled, Type, Value, VarId};
-use crate::reference::print_value;
+use crate::reference::{Interpreter, print_value};
 use crate::source::printable;
 use crate::view::color::Rgb;
-use crate::view::scene::{Look, Panel, Scene, Sprite, Stage, dir_arrow};
+use crate::view::scene::{Look, Panel, Scene, Shape, Sprite, Stage, dir_arrow};
 
 struct Staging<'m> {
     model: &'m Model,
     symbols: Symbols<'m>,
     layers: Vec<layers::Layer>,
     panels: Vec<(VarId, Panel)>,
+    sketches: Vec<figures::Layout<'m>>,
     cast: pieces::Cast,
+    turns: signs::Turns,
+    /// The marks of the goal.
+    goals: Vec<Sprite>,
 }
+
+/// The most steps of the interpreter for each question that is put to the rules.
+const PROBING_STEPS: u64 = 200_000;
 
 pub fn stage(model: &Model) -> Stage<'_> {
     let (symbols, layers, panels) = (Symbols::new(model), layers::roles(model), panels::panels(model));
-    let staging = Staging { model, symbols, layers, panels, cast: pieces::Cast::new(model) };
+    let (cast, (sketches, turns, goals)) = (pieces::Cast::new(model), Default::default());
+    let mut staging = Staging { model, symbols, layers, panels, sketches, cast, turns, goals };
+    let starts = (!model.kinds.is_empty()).then(|| Interpreter::new(model).max_work(PROBING_STEPS).starts().ok());
+    let start = starts.flatten().and_then(|mut starts| starts.pop()).map_or(model.laid_out.clone(), |it| it.state);
+    staging.sketches = staging.lay_out_sketches(&start);
+    staging.turns = if staging.has_signs() { signs::turns(model, &start) } else { Default::default() };
+    let mut panels: Vec<Panel> = staging.panels.iter().map(|(_, panel)| panel.clone()).collect();
+    panels.extend(staging.sketches.iter().map(|sketch| sketch.panel.clone()));
+    let goal = staging.goal(&start, panels.len());
+    panels.extend(goal.panel);
+    staging.goals = goal.sprites;
     Stage {
-        panels: staging.panels.iter().map(|(_, panel)| panel.clone()).collect(),
-        key: staging.key(),
+        panels,
+        key: [staging.key(), staging.places_key(), goal.key].concat(),
         is_tray: staging.is_tray(),
         has_blocks: model.kinds.iter().any(|kind| kind.shaped),
         has_signs: staging.has_signs(),
@@ -38,9 +59,18 @@ impl Scene for Staging<'_> {
         for layer in self.layers.iter().filter(|layer| is_asked(layer.var)) {
             self.draw_layer(layer, state, &mut sprites);
         }
+        if !changing {
+            // They go under any signs.
+            let signs = sprites.iter().position(|it| matches!(it.look.shape, Shape::Sign(..))).unwrap_or(sprites.len());
+            sprites.splice(signs..signs, self.goals.iter().cloned());
+        }
         for index in (0..self.panels.len()).filter(|&index| is_asked(self.panels[index].0)) {
             self.draw_panel(index, state, &mut sprites);
         }
+        self.draw_figures(state, changing, &mut sprites);
+        places::on_board(self.model)
+            .filter(|&var| is_asked(var))
+            .for_each(|var| self.draw_place(var, state, &mut sprites));
         if changing {
             self.draw_pieces(state, &mut sprites);
         }

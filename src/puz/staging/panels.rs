@@ -15,9 +15,13 @@ const ROWS: u64 = 20;
 /// The characters on a line of a value that is only printed.
 const LINE: usize = 40;
 
-/// A panel for each var that can change. With no board there is room for small static ones too.
+/// A panel for each var that can change, unless it is drawn elsewhere. With no board there is room for small static ones too.
 pub fn panels(model: &Model) -> Vec<(VarId, Panel)> {
-    let vars = (0..model.vars.len() as u32).map(VarId).filter(|id| !model.vars[id.index()].is_layer);
+    let sketched = model.figures.iter().flat_map(|figures| &figures.sketches).flat_map(|sketch| &sketch.shows).copied();
+    let elsewhere: Vec<VarId> = sketched.chain(super::places::on_board(model)).collect();
+    let vars = (0..model.vars.len() as u32)
+        .map(VarId)
+        .filter(|id| !model.vars[id.index()].is_layer && !elsewhere.contains(id));
     let is_shown = |(var, panel): &(VarId, Panel)| {
         model.vars[var.index()].changing
             || model.board.cells.is_empty() && panel.form == Form::Table && panel.rows.len() == 1

@@ -2,6 +2,7 @@
 
 use super::Staging;
 use super::panels::is_scalar;
+use super::places::is_path;
 use crate::model::{Model, Offset, Piece, PieceId, State, Styled, Type, Value};
 use crate::view::color::Rgb;
 use crate::view::scene::{Look, Place, Shape, Sprite};
@@ -37,7 +38,11 @@ impl Cast {
                     outlines.push(outline);
                 }
             }
-            let variants = kind.fields.iter().find(|(_, ty)| *ty != Type::Dir).map(|(_, ty)| ty.count(model).min(9));
+            let variants = kind
+                .fields
+                .iter()
+                .find(|(_, ty)| *ty != Type::Dir && !is_path(ty))
+                .map(|(_, ty)| ty.count(model).min(9));
             let colors = variants.map_or(outlines.len(), |count| count as usize).max(1);
             cast.kinds.push(Troupe { first_color: cast.colors, outlines, is_crowd });
             cast.colors += colors;
@@ -57,7 +62,7 @@ impl Staging<'_> {
         }));
     }
 
-    fn piece_look(&self, state: &State, id: PieceId, piece: &Piece) -> Look {
+    pub(super) fn piece_look(&self, state: &State, id: PieceId, piece: &Piece) -> Look {
         let kind = &self.model.kinds[piece.kind.index()];
         let shape = if kind.shaped {
             Shape::Block(piece.outline(&self.model.board))
@@ -69,10 +74,17 @@ impl Staging<'_> {
             Shape::Disc
         };
         let facing = piece.fields.iter().position(|value| value.as_dir().is_some());
-        let others: Vec<_> = (0..piece.fields.len()).filter(|&field| Some(field) != facing).collect();
+        let trail = kind.fields.iter().position(|(_, ty)| is_path(ty));
+        let others: Vec<_> =
+            (0..piece.fields.len()).filter(|&field| Some(field) != facing && Some(field) != trail).collect();
         let color = self.piece_color(id, piece, &shape, others.first().copied());
         let look = Look {
             facing: facing.and_then(|field| piece.fields[field].as_dir()),
+            trail: trail
+                .into_iter()
+                .flat_map(|field| piece.fields[field].members())
+                .filter_map(Value::as_cell)
+                .collect(),
             ..Look::new(shape, color, &self.piece_text(state, piece, &others))
         };
         self.styled(look, |target| match target {
@@ -86,7 +98,7 @@ impl Staging<'_> {
     fn piece_text(&self, state: &State, piece: &Piece, fields: &[usize]) -> String {
         let kind = &self.model.kinds[piece.kind.index()];
         let values = || fields.iter().map(|&i| self.brief(state, &piece.fields[i])).collect::<Vec<_>>().join(",");
-        let own = piece.symbol.as_deref().filter(|_| kind.shaped && piece.fields.is_empty());
+        let own = piece.symbol.as_deref().filter(|_| kind.shaped && fields.is_empty());
         match own.map(|own| (own.to_owned(), true)).or_else(|| self.symbols.of_piece(piece)) {
             Some((symbol, says_all)) if says_all || fields.is_empty() => symbol,
             Some((symbol, _)) => format!("{symbol}:{}", values()),

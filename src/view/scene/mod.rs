@@ -18,7 +18,7 @@ pub struct Stage<'m> {
     /// The tables beside the board.
     pub panels: Vec<Panel>,
     /// What the marks and lamps of the board mean.
-    pub key: Vec<(Look, &'m str)>,
+    pub key: Vec<(Look, String)>,
     /// Whether the cells hold tiles or lamps, rather than pieces.
     pub is_tray: bool,
     /// Whether there are shaped pieces.
@@ -64,6 +64,10 @@ pub enum Form {
     Gauges,
     /// Anything else, printed.
     Text,
+    /// A picture of the author's own. Its frames and labels are sprites. Its rows are low if it has stacks.
+    Sketch { has_stacks: bool },
+    /// The picture in a goal. It is the last panel.
+    Goal,
 }
 
 /// One thing to draw.
@@ -94,6 +98,8 @@ pub struct Look {
     /// Free of control characters.
     pub text: String,
     pub facing: Option<DirId>,
+    /// The cells of a line that is drawn over it, from its head.
+    pub trail: Vec<CellId>,
 }
 
 /// The outlines of sprites.
@@ -103,10 +109,18 @@ pub enum Shape {
     Mark(usize),
     /// A tinted cell with its text in a corner, where a piece does not hide it.
     Tint,
+    /// A colour that lets a cell's marks show through, with its text in the middle.
+    Wash,
     /// Text alone, in the `n`th corner.
     Note(usize),
-    /// Text on the side by which one comes in when heading this way.
-    Sign(DirId),
+    /// On the side by which one comes in when heading this way: arrows to these ways out, or with none the text.
+    Sign(DirId, Vec<DirId>),
+    /// Where a piece is to end up: the offsets of its cells, and for each the ways that lead off the board there.
+    Goal(Vec<(Offset, Vec<DirId>)>),
+    /// A ring with its text on the rim, which hides no piece.
+    Pin,
+    /// Nothing but a trail.
+    Path,
     Lamp,
     Tile,
     /// A shaped piece, by the offsets of its cells.
@@ -119,21 +133,37 @@ pub enum Shape {
     Ball,
     /// A column filled to a percentage.
     Gauge(u8),
+    /// A colour that fills a slot. Its text is for where there are no colours.
+    Swatch,
+    /// The outline of so many empty slots, from this one down.
+    Frame(usize),
     /// A line of text in a panel.
     Line,
+}
+
+impl Form {
+    /// Whether its columns stand on their headings.
+    pub fn stands(self) -> bool {
+        matches!(self, Form::Stacks | Form::Bins | Form::Gauges)
+    }
+
+    /// Whether each of its slots is marked, even when it is empty.
+    pub fn is_ruled(self) -> bool {
+        !matches!(self, Form::Text | Form::Sketch { .. } | Form::Goal)
+    }
 }
 
 impl Shape {
     /// Whether it is a thing that travels, rather than a property of its place.
     pub fn travels(&self) -> bool {
         use Shape::*;
-        matches!(self, Tile | Block(_) | Disc | Crate | Ghost | Chip(_) | Ball)
+        matches!(self, Tile | Block(_) | Disc | Crate | Ghost | Pin | Chip(_) | Ball)
     }
 }
 
 impl Look {
     pub fn new(shape: Shape, color: Rgb, text: &str) -> Look {
-        Look { shape, color, text: printable(text).to_string(), facing: None }
+        Look { shape, color, text: printable(text).to_string(), facing: None, trail: Vec::new() }
     }
 }
 
@@ -142,6 +172,22 @@ impl<'m> Stage<'m> {
     pub fn new(name: &'m str, board: &'m Board, scene: Box<dyn Scene + 'm>) -> Self {
         let (panels, key, is_tray, has_blocks, has_signs) = Default::default();
         Stage { name, board, scene, centres: plane::centres(board), panels, key, is_tray, has_blocks, has_signs }
+    }
+
+    /// The same stage without a picture of the goal, for where boards stand by the dozen.
+    pub fn without_goal(mut self) -> Self {
+        self.panels.pop_if(|panel| panel.form == Form::Goal);
+        self
+    }
+
+    /// The sprites that are the same in every position.
+    pub fn scenery(&self, state: &State) -> Vec<Sprite> {
+        let mut sprites = self.scene.sprites(state, false);
+        sprites.retain(|sprite| match (sprite.place, &sprite.look.shape) {
+            (Place::Slot { panel, .. }, _) => panel < self.panels.len(),
+            (_, shape) => self.has_signs || !matches!(shape, Shape::Sign(..)),
+        });
+        sprites
     }
 
     pub fn floor(&self) -> Rgb {

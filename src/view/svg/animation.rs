@@ -102,19 +102,23 @@ impl<'m> Animation<'m> {
         heirs
     }
 
-    /// There is a caption for each move, so one fewer than the frames.
-    pub fn write<'c>(mut self, captions: impl Iterator<Item = &'c str> + Clone, out: &mut dyn Write) -> io::Result<()>
-    where
-        'm: 'c,
-    {
+    /// Each caption comes with its number of moves. There is a counter for each frame, and none is longer than the last.
+    pub fn write<C: Iterator<Item = (String, usize)>>(
+        mut self,
+        captions: impl Fn() -> C,
+        counters: impl DoubleEndedIterator<Item = String> + Clone,
+        out: &mut dyn Write,
+    ) -> io::Result<()> {
         let sheet = &self.sheet;
         if self.frames < 2 {
             return out.write_all(sheet.picture(&self.first).as_bytes());
         }
         let clock = Clock::new(self.frames - 1);
-        let captions = std::iter::once(sheet.stage.name).chain(captions).take(self.frames);
-        let width = captions.clone().map(|caption| text_width(caption, 13) + 28).fold(sheet.width, i32::max);
-        let [opening, closing] = sheet.frame(width, sheet.height + 34);
+        let captions =
+            || std::iter::once((sheet.stage.name.to_owned(), 1)).chain(captions().map(|(it, n)| (brief(it), n)));
+        let texts = captions().map(|(caption, _)| caption).chain(counters.clone().next_back());
+        let width = texts.map(|caption| text_width(&caption, 13) + 28).fold(sheet.width, i32::max);
+        let [opening, closing] = sheet.frame(width, sheet.height + 54);
         let (left, backdrop) = ((width - sheet.width) / 2, sheet.backdrop(&self.first));
         write!(out, "{opening}<g transform=\"translate({left})\">\n{backdrop}")?;
         tiny_sort::stable::sort_by_key(&mut self.tracks, |track| {
@@ -122,10 +126,20 @@ impl<'m> Animation<'m> {
         });
         self.tracks.iter().try_for_each(|track| out.write_all(track.draw(sheet, &clock).as_bytes()))?;
         writeln!(out, "</g>")?;
-        for (frame, caption) in captions.enumerate() {
-            let words = text(Point { x: width / 2, y: sheet.height + 2 }, 13, Rgb::INK, caption);
-            writeln!(out, "<g{}{words}</g>", clock.shown(frame, frame))?;
-        }
+        let mut row = |mut texts: &mut dyn Iterator<Item = (String, usize)>, y, color| {
+            (&mut texts).try_fold(0, |first, (words, frames)| {
+                let words = text(Point { x: width / 2, y: sheet.height + y }, 13, color, &words);
+                writeln!(out, "<g{}{words}</g>", clock.shown(first, first + frames - 1)).map(|()| first + frames)
+            })
+        };
+        row(&mut captions(), 2, Rgb::INK)?;
+        let mut counters = counters.peekable();
+        let mut stretch = || {
+            let counter = counters.next()?;
+            let frames = 1 + std::iter::from_fn(|| counters.next_if_eq(&counter)).count();
+            Some((counter, frames))
+        };
+        row(&mut std::iter::from_fn(&mut stretch), 36, Rgb::FAINT)?;
         let (bar, y, times) = (width - 28, sheet.height + 18, [0.0, clock.begins(1), clock.begins(self.frames), 1.0]);
         write!(
             out,
@@ -137,6 +151,11 @@ impl<'m> Animation<'m> {
             clock.timing(&times)
         )
     }
+}
+
+/// A caption that is not much wider than a board.
+fn brief(caption: String) -> String {
+    caption.char_indices().nth(48).map_or_else(|| caption.clone(), |(end, _)| format!("{}…", &caption[..end]))
 }
 
 impl Track {

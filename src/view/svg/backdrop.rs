@@ -1,10 +1,10 @@
 //! The empty board and the frames of the panels.
 
 use super::looks::{arrowhead, cell_outline};
-use super::{Sheet, stands, text, text_width};
+use super::{Sheet, text, text_width};
 use crate::plain::{CellId, Geometry};
 use crate::view::color::Rgb;
-use crate::view::scene::{CELL, Form, Place, Point, bounds};
+use crate::view::scene::{CELL, Place, Point, bounds};
 
 pub fn draw(sheet: &Sheet) -> String {
     let board = match sheet.stage.board.geometry {
@@ -34,7 +34,12 @@ fn grid(sheet: &Sheet) -> String {
     let (columns, rows) = (last.x - first.x + 1, last.y - first.y + 1);
     let (width, height) = (columns * CELL, rows * CELL);
     let (left, top) = (sheet.origin.x - CELL / 2, sheet.origin.y - CELL / 2);
-    let whole = format!("M{left} {top}h{width}v{height}h-{width}z");
+    // The left and the width of each floor.
+    let floors = board.floors.iter().map(|floor| (floor.start.max(first.x), floor.end.min(last.x + 1)));
+    let floors: Vec<_> =
+        floors.map(|(start, end)| (left + (start - first.x) * CELL, (end - start).max(0) * CELL)).collect();
+    let part = |&(left, width): &(i32, i32)| format!("M{left} {top}h{width}v{height}h-{width}z");
+    let whole = if floors.is_empty() { part(&(left, width)) } else { floors.iter().map(part).collect() };
     let is_full = board.cells.len() == (columns * rows) as usize;
     let floor = if is_full && board.geometry != Geometry::Hex { whole.clone() } else { cells(sheet, CELL / 2) };
     let is_tray = stage.is_tray;
@@ -54,6 +59,9 @@ fn grid(sheet: &Sheet) -> String {
     out += &filled(&floor, stage.gutter(), if is_tray { 3 } else { 1 });
     out += &filled(&cells(sheet, if is_tray { 22 } else { 24 }), stage.floor(), if is_tray { 5 } else { 4 });
 
+    for (number, (left, width)) in floors.into_iter().enumerate().filter(|(_, (_, width))| *width > 0) {
+        out += &text(Point { x: left + width / 2, y: top + height + 22 }, 13, Rgb::FAINT, &format!("floor {number}"));
+    }
     let mut walls = String::new();
     for (cell, dir) in board.cell_ids().flat_map(|cell| board.dirs().map(move |dir| (cell, dir))) {
         let (at, step) = (sheet.locate(Place::Cell(cell)), board.dir_offset(dir));
@@ -109,16 +117,16 @@ fn frame(sheet: &Sheet, index: usize) -> String {
         )
     };
     let height = table.slot.y * panel.rows.len() as i32;
-    let headings = if stands(panel) { table.corner.y + height + 18 } else { table.corner.y - 9 };
-    let title_y = if stands(panel) { headings } else { at(0, 0).y };
+    let headings = if panel.form.stands() { table.corner.y + height + 18 } else { table.corner.y - 9 };
+    let title_y = if panel.form.stands() { headings } else { at(0, 0).y };
     let title = Point { x: super::MARGIN + text_width(&panel.title, 15) / 2, y: title_y };
     let mut out = text(title, 15, Rgb::INK, &panel.title);
     for (column, name) in panel.columns.iter().enumerate() {
         let x = at(column, 0).x;
         out += &text(Point { x, y: headings }, 13, Rgb::FAINT, name);
-        if stands(panel) {
+        if panel.form.stands() {
             out += &rounded(Point { x, y: table.corner.y + height / 2 }, table.slot.x - 8, height + 8);
-        } else if panel.form != Form::Text {
+        } else if panel.form.is_ruled() {
             out.extend((0..panel.rows.len()).map(|row| rounded(at(column, row), table.slot.x - 6, table.slot.y - 6)));
         }
     }

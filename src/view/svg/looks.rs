@@ -1,7 +1,7 @@
 //! Each shape of sprite, drawn round the origin.
 
 use super::{text, text_width};
-use crate::plain::{Board, Geometry, Offset};
+use crate::plain::{Board, DirId, Geometry, Offset};
 use crate::view::color::Rgb;
 use crate::view::scene::{CELL, Look, Point, Shape};
 
@@ -48,8 +48,25 @@ pub fn draw(look: &Look, board: &Board, room: Point) -> String {
             wash(0.18) + &rim + &emblem
         }
         Shape::Tint => wash(0.55) + &corner(0),
+        Shape::Wash => {
+            cell(28, &format!(r#"fill="{color}" fill-opacity=".45""#)) + &fitted(ORIGIN, 22, 48, Rgb::INK, &look.text)
+        }
         Shape::Note(n) => corner(*n),
-        Shape::Sign(dir) => {
+        Shape::Goal(cells) => goal(look, board, cells),
+        Shape::Pin => {
+            let badge = format!(
+                r#"<circle r="25" fill="none" stroke="{color}" stroke-width="4"/><circle cx="19" cy="-19" r="10" {paint}/>"#
+            );
+            badge + &label(Point { x: 19, y: -19 }, 12, 17)
+        }
+        Shape::Path => String::new(),
+        Shape::Swatch => rounded(3 - room.y / 2, room.x - 6, room.y - 6, 6, &paint),
+        Shape::Frame(rows) => {
+            let paint = format!(r#"fill="{}" stroke="{}" stroke-width="2""#, Rgb::FLOOR, Rgb::GUTTER);
+            rounded(1 - room.y / 2, room.x - 2, room.y * *rows as i32 - 2, 8, &paint)
+        }
+        Shape::Sign(heading, exits) if !exits.is_empty() => signpost(board, *heading, exits, color),
+        Shape::Sign(dir, _) => {
             let step = Point::of(board.geometry, board.dir_offset(*dir));
             let at = Point { x: -step.x * 19 / CELL, y: -step.y * 23 / CELL };
             let width = (text_width(&look.text, 7) + 5).min(if step.x == 0 { 40 } else { 20 });
@@ -71,9 +88,9 @@ pub fn draw(look: &Look, board: &Board, room: Point) -> String {
             format!(r#"<path d="M0-25L25 0 0 25-25 0z" {paint}/>"#) + &label(ORIGIN, 19, 28)
         }
         Shape::Chip(share) => {
-            let inset = if room.y < 40 { (16, 3) } else { (6, 6) };
+            let inset = if room.y < 40 && room.x > 100 { (16, 3) } else { (6, 6) };
             let (width, height) = ((room.x - inset.0) * i32::from(*share) / 100, room.y - inset.1);
-            rounded(-height / 2, width, height, 8, &paint) + &label(ORIGIN, (height - 7).min(18), width - 8)
+            rounded(-height / 2, width, height, 8, &paint) + &label(ORIGIN, (height - 7).min(18), width - 6)
         }
         Shape::Ball => {
             format!(r#"<circle r="22" {paint}/>"#)
@@ -90,6 +107,68 @@ pub fn draw(look: &Look, board: &Board, room: Point) -> String {
         Some(towards) => body + &arrowhead(ORIGIN, towards, 17, 1.0, edge),
         None => body,
     }
+}
+
+/// A line through some points, with a dot at the first. On a piece it is a shade of the piece's colour.
+pub fn trail(look: &Look, points: &[Point]) -> String {
+    let (color, opacity) = if look.shape == Shape::Path { (look.color, ".85") } else { (look.color.ink(), ".55") };
+    let line: Vec<String> = points.iter().map(|at| format!("{} {}", at.x, at.y)).collect();
+    format!(
+        r#"<g opacity="{opacity}"><path d="M{}" fill="none" stroke="{color}" stroke-width="6" stroke-linecap="round" stroke-linejoin="round"/><circle cx="{}" cy="{}" r="{}" fill="{color}"/></g>"#,
+        line.join("L"),
+        points[0].x,
+        points[0].y,
+        if look.shape == Shape::Path { 7 } else { 14 }
+    )
+}
+
+/// A stem from the side by which one comes in, which forks into an arrow for each way out.
+fn signpost(board: &Board, heading: DirId, exits: &[DirId], color: Rgb) -> String {
+    let along = |dir, length: i32| {
+        let step = Point::of(board.geometry, board.dir_offset(dir));
+        let scaled = |part: i32| (f64::from(part * length) / step.distance(ORIGIN)).round() as i32;
+        Point { x: scaled(step.x), y: scaled(step.y) }
+    };
+    let (foot, fork) = (along(heading, -29), along(heading, -20));
+    let (mut path, mut heads) = (String::new(), String::new());
+    for &exit in exits {
+        // A way back is drawn beside the stem.
+        let aside = if exit == board.opposite(heading) { along(board.cw(heading), 5) } else { ORIGIN };
+        let (from, by) = (Point { x: fork.x + aside.x, y: fork.y + aside.y }, along(exit, 5));
+        path += &format!("M{} {}L{} {}L{} {}l{} {}", foot.x, foot.y, fork.x, fork.y, from.x, from.y, by.x, by.y);
+        heads += &arrowhead(from, along(exit, 100), 5, 0.45, color);
+    }
+    format!(r#"<path d="{path}" fill="none" stroke="{color}" stroke-width="1.8" stroke-linejoin="round"/>{heads}"#)
+}
+
+/// A dashed outline round the cells that a piece is to cover, and a gate in the frame where they touch it.
+fn goal(look: &Look, board: &Board, cells: &[(Offset, Vec<DirId>)]) -> String {
+    let (color, mut sides, mut gates) = (look.color, String::new(), String::new());
+    let has = |x, y| cells.iter().any(|(cell, _)| *cell == Offset { x, y });
+    let mut floor = String::new();
+    for (cell, edges) in cells {
+        let at = Point::of(board.geometry, *cell);
+        floor += &cell_outline(board.geometry, at, CELL / 2);
+        if !matches!(board.geometry, Geometry::Square | Geometry::Square8) {
+            sides += &cell_outline(board.geometry, at, 28);
+            continue;
+        }
+        for (dir, by) in board.dirs().map(|dir| (dir, board.dir_offset(dir))).filter(|(_, by)| by.x * by.y == 0) {
+            let side = |out: i32| {
+                let (x, y) = (at.x + by.x * out - by.y.abs() * CELL / 2, at.y + by.y * out - by.x.abs() * CELL / 2);
+                format!("M{x} {y}{}{CELL}", if by.x == 0 { 'h' } else { 'v' })
+            };
+            sides += &if has(cell.x + by.x, cell.y + by.y) { String::new() } else { side(29) };
+            if edges.contains(&dir) {
+                gates += &format!(r#"<path d="{}" stroke="{color}" stroke-width="9"/>"#, side(34));
+                gates += &arrowhead(at, Point { x: by.x, y: by.y }, 41, 0.9, color);
+            }
+        }
+    }
+    format!(
+        r#"<path d="{floor}" fill="{color}" fill-opacity=".22"/><path d="{sides}" fill="none" stroke="{color}" stroke-width="3" stroke-dasharray="6 4"/>{gates}{}"#,
+        fitted(ORIGIN, 22, 30, color, &look.text)
+    )
 }
 
 /// The path round a cell, shrunk to reach `half` to each side.

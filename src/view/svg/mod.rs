@@ -3,13 +3,14 @@
 mod animation;
 mod backdrop;
 mod looks;
+pub mod print;
 
 pub use animation::Animation;
 pub use looks::arrowhead;
 
 use super::color::Rgb;
 use super::markup::escape;
-use super::scene::{CELL, Form, Panel, Place, Point, Shape, Sprite, Stage};
+use super::scene::{CELL, Form, Look, Panel, Place, Point, Shape, Sprite, Stage};
 use crate::plain::{Geometry, State};
 use unicode_width::UnicodeWidthStr;
 
@@ -38,13 +39,19 @@ struct Table {
 impl<'m> Sheet<'m> {
     pub fn new(stage: Stage<'m>) -> Self {
         let (origin, mut size) = board_extent(&stage);
-        let titles = stage.panels.iter().map(|panel| text_width(&panel.title, 15) + 12).max().unwrap_or(0);
+        let titles = stage
+            .panels
+            .iter()
+            .filter(|it| !it.title.is_empty())
+            .map(|panel| text_width(&panel.title, 15) + 12)
+            .max()
+            .unwrap_or(0);
         let mut tables = Vec::new();
         for panel in &stage.panels {
             let slot = slot_size(panel);
             let has_headings = panel.columns.iter().any(|name| !name.is_empty());
             let names = panel.rows.iter().map(|name| text_width(name, 13)).max().filter(|&width| width > 0);
-            let (above, below) = if stands(panel) { (4, 28) } else { (if has_headings { 18 } else { 0 }, 0) };
+            let (above, below) = if panel.form.stands() { (4, 28) } else { (if has_headings { 18 } else { 0 }, 0) };
             let corner = Point { x: MARGIN + titles + names.map_or(0, |n| n + 8), y: size.y.max(MARGIN) + above };
             size.x = size.x.max(corner.x + slot.x * panel.columns.len() as i32 + MARGIN);
             size.y = corner.y + slot.y * panel.rows.len() as i32 + below + MARGIN;
@@ -72,9 +79,7 @@ impl<'m> Sheet<'m> {
 
     /// The elements that never change: walls, floor, headings and static layers.
     pub fn backdrop(&self, state: &State) -> String {
-        let mut sprites = self.stage.scene.sprites(state, false);
-        sprites.retain(|sprite| self.stage.has_signs || !matches!(sprite.look.shape, Shape::Sign(_)));
-        backdrop::draw(self) + &self.place_all(&sprites)
+        backdrop::draw(self) + &self.place_all(&self.stage.scenery(state))
     }
 
     /// The elements that moves change.
@@ -88,10 +93,31 @@ impl<'m> Sheet<'m> {
             Place::Cell(_) => Point { x: CELL, y: CELL },
             Place::Slot { panel, .. } => self.tables[panel].slot,
         };
-        let look = looks::draw(&sprite.look, self.stage.board, room);
+        let mut look = looks::draw(&sprite.look, self.stage.board, room);
+        if !sprite.look.trail.is_empty() {
+            let (anchor, cells) =
+                (self.locate(sprite.place), sprite.look.trail.iter().map(|&it| self.locate(Place::Cell(it))));
+            look += &looks::trail(
+                &sprite.look,
+                &cells.map(|at| Point { x: at.x - anchor.x, y: at.y - anchor.y }).collect::<Vec<_>>(),
+            );
+        }
         let keeps_clear =
             sprite.piece.is_some() && self.stage.has_signs && !matches!(sprite.look.shape, Shape::Block(_));
         if keeps_clear { format!("<g transform=\"scale(.58)\">{look}</g>") } else { look }
+    }
+
+    /// The key to the board's marks, as the items of a list in HTML.
+    pub fn key_items(&self) -> String {
+        let item = |(look, name): &(Look, String)| {
+            format!(r#"<li><svg viewBox="-30 -30 60 60" {FONT}>{}</svg>{}</li>"#, self.sample(look), escape(name))
+        };
+        self.stage.key.iter().map(item).collect()
+    }
+
+    /// A look of the key, round the origin.
+    fn sample(&self, look: &Look) -> String {
+        looks::draw(look, self.stage.board, Point { x: CELL, y: CELL })
     }
 
     fn place_all(&self, sprites: &[Sprite]) -> String {
@@ -171,7 +197,11 @@ fn board_extent(stage: &Stage) -> (Point, Point) {
         return Default::default();
     }
     let names = board.names.iter().map(|name| text_width(name, 13) / 2).max().unwrap_or(0);
-    let (reach, below) = if board.geometry == Geometry::Graph { (names.max(34), 14) } else { (CELL / 2 + 8, 0) };
+    let (reach, below) = if board.geometry == Geometry::Graph {
+        (names.max(34), 14)
+    } else {
+        (CELL / 2 + 8, if board.floors.is_empty() { 0 } else { 18 })
+    };
     let origin =
         Point { x: MARGIN + reach, y: MARGIN + CELL / 2 + if board.geometry == Geometry::Hex { 12 } else { 8 } };
     let far = match board.geometry {
@@ -181,11 +211,6 @@ fn board_extent(stage: &Stage) -> (Point, Point) {
     (origin, Point { x: far.x + 2 * origin.x, y: far.y + 2 * origin.y + below })
 }
 
-/// Whether a panel's columns stand on their headings.
-fn stands(panel: &Panel) -> bool {
-    matches!(panel.form, Form::Stacks | Form::Bins | Form::Gauges)
-}
-
 fn slot_size(panel: &Panel) -> Point {
     let text = panel.chars as i32 * 10 + 18;
     match panel.form {
@@ -193,6 +218,8 @@ fn slot_size(panel: &Panel) -> Point {
         Form::Stacks => Point { x: 62, y: 48 },
         Form::Bins => Point { x: text.max(120), y: if panel.rows.len() > 5 { 26 } else { 36 } },
         Form::Gauges => Point { x: text.max(84), y: 42 },
+        Form::Sketch { has_stacks } => Point { x: (text - 10).max(44), y: if has_stacks { 30 } else { 44 } },
+        Form::Goal => Point { x: 34, y: 34 },
         Form::Text => Point { x: text, y: 22 },
     }
 }

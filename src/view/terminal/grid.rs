@@ -72,6 +72,15 @@ pub fn square(spots: &Spots, size: Size, colors: Colors) -> Drawing {
             canvas.write(area.x + area.width - left.width(), area.y + 1, left, None);
         }
     }
+    let below = canvas.rows.len();
+    for (number, floor) in board.floors.iter().enumerate().filter(|(_, it)| it.end > first.x && it.start <= last.x) {
+        canvas.write(
+            grid.area(2 * floor.start.max(first.x) + 1, 2 * first.y).x,
+            below,
+            &number.to_string(),
+            Some(Rgb::FAINT),
+        );
+    }
     Drawing { canvas, cells }
 }
 
@@ -129,6 +138,7 @@ impl Grid<'_> {
         let is_in_block = block(&touching[0]).is_some() && touching.iter().all(|c| block(c) == block(&touching[0]));
         let is_tray = stage.is_tray;
         let ground = match touching {
+            [None, None, None, None] if self.board.is_gap(x / 2) || x > 0 && self.board.is_gap((x - 1) / 2) => return,
             [None, None, None, None] => {
                 let (first, last) = self.bounds;
                 let is_rim = [2 * first.x, 2 * last.x + 2].contains(&x) || [2 * first.y, 2 * last.y + 2].contains(&y);

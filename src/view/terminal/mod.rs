@@ -8,7 +8,7 @@ mod panels;
 pub use canvas::{Area, Canvas, Colors};
 
 use super::color::Rgb;
-use super::scene::{Look, Place, Shape, Sprite, Stage, dir_arrow};
+use super::scene::{Look, Place, Shape, Sprite, Stage, arrow, dir_arrow};
 use crate::plain::{Geometry, PieceId, State};
 use unicode_width::UnicodeWidthStr;
 
@@ -52,10 +52,12 @@ pub fn draw_within(stage: &Stage, state: &State, colors: Colors, (columns, rows)
         .unwrap_or_else(|| spots.draw(if spots.has_thin_walls() { Size::Medium } else { Size::Small }, colors))
 }
 
-/// The character for a mark or a lamp.
+/// The character for a mark, a goal or a lamp.
 pub fn emblem(look: &Look) -> &str {
     match look.shape {
         Shape::Mark(n) if look.text.is_empty() => ["○", "◇", "△", "□", "+", "☆"][n % 6],
+        Shape::Wash if look.text.is_empty() => "░",
+        Shape::Goal(_) => "◎",
         _ => &look.text,
     }
 }
@@ -100,23 +102,30 @@ impl Spot {
 
 impl<'a> Spots<'a> {
     fn new(stage: &'a Stage<'a>, state: &State) -> Self {
-        let sprites = [false, true].map(|changing| stage.scene.sprites(state, changing)).concat();
+        let sprites = [stage.scenery(state), stage.actors(state)].concat();
         let mut cells = vec![Spot::default(); stage.centres.len()];
         for sprite in &sprites {
             let Place::Cell(anchor) = sprite.place else { continue };
             let look = &sprite.look;
             let covered = sprite.piece.and_then(|id| state.piece(id)).map(|piece| &piece.cells[..]);
-            for cell in covered.unwrap_or(&[anchor]) {
+            let outline = if let Shape::Goal(outline) = &look.shape { &outline[..] } else { &[] };
+            let outline: Vec<_> = outline.iter().filter_map(|(by, _)| stage.board.leap(anchor, *by)).collect();
+            for cell in covered.or((!outline.is_empty()).then_some(&outline)).unwrap_or(&[anchor]) {
                 let spot = &mut cells[cell.index()];
                 match look.shape {
-                    Shape::Mark(_) | Shape::Tint => {
+                    Shape::Mark(_) | Shape::Tint | Shape::Wash | Shape::Goal(_) => {
                         spot.ground =
-                            Some(stage.floor().mix(look.color, if look.shape == Shape::Tint { 0.5 } else { 0.2 }));
+                            Some(stage.floor().mix(
+                                look.color,
+                                if matches!(look.shape, Shape::Tint | Shape::Wash) { 0.5 } else { 0.2 },
+                            ));
                         spot.ink = Some(look.color.edge()).filter(|_| look.shape != Shape::Tint);
                         spot.extra += emblem(look);
                     }
                     Shape::Note(_) => spot.extra += &format!(" {}", look.text),
-                    Shape::Sign(dir) => {
+                    Shape::Pin => spot.extra += &format!("({})", look.text),
+                    Shape::Path => {}
+                    Shape::Sign(dir, _) => {
                         spot.signs.resize(stage.board.dir_count(), String::new());
                         spot.signs[dir.index()].clone_from(&look.text);
                     }
@@ -127,6 +136,13 @@ impl<'a> Spots<'a> {
                         spot.block = spot.block.or(sprite.piece.filter(|_| matches!(look.shape, Shape::Block(_))));
                     }
                 }
+            }
+            // The cells of a path point the way that it came, and those of a piece to its head.
+            for (at, cell) in look.trail.iter().enumerate() {
+                let (here, before) = (stage.centres[cell.index()], stage.centres[look.trail[at.max(1) - 1].index()]);
+                let (spot, way) = (&mut cells[cell.index()], if look.shape == Shape::Path { -1 } else { 1 });
+                spot.extra += if at == 0 { "•" } else { arrow(way * (before.x - here.x), way * (before.y - here.y)) };
+                spot.ink = Some(look.color.edge());
             }
         }
         // Only four signs have a side of the cell to stand on.

@@ -14,16 +14,17 @@ pub fn draw(stage: &Stage, sprites: &[Sprite], colors: Colors, canvas: &mut Canv
         let gap = !(canvas.rows.is_empty() || is_a_line && follows_a_line);
         follows_a_line = is_a_line;
 
-        let stands = matches!(panel.form, Form::Stacks | Form::Bins | Form::Gauges);
+        let stands = panel.form.stands();
         let top = canvas.rows.len() + usize::from(gap) + usize::from(has_headings && !stands);
-        let left = titles + 2 + panel.rows.iter().map(|name| name.width() + 1).filter(|&n| n > 1).max().unwrap_or(0);
+        let left = if titles == 0 { 0 } else { titles + 2 }
+            + panel.rows.iter().map(|name| name.width() + 1).filter(|&n| n > 1).max().unwrap_or(0);
         let width = slot_width(panel);
         let slot = |column: usize, row: usize| Area { x: left + column * (width + 1), y: top + row, width, height: 1 };
 
         canvas.write(0, if stands { top + panel.rows.len() } else { top }, &panel.title, None);
         for (row, name) in panel.rows.iter().enumerate() {
             canvas.write(titles + 2, top + row, name, None);
-            for column in (0..panel.columns.len()).filter(|_| panel.form != Form::Text) {
+            for column in (0..panel.columns.len()).filter(|_| panel.form.is_ruled()) {
                 canvas.centre(slot(column, row), "·", None);
             }
         }
@@ -58,6 +59,10 @@ fn slot_width(panel: &Panel) -> usize {
 fn fill_slot(canvas: &mut Canvas, slot: Area, panel: &Panel, sprite: &Sprite, colors: Colors) {
     let look = &sprite.look;
     let area = match look.shape {
+        Shape::Frame(rows) => {
+            return (slot.y..slot.y + rows).for_each(|y| canvas.centre(Area { y, ..slot }, "·", None));
+        }
+        Shape::Line if panel.form != Form::Text => return canvas.centre(slot, &look.text, None),
         Shape::Line => {
             canvas.write(slot.x, slot.y, &look.text, None);
             return;
@@ -80,5 +85,5 @@ fn fill_slot(canvas: &mut Canvas, slot: Area, panel: &Panel, sprite: &Sprite, co
     let inside = " ".repeat(area.width - 2);
     let has_edges = colors == Colors::None && panel.form == Form::Bins;
     canvas.write(area.x, area.y, &if has_edges { format!("[{inside}]") } else { format!(" {inside} ") }, None);
-    canvas.centre(area, &look.text, None);
+    canvas.centre(area, if look.shape == Shape::Swatch && colors != Colors::None { "" } else { &look.text }, None);
 }
