@@ -1,13 +1,13 @@
 //! Writes a position as a `level` to paste into the file that it came from.
 
+use super::start_text::{setting, start_block};
 use crate::check::{Document, Overrides};
-use crate::model::{Board, Geometry, MapStyle, Model, Piece, State, Value};
+use crate::model::{Board, Geometry, MapStyle, Model, Piece, State, Var, VarId};
 use crate::puz::Symbols;
-use crate::reference::{self, print_value};
+use crate::reference;
 use crate::source::{Source, Span};
 use crate::syntax::ast::{Decl, DeclKind};
 use crate::syntax::quote;
-use std::fmt::Write;
 use std::sync::Arc;
 
 /// A level of a file, from which to write others that differ only in their position.
@@ -82,40 +82,67 @@ impl<'a> Template<'a> {
         &self.rules
     }
 
-    /// Draws the position as a map if the legend can say all of it, and else builds it in `start`.
+    /// Draws the position as a map, and says in settings and in `start` what the legend cannot.
     pub fn draft(&self, model: &Model, state: &State) -> Option<Draft> {
-        let drawn = self.drawn(model, state);
-        // A `start` outside the level would run on the picture, unless an empty one hides it.
-        let unstarted = drawn.iter().cloned().chain(["start { }".into()]).collect();
-        let draft = [drawn, unstarted].into_iter().find_map(|lines| self.checked(lines, model, state));
-        draft.or_else(|| self.checked(self.built(model, state), model, state))
+        let is_wanted = |it: &Draft| same_position(&it.start, state) && same_board(&it.model.board, &model.board);
+        let exactly = |lines| self.checked(lines).filter(is_wanted);
+        let mut nearest = None;
+        for with_tables in [false, true] {
+            let drawn = self.drawn(model, state, with_tables);
+            // A `start` outside the level would run on the picture, unless an empty one hides it.
+            let unstarted = self.checked(drawn.iter().cloned().chain(["start { }".into()]).collect());
+            if let Some(draft) = exactly(drawn.clone()).or_else(|| unstarted.clone().filter(is_wanted)) {
+                return Some(draft);
+            }
+            nearest = unstarted.map(|it| (drawn, it.start)).or(nearest);
+            if nearest.as_ref().is_some_and(|(_, start)| start.vars == state.vars) {
+                break;
+            }
+        }
+        // No picture will do if the rules name a piece that is gone, or that no symbol describes any longer.
+        let as_written = || self.checked(self.kept(true, |_| false).into_iter().chain(["start { }".into()]).collect());
+        let mut bases = nearest
+            .into_iter()
+            .chain(std::iter::once_with(as_written).flatten().map(|it| (self.kept(true, |_| false), it.start)));
+        bases.find_map(|(lines, base)| exactly([lines, vec![start_block(model, &base, state)]].concat()))
     }
 
-    fn checked(&self, lines: Vec<String>, wanted: &Model, state: &State) -> Option<Draft> {
+    fn checked(&self, lines: Vec<String>) -> Option<Draft> {
         let text = format!("{}\n{}", self.rules, level("Draft", lines.iter().cloned()));
         let document = Document::load(Source { name: self.name.clone(), text: text.into() }, &mut |user, path| {
             (self.load_used)(user, path)
         });
-        let Overrides { avoid, without, .. } = self.overrides.clone();
-        let model = document.level(0, &Overrides { avoid, without, ..Overrides::default() }).0?;
+        let Overrides { avoid, without, require, .. } = self.overrides.clone();
+        let model = document.level(0, &Overrides { avoid, without, require, ..Overrides::default() }).0?;
         let start = reference::starts(&model).ok()?.pop()?.state;
-        (same_position(&start, state) && same_board(&model.board, &wanted.board)).then_some(Draft {
-            lines,
-            model,
-            start,
-        })
+        Some(Draft { lines, model, start })
     }
 
-    fn drawn(&self, model: &Model, state: &State) -> Vec<String> {
+    /// The map and the changing vars, and `with_tables` the layers that no symbol stands for.
+    fn drawn(&self, model: &Model, state: &State, with_tables: bool) -> Vec<String> {
         let has_picture = !model.board.cells.is_empty() && model.board.geometry != Geometry::Graph;
-        let is_redone = |name: &str| model.vars.iter().any(|var| var.name == name && var.changing);
+        let is_set = |(at, var): (usize, &Var)| match var.is_layer && has_picture {
+            true => with_tables && !model.is_drawn(VarId(at as u32)),
+            false => var.changing || with_tables && var.is_layer,
+        };
+        let is_redone =
+            |name: &str| model.vars.iter().enumerate().any(|it| it.1.name == name && (it.1.changing || is_set(it)));
         let mut lines = self.kept(!has_picture, is_redone);
         if has_picture {
-            let picture = Symbols::new(model).picture(state);
+            let symbols = Symbols::new(model);
+            let mut drawable = state.clone();
+            drawable.pieces.iter_mut().for_each(|piece| drop(piece.take_if(|piece| !symbols.draws(piece))));
+            let picture = symbols.picture(&drawable);
             let style = match picture.style {
                 MapStyle::Words => "words ",
                 MapStyle::Maze => "maze ",
-                MapStyle::Blank | MapStyle::Cells => "",
+                MapStyle::Blank | MapStyle::Cells => {
+                    if model.board.floors.is_empty() {
+                        ""
+                    } else {
+                        "floors "
+                    }
+                }
             };
             let quoted = |rows: &Vec<String>| {
                 format!(
@@ -127,64 +154,9 @@ impl<'a> Template<'a> {
             let goal = lines.iter().position(|line| line.starts_with("goal ")).unwrap_or(lines.len());
             lines.insert(goal, format!("map {style}{}", pictures.join(" + ")));
         }
-        let vars = model.vars.iter().zip(&state.vars).filter(|(var, _)| var.changing && !(var.is_layer && has_picture));
-        lines.extend(vars.map(|(var, value)| format!("{} = {}", var.name, print_value(model, state, value))));
-        lines
-    }
-
-    fn built(&self, model: &Model, state: &State) -> Vec<String> {
-        let show = |value: &Value| print_value(model, state, value);
-        let place = |piece: &Piece| match model.kinds[piece.kind.index()].shaped {
-            true => ("cells", show(&Value::set(piece.cells.iter().map(|&cell| cell.into())))),
-            false => ("cell", show(&piece.cell().into())),
-        };
-        let fields = |piece: &Piece| -> Vec<(&String, String)> {
-            model.kinds[piece.kind.index()]
-                .fields
-                .iter()
-                .map(|(name, _)| name)
-                .zip(piece.fields.iter().map(show))
-                .collect()
-        };
-        let (mut spared, mut places, mut values, mut added) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-        for piece in state.pieces_in_order(model, None).into_iter().filter_map(|id| state.piece(id)) {
-            match piece.symbol.as_deref().filter(|_| piece.set_apart) {
-                Some(symbol) => {
-                    let name = if symbol.chars().count() == 1 { format!("'{symbol}'") } else { quote(symbol) };
-                    let (property, at) = place(piece);
-                    for (property, value) in
-                        [(property, at)].into_iter().chain(fields(piece).into_iter().map(|(f, v)| (f.as_str(), v)))
-                    {
-                        places.push(format!("{name}.{property}"));
-                        values.push(value);
-                    }
-                    spared.push(format!("p != {name}"));
-                }
-                None => {
-                    let fields: Vec<String> =
-                        fields(piece).iter().map(|(name, value)| format!("{name}: {value}")).collect();
-                    let fields =
-                        if fields.is_empty() { String::new() } else { format!(" {{ {} }}", fields.join(", ")) };
-                    added.push(format!("add({}{fields}, {})", model.kinds[piece.kind.index()].name, place(piece).1));
-                }
-            }
-        }
-        let mut statements = Vec::new();
-        if model.laid_out.live_pieces().count() > spared.len() {
-            let filter = if spared.is_empty() { String::new() } else { format!(" where {}", spared.join(" and ")) };
-            statements.push(format!("for p in Piece{filter} {{ remove(p) }}"));
-        }
-        statements.extend((!places.is_empty()).then(|| format!("{} = {}", places.join(", "), values.join(", "))));
-        statements.extend(added);
-        for ((var, value), first) in model.vars.iter().zip(&state.vars).zip(&model.laid_out.vars) {
-            statements.extend((value != first || var.changing).then(|| format!("{} = {}", var.name, show(value))));
-        }
-        let body = statements.iter().fold(String::new(), |mut body, statement| {
-            let _ = writeln!(body, "    {statement}");
-            body
-        });
-        let mut lines = self.kept(true, |_| false);
-        lines.push(format!("start {{\n{body}  }}"));
+        let vars = model.vars.iter().enumerate().filter(|&it| is_set(it)).map(|(at, var)| (var, &state.vars[at]));
+        let vars = vars.filter(|(var, value)| !var.is_layer || **value != var.ty.default(model));
+        lines.extend(vars.map(|(var, value)| setting(model, state, var, value, 1)));
         lines
     }
 

@@ -4,13 +4,16 @@ mod changes;
 pub mod doubts;
 mod expects;
 mod level_text;
+mod reorderings;
 mod roaming;
 mod solutions;
+mod start_text;
 mod survey;
 
 pub use changes::changes;
 pub use expects::{Measured, with_expects};
 pub use level_text::{Draft, Template};
+pub use reorderings::Reorderings;
 pub use roaming::{Roaming, roaming};
 pub use solutions::Solutions;
 pub use survey::{Survey, hardest};

@@ -68,15 +68,15 @@ impl<'g> Solutions<'g> {
 }
 
 /// The ways to make progress from one state: any free moves, and then one paid move or run on an optimal path.
-struct Strides {
+pub(super) struct Strides {
     /// A tree of single moves, each with the position of the one before it.
     steps: Vec<(EdgeId, Option<usize>)>,
     /// Each state that a stride ends in, with the step that first got there.
-    ends: Vec<(NodeId, usize)>,
+    pub ends: Vec<(NodeId, usize)>,
 }
 
 impl Strides {
-    fn new(graph: &Explored, from: NodeId) -> Strides {
+    pub fn new(graph: &Explored, from: NodeId) -> Strides {
         let left = graph.to_goal(from);
         let is_best = |edge: &EdgeId| graph.to_goal_by(None, *edge) == left;
         let mut strides =
@@ -99,7 +99,7 @@ impl Strides {
         strides
     }
 
-    fn edges_to(&self, step: usize) -> Vec<EdgeId> {
+    pub fn edges_to(&self, step: usize) -> Vec<EdgeId> {
         let mut edges: Vec<EdgeId> =
             std::iter::successors(Some(step), |&step| self.steps[step].1).map(|step| self.steps[step].0).collect();
         edges.reverse();

@@ -199,6 +199,12 @@ impl Puzzle {
         self
     }
 
+    /// Lets a generated level start only where this expression holds.
+    pub fn require(mut self, expression: &str) -> Puzzle {
+        self.overrides.require.push(expression.into());
+        self
+    }
+
     /// How many levels the file has, bad ones too.
     pub fn level_count(&self) -> usize {
         self.text().map_or(self.file.input.levels.len(), |_| self.file.document.level_names().len())

@@ -78,6 +78,11 @@ impl Model {
             .chain(costs)
     }
 
+    /// Whether some symbol of the legend sets a layer.
+    pub fn is_drawn(&self, layer: VarId) -> bool {
+        self.legend.iter().flat_map(|entry| &entry.layers).any(|(var, _)| *var == layer)
+    }
+
     /// All its code but `start`.
     pub fn routines_mut(&mut self) -> impl Iterator<Item = &mut Routine> {
         let costs = self.metrics.iter_mut().flat_map(|metric| &mut metric.costs);

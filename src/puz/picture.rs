@@ -112,6 +112,11 @@ impl<'m> Symbols<'m> {
         Picture { style, rows: draw(0), overlays: (1..depth).map(draw).collect(), notes }
     }
 
+    /// Whether some symbol could stand for a piece.
+    pub fn draws(&self, piece: &Piece) -> bool {
+        self.entries.iter().flat_map(|entry| &entry.pieces).any(|wanted| describes(wanted, piece, &mut None))
+    }
+
     /// The symbol that stands for this piece alone, as it is now, and whether it settles all the piece's fields.
     pub(super) fn of_piece(&self, piece: &Piece) -> Option<(String, bool)> {
         let own = piece.symbol.as_deref();

@@ -63,7 +63,8 @@ fn increment(place: &Place, value: &Expr) -> Option<u64> {
     let is_same = |(a, b): (&&Expr, &Expr)| match (&a.kind, &b.kind) {
         (ExprKind::Local(a), ExprKind::Local(b)) => a == b,
         (ExprKind::Const(a), ExprKind::Const(b)) => a == b,
-        _ => false,
+        // `+=` reads the very text that it writes to.
+        _ => a.span == b.span,
     };
     let (var, path) = entry(old).filter(|(_, path)| path.len() == place.path.len())?;
     (matches!(place.root, Root::Var(it) if it == var) && path.iter().zip(&place.path).all(is_same)).then_some(())?;

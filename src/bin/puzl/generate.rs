@@ -1,4 +1,4 @@
-//! `puzl generate`: harder levels from the pieces of one.
+//! `puzl generate`: new levels from the pieces of one.
 
 use super::flags::parse_duration;
 use super::progress::ProgressLine;
@@ -27,6 +27,21 @@ pub struct Args {
     /// Print the N hardest levels
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
     count: u32,
+    /// Print N levels of rising difficulty
+    #[arg(long, value_name = "N", conflicts_with = "count", value_parser = clap::value_parser!(u32).range(1..=1000))]
+    pack: Option<u32>,
+    /// Change this static layer too: move its marks, or invent its values
+    #[arg(long, value_name = "LAYER", value_delimiter = ',')]
+    vary: Vec<String>,
+    /// Grow the board to this size first, such as 5x5
+    #[arg(long, value_name = "WxH", value_parser = parse_board_size)]
+    size: Option<(usize, usize)>,
+    /// Keep only levels that start with this true
+    #[arg(long, value_name = "EXPR", allow_hyphen_values = true)]
+    require: Vec<String>,
+    /// Keep only levels that cannot be solved without this move
+    #[arg(long, value_name = "MOVE", value_delimiter = ',')]
+    needs: Vec<String>,
     /// Leave a piece where it is: its symbol, its kind, or its cell as "(x, y)"
     #[arg(long, value_name = "PIECE")]
     pin: Vec<String>,
@@ -39,10 +54,10 @@ pub struct Args {
     /// Keep only levels whose optimum is at most N
     #[arg(long, value_name = "N")]
     max: Option<u64>,
-    /// Keep only levels with exactly one optimal solution
+    /// Keep only levels with one optimal solution, but for the order of its moves
     #[arg(long)]
     unique: bool,
-    /// Pass over an arrangement that reaches more than N states
+    /// Explore at most N states from one arrangement
     #[arg(long, value_name = "N", default_value_t = 1_000_000, value_parser = clap::value_parser!(u32).range(1..))]
     max_states: u32,
     /// Print the rules above the levels, to make a whole file
@@ -54,15 +69,17 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<Exit, Error> {
     let timeout = args.time.or(args.shared.timeout).or(args.tries.is_none().then_some(DEFAULT_TIME));
-    let (file, began) = (File::load(&args.file, &Shared { timeout, ..args.shared.clone() })?, Instant::now());
+    let (mut file, began) = (File::load(&args.file, &Shared { timeout, ..args.shared.clone() })?, Instant::now());
+    file.puzzle = args.require.iter().fold(file.puzzle.clone(), |puzzle, expression| puzzle.require(expression));
     let level = file.first_level()?;
     if args.max.is_some_and(|max| max < args.min) {
         return Err(Error::new("--max is less than --min"));
     }
-    let Args { walls, unique, seed, tries, .. } = *args;
+    let Args { walls, size, unique, seed, tries, .. } = *args;
     let (cost, count, max_states) =
-        (args.min..=args.max.unwrap_or(u64::MAX), args.count as usize, args.max_states as usize);
-    let wish = Wish { walls, cost, unique, count, seed, tries, max_states, ..level.wish(&args.pin)? };
+        (args.min..=args.max.unwrap_or(u64::MAX), args.pack.unwrap_or(args.count) as usize, args.max_states as usize);
+    let (is_pack, named) = (args.pack.is_some(), level.wish(&args.pin, &args.vary, &args.needs)?);
+    let wish = Wish { walls, size, cost, unique, count, is_pack, seed, tries, max_states, ..named };
 
     let status = Arc::new(Mutex::new(String::new()));
     let shown = status.clone();
@@ -85,5 +102,13 @@ pub fn run(args: &Args) -> Result<Exit, Error> {
         file.note_if_it_has_no_levels();
     }
     output::note(format!("{} in {}", made.summary, output::duration(began.elapsed().as_secs_f64())));
+    made.notes.iter().for_each(output::note);
     Ok(if interrupt::pressed() { Exit::Interrupted } else { made.status.into() })
+}
+
+fn parse_board_size(text: &str) -> Result<(usize, usize), String> {
+    let side = |side: &str| side.trim().parse().ok().filter(|side| (1..=512).contains(side));
+    text.split_once(['x', 'X'])
+        .and_then(|(width, height)| side(width).zip(side(height)))
+        .ok_or("give a size such as 5x5".into())
 }

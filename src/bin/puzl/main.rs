@@ -78,7 +78,7 @@ enum Command {
     Autoplay(autoplay::Args),
     /// Learn a stronger player for a game of chance
     Train(train::Args),
-    /// Rearrange a level's pieces to make harder levels
+    /// Make harder levels, or a pack of them, from the pieces of one
     Generate(generate::Args),
     /// Start a puzzle file from a bundled example
     New(new::Args),

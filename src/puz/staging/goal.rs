@@ -2,7 +2,7 @@
 
 use super::{PROBING_STEPS, Staging};
 use crate::model::{Body, CellId, CellTest, Expr, ExprKind, Footprint, Geometry, Model, Node, Piece, PieceId, Routine};
-use crate::model::{Offset, State, Wanted, key};
+use crate::model::{Offset, State, VarId, Wanted, key};
 use crate::reference::Interpreter;
 use crate::view::color::Rgb;
 use crate::view::scene::{Form, Look, Panel, Place, Shape, Sprite};
@@ -107,6 +107,10 @@ impl Staging<'_> {
             else {
                 continue;
             };
+            // A mark of the map says as much, unless it matters which piece goes there.
+            if !piece.set_apart && cells.iter().all(|&cell| self.is_marked(start, cell)) {
+                continue;
+            }
             let Look { color, text, .. } = self.piece_look(start, id, piece);
             goal.sprites.extend(cells.into_iter().map(|cell| self.goal_mark(start, piece, cell, color)));
             let name = if piece.set_apart { &text } else { &model.kinds[piece.kind.index()].name };
@@ -123,6 +127,11 @@ impl Staging<'_> {
         goal
     }
 
+    fn is_marked(&self, state: &State, cell: CellId) -> bool {
+        let look = |var: VarId| self.value_look(var, state, &state.vars[var.index()].members()[cell.index()]);
+        self.layers.iter().filter_map(|layer| look(layer.var)).any(|look| matches!(look.shape, Shape::Mark(_)))
+    }
+
     fn goal_mark(&self, start: &State, piece: &Piece, anchor: CellId, color: Rgb) -> Sprite {
         let board = &self.model.board;
         let (first, last) = crate::view::scene::bounds(board);
@@ -137,11 +146,7 @@ impl Staging<'_> {
         let has_gate = outline.len() > 1 && touched.len() == 1 && board.geometry == Geometry::Square && !board.wrap;
         let gates =
             |cell| touched.iter().copied().filter(|&dir| has_gate && leaves(cell, board.dir_offset(dir))).collect();
-        let is_marked = self.layers.iter().any(|it| {
-            self.value_look(it.var, start, &start.vars[it.var.index()].members()[anchor.index()])
-                .is_some_and(|look| matches!(look.shape, Shape::Mark(_)))
-        });
-        let star = if outline.len() == 1 && !is_marked { "★" } else { "" };
+        let star = if outline.len() == 1 && !self.is_marked(start, anchor) { "★" } else { "" };
         let shape = Shape::Goal(outline.iter().map(|&cell| (cell, gates(cell))).collect());
         Sprite { place: Place::Cell(anchor), look: Look::new(shape, color, star), piece: None }
     }

@@ -45,7 +45,7 @@ pub fn stage(model: &Model) -> Stage<'_> {
     staging.goals = goal.sprites;
     Stage {
         panels,
-        key: [staging.key(), staging.places_key(), goal.key].concat(),
+        key: [staging.pieces_key(&start), staging.key(), staging.places_key(), goal.key].concat(),
         is_tray: staging.is_tray(),
         has_blocks: model.kinds.iter().any(|kind| kind.shaped),
         has_signs: staging.has_signs(),

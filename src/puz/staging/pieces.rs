@@ -3,7 +3,7 @@
 use super::Staging;
 use super::panels::is_scalar;
 use super::places::is_path;
-use crate::model::{Model, Offset, Piece, PieceId, State, Styled, Type, Value};
+use crate::model::{Kind, Model, Offset, Piece, PieceId, State, Styled, Type, Value};
 use crate::view::color::Rgb;
 use crate::view::scene::{Look, Place, Shape, Sprite};
 
@@ -52,6 +52,18 @@ impl Cast {
 }
 
 impl Staging<'_> {
+    /// If there are several kinds, the look of one piece of each, with the kind's name.
+    pub(super) fn pieces_key(&self, start: &State) -> Vec<(Look, String)> {
+        let kinds = self.model.kinds.iter().enumerate().filter(|_| self.model.kinds.len() > 1);
+        let sample = |(index, kind): (usize, &Kind)| {
+            let (id, piece) = start.live_pieces().find(|(_, piece)| piece.kind.index() == index)?;
+            let look = Look { trail: Vec::new(), ..self.piece_look(start, id, piece) };
+            let shape = if kind.shaped { Shape::Block(vec![Offset::default()]) } else { look.shape.clone() };
+            Some((Look { shape, ..look }, kind.name.clone()))
+        };
+        kinds.filter_map(sample).collect()
+    }
+
     pub(super) fn draw_pieces(&self, state: &State, sprites: &mut Vec<Sprite>) {
         let mut pieces: Vec<_> = state.live_pieces().collect();
         tiny_sort::stable::sort_by_key(&mut pieces, |(_, piece)| piece.is_ghost(self.model));

@@ -129,14 +129,14 @@ fn signpost(board: &Board, heading: DirId, exits: &[DirId], color: Rgb) -> Strin
         let scaled = |part: i32| (f64::from(part * length) / step.distance(ORIGIN)).round() as i32;
         Point { x: scaled(step.x), y: scaled(step.y) }
     };
-    let (foot, fork) = (along(heading, -29), along(heading, -20));
+    let (foot, fork) = (along(heading, -26), along(heading, -18));
     let (mut path, mut heads) = (String::new(), String::new());
     for &exit in exits {
         // A way back is drawn beside the stem.
         let aside = if exit == board.opposite(heading) { along(board.cw(heading), 5) } else { ORIGIN };
-        let (from, by) = (Point { x: fork.x + aside.x, y: fork.y + aside.y }, along(exit, 5));
+        let (from, by) = (Point { x: fork.x + aside.x, y: fork.y + aside.y }, along(exit, 4));
         path += &format!("M{} {}L{} {}L{} {}l{} {}", foot.x, foot.y, fork.x, fork.y, from.x, from.y, by.x, by.y);
-        heads += &arrowhead(from, along(exit, 100), 5, 0.45, color);
+        heads += &arrowhead(from, along(exit, 100), 4, 0.42, color);
     }
     format!(r#"<path d="{path}" fill="none" stroke="{color}" stroke-width="1.8" stroke-linejoin="round"/>{heads}"#)
 }
