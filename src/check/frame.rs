@@ -74,10 +74,14 @@ pub struct Effects {
 
 impl<'a> Checker<'a> {
     /// Runs `check` with no locals in sight, and gives back its frame.
-    pub fn in_new_frame<T>(&mut self, check: impl FnOnce(&mut Self) -> T) -> (T, Frame<'a>) {
-        let outer = std::mem::replace(&mut self.frame, Frame { base_depth: self.depth, ..Frame::default() });
+    pub fn in_new_frame<T>(&mut self, check: impl FnOnce(&mut Self) -> T) -> (T, Box<Frame<'a>>) {
+        // Frames are kept off the stack, as checking a call recurses through here.
+        let mut other: Box<Frame> = Box::default();
+        other.base_depth = self.depth;
+        std::mem::swap(&mut self.frame, &mut other);
         let result = check(self);
-        (result, std::mem::replace(&mut self.frame, outer))
+        std::mem::swap(&mut self.frame, &mut other);
+        (result, other)
     }
 
     /// Checks a routine with these parameters.

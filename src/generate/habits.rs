@@ -11,8 +11,10 @@ const SAMPLE: usize = 20_000;
 #[derive(Default)]
 pub struct Habits {
     pins: Vec<Pin>,
-    /// The kinds that are always on a static mark, or never.
+    /// The kinds that are always on a mark, or never.
     footing: Vec<(KindId, VarId, bool)>,
+    /// The pairs of kinds that share a cell at the start.
+    piled: Vec<(KindId, KindId)>,
     /// The kinds of which every piece can be moved, changed or taken.
     mobile: Vec<KindId>,
     /// The changing vars and layers that no picture shows, with the values that they start with.
@@ -88,12 +90,12 @@ impl Habits {
         });
         let kept = kept.map(|(id, _)| (id, start.vars[id.index()].clone())).collect();
         let must_rest = model.after.is_some() && rules.is_at_rest(start);
-        let mut habits = Habits { pins, kept, counts: counts(model, start), must_rest, ..Habits::default() };
+        let piled = start.live_pieces().flat_map(|(_, piece)| piles(start, piece)).collect();
+        let mut habits = Habits { pins, piled, kept, counts: counts(model, start), must_rest, ..Habits::default() };
         let Some(graph) = graph.filter(|graph| graph.len() > 1) else { return habits };
         let (kinds, idle) = (|| (0..model.kinds.len() as u32).map(KindId), idle_kinds(graph, start));
         habits.mobile = kinds().filter(|kind| !idle.contains(kind)).collect();
-        let marks =
-            vars().filter(|(_, var)| var.is_layer && !var.changing && var.ty.sort().member() == Some(&Sort::Bool));
+        let marks = vars().filter(|(_, var)| var.is_layer && var.ty.sort().member() == Some(&Sort::Bool));
         habits.footing =
             marks.flat_map(|(id, _)| kinds().flat_map(move |kind| [(kind, id, true), (kind, id, false)])).collect();
         // A piece that only had no way to a mark in this level may stand on one in another.
@@ -118,9 +120,10 @@ impl Habits {
         self.kept.iter().any(|(kept, _)| *kept == var)
     }
 
-    /// Whether a piece is on the marks that its kind is always on, and on none that it never is.
+    /// Whether a piece is on the marks that its kind is always on, on none that it never is, and in no new kind of pile.
     pub fn suits(&self, state: &State, piece: &Piece) -> bool {
         self.footing.iter().all(|footing| stands(footing, state, piece))
+            && piles(state, piece).all(|pair| self.piled.contains(&pair))
     }
 
     /// Whether an arrangement has a piece that nothing can stir, of a kind that the given level has no such piece of.
@@ -149,4 +152,10 @@ impl Habits {
 fn stands(&(kind, layer, is_on): &(KindId, VarId, bool), state: &State, piece: &Piece) -> bool {
     piece.kind != kind
         || piece.cells.iter().all(|cell| state.vars[layer.index()].members()[cell.index()].is_true() == is_on)
+}
+
+/// A piece's kind, with that of each other piece that shares a cell with it.
+fn piles(state: &State, piece: &Piece) -> impl Iterator<Item = (KindId, KindId)> {
+    let shares = |other: &&Piece| !std::ptr::eq(*other, piece) && piece.cells.iter().any(|&cell| other.covers(cell));
+    state.live_pieces().map(|(_, other)| other).filter(shares).map(|other| (piece.kind, other.kind))
 }

@@ -2,18 +2,19 @@
 
 use crate::check::{BUILT_INS, Document};
 use crate::source::{FileId, Sources};
-use crate::syntax::ast::{Decl, DeclKind, DefBody, Name, Shape};
+use crate::syntax::ast::{Decl, DeclKind, DefBody, Name, Shape, Shown};
 use crate::syntax::{self, DECLARATION_WORDS, STATEMENT_WORDS};
 use serde::Serialize;
 use std::collections::HashSet;
 
-const OPERAND_WORDS: [&str; 19] = [
+const OPERAND_WORDS: [&str; 20] = [
     "all", "any", "count", "sum", "if", "then", "else", "match", "and", "or", "not", "in", "where", "true", "false",
-    "none", "map", "floor", "wall",
+    "none", "map", "floor", "wall", "super",
 ];
+const SHOW_WORDS: [&str; 3] = ["draw", "const", "def"];
 const DIRECTIONS: [&str; 8] = ["up", "right", "down", "left", "up_right", "down_right", "down_left", "up_left"];
 const PIECE_FIELDS: [&str; 4] = ["cell", "cells", "width", "height"];
-const CELL_FIELDS: [&str; 2] = ["x", "y"];
+const CELL_FIELDS: [&str; 5] = ["x", "y", "floor", "above", "below"];
 const DIR_FIELDS: [&str; 2] = ["cw", "ccw"];
 
 /// A word to offer. It serializes as the Language Server Protocol's `CompletionItem`.
@@ -61,8 +62,17 @@ pub fn items(document: &Document, cursor: usize) -> Vec<Completion> {
         Some(DeclKind::Level { decls, .. }) => decls.as_slice(),
         _ => &[],
     };
-    let present = in_level.iter().chain(own).find(holds_cursor);
-    let visible: Vec<&Decl> = in_level.iter().chain(own).chain(used.iter().flat_map(|file| &file.decls)).collect();
+    let mut present = in_level.iter().chain(own).find(holds_cursor);
+    let mut visible: Vec<&Decl> = in_level.iter().chain(own).chain(used.iter().flat_map(|file| &file.decls)).collect();
+    let is_shown = present.is_some_and(|decl| matches!(decl.kind, DeclKind::Show(_)));
+    if is_shown {
+        let lines =
+            visible.iter().flat_map(|decl| if let DeclKind::Show(lines) = &decl.kind { &lines[..] } else { &[] });
+        let own: Vec<&Decl> =
+            lines.filter_map(|it| if let Shown::Decl(decl) = it { Some(decl) } else { None }).collect();
+        present = own.iter().copied().find(|it| it.span.file.0 == 0 && holds_cursor(it)).or(present);
+        visible.splice(..0, own);
+    }
 
     let mut offer = Offer { sources: &document.sources, items: Vec::new(), taken: HashSet::new() };
     match line {
@@ -91,6 +101,7 @@ pub fn items(document: &Document, cursor: usize) -> Vec<Completion> {
                 Kind::EnumMember,
             );
             if matches!(line, [] | [.., ";" | "{"]) {
+                offer.words(SHOW_WORDS.into_iter().filter(|_| is_shown), Kind::Keyword);
                 offer.words(STATEMENT_WORDS, Kind::Keyword);
             }
             offer.words(OPERAND_WORDS, Kind::Keyword);
@@ -171,7 +182,7 @@ impl Offer<'_> {
     fn members(&mut self, owner: &str, ty: Option<&str>, visible: &[&Decl]) {
         match (owner, ty) {
             ("Dir", _) => return self.words(DIRECTIONS, Kind::EnumMember),
-            ("cell", _) | (_, Some("Cell")) => return self.words(CELL_FIELDS, Kind::Field),
+            ("cell" | "above" | "below", _) | (_, Some("Cell")) => return self.words(CELL_FIELDS, Kind::Field),
             ("cw" | "ccw", _) | (_, Some("Dir")) => return self.words(DIR_FIELDS, Kind::Field),
             _ => {}
         }
@@ -202,9 +213,12 @@ impl Offer<'_> {
                 ["{", ..] => blocks.push(bound.len()),
                 ["}", ..] => bound.truncate(blocks.pop().unwrap_or(0)),
                 ["let" | "var" | "at", name, ..]
-                | ["for" | "choose" | "random" | "all" | "any" | "count" | "sum" | "min" | "max", name, "in", ..] => {
-                    bound.push(name)
-                }
+                | [
+                    "for" | "choose" | "random" | "all" | "any" | "count" | "sum" | "min" | "max" | ",",
+                    name,
+                    "in",
+                    ..,
+                ] => bound.push(name),
                 _ => {}
             }
         }

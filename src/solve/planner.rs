@@ -248,7 +248,7 @@ impl<'m> Planner<'m, '_> {
             Err(_) => {
                 reviews.due =
                     reviews.looks.first().and_then(|next| next.expansions).filter(|_| self.job.may_find_rules());
-                if let Some(ending) = reviews.due.map_or_else(|| self.counted(pause), |_| Ok(None))? {
+                if let Some(ending) = self.counted(pause, reviews.due.is_none())? {
                     return Ok(ControlFlow::Break(Some(ending)));
                 }
             }
@@ -256,8 +256,9 @@ impl<'m> Planner<'m, '_> {
         Ok(ControlFlow::Continue(()))
     }
 
-    /// A* on general code with a counting bound, if there is one and a trial shows it to outrun plain search.
-    fn counted(&mut self, plain: Pause) -> Step {
+    /// A* on general code with a counting bound, if there is one and a trial shows it to outrun plain search. Unless
+    /// this is its `last_chance`, it must end within the trial, as ground rules may yet give a better bound.
+    fn counted(&mut self, plain: Pause, last_chance: bool) -> Step {
         let engine = Engine::General(self.job.merged(Purpose::Goal));
         let ending = self.on_engine(engine, Effort::FULL, |planner, engine, settings| {
             let bound = planner.job.counting_bound(engine).filter(|_| planner.job.options.algo != Algorithm::Bfs);
@@ -266,7 +267,7 @@ impl<'m> Planner<'m, '_> {
             let mut search = search::best_first(&space, settings, 1.0);
             let report = match search.run_paced(Some(plain.expanded / (4 * DEARER)), &mut pace) {
                 Ok(report) => report,
-                Err(_) if pace.outruns(&planner.ledger.pace, DEARER as f64) => search.finish(),
+                Err(_) if last_chance && pace.outruns(&planner.ledger.pace, DEARER as f64) => search.finish(),
                 Err(_) => return Ok(ControlFlow::Break(None)),
             };
             let (method, report) = (format!("A* with {}", bound.name()), search::checked(&space, report));

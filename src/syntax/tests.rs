@@ -229,6 +229,11 @@ const MISTAKES: &[(&str, &str)] = &[
     ("size_with_x", "map 4x4"),
     ("misspelt_board", "board hexx"),
     ("misspelt_modifier", "piece Car shape"),
+    ("record", "struct Truck { fuel: 0..9 }"),
+    ("bare_return", "move m() {\n  if n == 0 { return }\n}"),
+    ("lose_with_a_condition", "move m() { lose n == 0 }"),
+    ("match_arm_with_no_block", "move m(d: Dir) {\n  match d {\n    left => n = 1\n  }\n}"),
+    ("about_with_no_quotes", "about pushing"),
     ("decimal_number", "const odds = 0.9"),
     ("huge_number", "const n = 99999999999999999999"),
 ];

@@ -38,6 +38,11 @@ impl<'d> Grammar<'d> {
         self.forms.entry(sort.to_owned()).or_default()[0].push(form);
     }
 
+    /// Writes the leaves of a sort anew.
+    pub fn replace_in(&mut self, sort: &str, rewrite: impl Fn(&str) -> String) {
+        self.forms.get_mut(sort).into_iter().flat_map(|forms| &mut forms[0]).for_each(|form| *form = rewrite(form));
+    }
+
     pub fn has(&self, sort: &str) -> bool {
         self.forms.contains_key(sort)
     }

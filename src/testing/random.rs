@@ -174,7 +174,8 @@ mod tests {
         assert_eq!(texts[7], random_program(7));
         let features = "square8,hex,graph,wrap,maze,words,anywhere,shaped,ghost,add(,remove(,push(,pop(,set of,list of,\
             ?,try,repeat,choose,rewrite all,rewrite t,after,lose,once per,score,random,estimate,return,match,.cells =,\
-            reach(,ray(,toward(,changed,start,action";
+            reach(,ray(,toward(,changed,start,action,{ lose },=> {,max 2,..blue,b in ,super(,about,floors,.above,\
+            'x'..'y',rewrite along,rewrite all along";
         for feature in features.split(',') {
             assert!(texts.iter().filter(|text| text.contains(feature)).count() >= 1, "no program has `{feature}`");
         }

@@ -1,7 +1,7 @@
 //! Random programs that mix every feature of the language.
 //!
 //! Sorts of the grammar: `int`, `bool`, `color`, `cell`, `dir`, `offset`, `cells`, `ints` (a set), `list`, each kind's
-//! name, `stmt` (with no choice or chance in it), `choice`, `chance`, `goal`, and `drive`: a move that
+//! name, `stmt` (with no choice or chance in it), `redraw` (two pictures), `choice`, `chance`, `goal`, and `drive`: a move that
 //! surely changes something, so that few spaces are trivial.
 
 use super::grammar::Grammar;
@@ -21,6 +21,8 @@ struct Program<'d> {
     dirs: usize,
     grid: Option<Grid>,
     legend: Vec<String>,
+    /// The symbols that a picture of a `rewrite` can move.
+    drawn: Vec<char>,
     start: Vec<String>,
     /// Each type that a parameter can have, and its sort.
     params: Vec<(String, String)>,
@@ -37,6 +39,7 @@ pub fn program(dice: &Dice) -> String {
         dirs: 0,
         grid: None,
         legend: Vec::new(),
+        drawn: Vec::new(),
         start: Vec::new(),
         params: Vec::new(),
     };
@@ -86,8 +89,8 @@ impl Program<'_> {
     fn basics(&mut self) {
         self.offer(&["0..2", "{-1, 1}", "1..2", "0..1?"], "int");
         self.offer(&["bool"], "bool");
-        self.offer(&["Color", "Color?"], "color");
-        self.offer(&["set of 0..1"], "ints");
+        self.offer(&["Color", "Color?", "green..Color.blue"], "color");
+        self.offer(&["set of 0..1", "set of 0..2 max 1"], "ints");
         let g = &mut self.grammar;
         g.leaves("int", "0\n1\n2");
         g.leaves("digit", "0\n1\n2");
@@ -95,13 +98,14 @@ impl Program<'_> {
             abs(@int)\nmin(@int, @int)\nmax(@int, @int)\n((@int % 3) ^ 2)\n(if @bool then @int else @int)\nlen(@ints)\nlen(@list)
             (sum $ in @ints@+int: @int)\n(count $ in @list@+int: @bool)\n(max $ in @ints@+int where @bool: @int)
             (min $ in @list@+int: @int)\n@list[@int]\nfirst(@ints)\nfirst([@int for $ in @ints@+int where @bool])\nlast(@list)\nprimes[@int]\nworth[@color]
+            (sum $ in @ints@+int where @bool, $b in 0..$ % 3: @int + $b)\n(min $ in @list@+int, $b in @ints where $ != $b: $b)
             (match @color { red => @int, green, blue => 1 })\n(match @int { 0 => 2, 1 => @int, _ => 0 })");
         g.leaves("bool", "(@int == @int)\n(@int < @int)\n(@int != @int)\n(@int >= @int)");
         g.nodes(
             "bool",
             "(@bool and @bool)\n(@bool or @bool)\n(not @bool)\n(@bool == @bool)\n(@int in @ints)\n(@int in @list)
             (@color == @color)\n(@color < @color)\n(@int == none)\n(@list == @list)\n(@ints != @ints)
-            (all $ in @ints@+int: @bool)\n(any $ in Color@+color: @bool)\n(if @bool then @bool else @bool)",
+            (any $ in @ints@+int, $b in @list where $b < $: @bool)\n(all $ in @ints@+int: @bool)\n(any $ in Color@+color: @bool)\n(if @bool then @bool else @bool)",
         );
         g.leaves("color", "red\ngreen\nColor.blue");
         g.nodes(
@@ -112,21 +116,27 @@ impl Program<'_> {
         g.nodes(
             "ints",
             "(@ints + @ints)\n(@ints - {@int})\n(@ints & @ints)\n(@int % 3..@int % 4)\n{@+int@int@- for $ in @list}
-            {$ for $ in @ints@+int where @bool}",
+            {$ for $ in @ints@+int where @bool}\n{$ + $b for $ in @ints@+int, $b in @list}",
         );
         g.leaves("list", "primes\n[@int, 0]");
-        g.nodes("list", "(@list + [@int])\n@list[@int..@int]\n[@+int@int@- for $ in @ints]");
+        g.nodes(
+            "list",
+            "(@list + [@int])\n@list[@int..@int]\n[@+int@int@- for $ in @ints]\n[$ - $b for $ in @ints, $b in 0..1]",
+        );
         g.nodes("stmt", "if @bool { @stmt }\nif @bool { @stmt } else { @stmt }\nif @bool { @stmt } else if @bool { @stmt }
             require @bool; @stmt\n@stmt; require @bool\n@stmt; @stmt\ntry { @stmt; @stmt }\ntry { @stmt; require @bool } else { @stmt }
             repeat { @stmt }\nrepeat { require @bool; @stmt }\nfor $ in @ints@+int { @stmt }\nfor $ in @list@+int where @bool { @stmt }
             let $ = @int@+int; @stmt; @stmt\nlet $ = @list@+list; @stmt; @stmt\n@stmt; score abs(@int)\n@stmt; if changed { @stmt }
             var $: 0..3 = @int % 4@+int; repeat { require $ < 3; $ += 1; @stmt }
-            var $: bool = @bool@+bool; try { $ = not $; @stmt }; if $ { @stmt }");
+            var $: bool = @bool@+bool; try { $ = not $; @stmt }; if $ { @stmt }
+            match @color { red => { @stmt } green, blue => { @stmt } }\nmatch @int { 0 => { @stmt }, 1..2 => {}, _ => { @stmt } }
+            for $ in @ints@+int, $b in 0..1 where $ != $b { @stmt }\n@stmt; if @bool { lose }
+            repeat { @stmt; if @bool { lose } }\ntry { @stmt; if @bool { lose }; @stmt }");
         g.leaves(
             "choice",
             "choose $ in @ints@+int; @stmt\nchoose $ in Color@+color where @bool; @stmt
             if @bool { choose $ in bool@+bool; @stmt@- } else { @stmt }\nfor _ in 1..2 { choose $ in 0..1@+int; @stmt }
-            try { @stmt } else { choose $ in @list@+int; @stmt }",
+            try { @stmt } else { choose $ in @list@+int; @stmt }\nchoose $ in 0..1@+int, $b in @ints where $b != $; @stmt",
         );
         g.leaves(
             "chance",
@@ -153,8 +163,11 @@ impl Program<'_> {
             3 => ("hex", "", 6),
             4 => (dice.pick(&["square8", "square8 wrap"]), "", 8),
             5 | 6 => ("square wrap", dice.pick(&["", "words", "maze"]), 4),
-            _ => ("square", dice.pick(&["", "", "words", "maze"]), 4),
+            _ => ("square", dice.pick(&["", "", "words", "maze", "floors"]), 4),
         };
+        if style == "floors" {
+            grid = Grid(vec![vec!['.', '.', ' ', '.', '.']; height.min(2)]);
+        }
         self.text += &format!("board {board}\n");
         self.dirs = dirs;
         self.grid = (dirs > 0).then(|| if dirs == 6 { Grid::hex(&[(1, 2), (0, 3)]) } else { grid });
@@ -174,6 +187,10 @@ impl Program<'_> {
         g.nodes("stmt", "for $ in @cells@+cell { @stmt }\nfor $ in Cell@+cell where @bool { try { @stmt } }\nlet $ = @cell@+cell; @stmt");
         g.leaves("choice", "choose $ in Cell@+cell; @stmt\nchoose $ in @cells@+cell where @bool; @stmt");
         g.leaves("chance", "random $ in Cell@+cell; try { @stmt }");
+        if style == "floors" {
+            g.nodes("cell", "@cell.above\n@cell.below\n@cell.above");
+            g.nodes("int", "@cell.floor");
+        }
         if dirs > 0 {
             self.directions();
         }
@@ -202,7 +219,7 @@ impl Program<'_> {
         let dice = self.dice;
         let (bit, cells) = (self.number(0, 1), self.cells.len() as f64);
         // Each is a type, how many values it has, its sort, its statements and a goal.
-        let (ty, values, sort, stmts, goal) = match dice.below(13) {
+        let (ty, values, sort, stmts, goal) = match dice.below(15) {
             0 => ("bool", 2.0, "bool", "# = not #\n# = @bool".into(), "#"),
             1 => ("Color", 3.0, "color", "# = @color".into(), "# == blue"),
             2 => ("Color?", 4.0, "color", "# = @color\n# = none".into(), "# == green"),
@@ -250,6 +267,12 @@ impl Program<'_> {
                 ("set of Cell", cells.exp2(), "cells", "# += {@cell}\n# -= @cells".into(), "@spot in # and len(#) > 1")
             }
             9 if self.dirs > 0 => ("Dir", self.dirs as f64, "dir", "# = #.cw\n# = @dir".into(), "# == left"),
+            12 => ("green..blue", 2.0, "color", "let $ = @color; require $ != red; # = $".into(), "# == blue"),
+            13 => {
+                let guard = if self.careless { "" } else { "require len(#) < 2; " };
+                let stmts = format!("{guard}# += {{{}}}\n# -= {{@int}}\n# = # & @ints", self.number(0, 4));
+                ("set of 0..4 max 2", 16.0, "ints", stmts, "3 in # and len(#) == 2")
+            }
             10 => ("{0, 2, 7}", 3.0, "int", "# = [2, 7, 0][@int]".into(), "# == 7"),
             11 => {
                 ("-2..2", 5.0, "int", format!("# = {}\n# = -#\nrequire # > -2; # -= 1", self.number(-2, 2)), "# == -2")
@@ -290,7 +313,7 @@ impl Program<'_> {
             g.leaves("bool", "lit[@cell]\n(not lit[@cell])");
         } else {
             self.text += &format!("layer tile: 0..2{}\n", self.dice.maybe(5, "?"));
-            self.legend.push("number = tile".into());
+            self.legend.push("number, 'x'..'y' = tile".into());
             g.leaves("int", "tile[@cell]");
         }
         match (changes, is_bool) {
@@ -313,6 +336,8 @@ impl Program<'_> {
             (false, _) => {}
             (true, true) => {
                 g.leaves("stmt", "rewrite all lit along @dir: [true, false] -> [false, true]");
+                g.leaves("redraw", "\"o .\" -> \". o\"\n\". o #\" -> \"o o #\"");
+                self.drawn.push('o');
                 g.leaves("choice", "rewrite lit along @dir: [true, true, false] -> [false, false, true]\nrewrite lit along @dir at $@+cell: [a, _] -> [not a, a] if @bool");
             }
             (true, false) => {
@@ -325,7 +350,7 @@ impl Program<'_> {
             }
         }
         if let Some(grid) = &mut self.grid {
-            grid.scatter(self.dice, if is_bool { "o" } else { self.dice.pick(&["1", "12", "2"]) });
+            grid.scatter(self.dice, if is_bool { "o" } else { self.dice.pick(&["1", "12", "2", "xy"]) });
         } else {
             self.start.push(if is_bool { "lit[t] = true" } else { "tile[u] = 1" }.into());
         }
@@ -388,6 +413,15 @@ impl Program<'_> {
             leaves("stmt", &format!("require len(#) <= {count}; let $ = @cell; add({piece}, {at})\nremove(@#)"));
             leaves("goal", "len(#) == 0");
         }
+        if !shaped && named.is_some() {
+            let mut pictures = "\"K .\" -> \". K\"\n\"K ? .\" -> \". ? K\"\n\"# K .\" -> \"# . K\"".to_owned();
+            for &other in &self.drawn {
+                pictures += &"\n\"K O .\" -> \". K O\"\n\"O K\" -> \"K O\"".replace('O', &other.to_string());
+            }
+            pictures += if is_added { "\n\"K K\" -> \"K .\"" } else { "" };
+            g.leaves("redraw", &pictures.replace('K', &kind[..1]));
+            self.drawn.extend(kind.chars().next());
+        }
         let mut nodes = |sort: &str, forms: &str| g.nodes(&sort.replace('#', kind), &forms.replace('#', kind));
         nodes("#", "#[@cell]\n(if @bool then @# else #[@cell])");
         nodes("cell", "@#.cell\n@#.cell\n@#.cell\nPiece[@cell].cell");
@@ -422,9 +456,22 @@ impl Program<'_> {
         let picture = match style {
             "words" => grid.words(),
             "maze" => grid.maze(self.dice, false),
+            "floors" => format!("floors {}", grid.picture()),
             _ => grid.picture(),
         };
         self.text += &format!("legend {{ {} }}\nmap {picture}\n", self.legend.join("; "));
+        if self.grammar.has("redraw") {
+            self.grammar.replace_in("redraw", |form| match style {
+                "words" => form.into(),
+                _ => form.replace(' ', "").replace("->", " -> "),
+            });
+            self.grammar.leaves(
+                "stmt",
+                "rewrite all along @dir: @redraw\nrewrite all along @dir at $@+cell: @redraw if @bool { score 1 }",
+            );
+            self.grammar.leaves("choice", "rewrite along @dir: @redraw\nrewrite @redraw if @bool { @stmt }");
+            self.grammar.leaves("drive", "($: Dir) {@+dir rewrite along $: @redraw; @tail }");
+        }
         let symbols: String = grid.places(char::is_alphanumeric).iter().map(|&(x, y)| grid.0[y][x]).collect();
         let mut wanted = grid.redrawn(|_| '.');
         wanted.scatter(self.dice, &symbols);
@@ -510,5 +557,13 @@ impl Program<'_> {
             count => (0..count - 1).for_each(|at| text += &format!("metric cost{at} {{ {} }}\n", costs[at].join("; "))),
         }
         self.text += &text;
+        if dice.one_in(5) {
+            let g = &self.grammar;
+            let inner =
+                dice.pick(&["action act(k: 0..2) { super(k); require @bool }", "def f(k: 0..2) = super(k) + @int"]);
+            let inner = if self.text.contains(&inner[..10]) { inner } else { "goal super() and @bool" };
+            let level = format!("about \"Any.\"\nlevel \"Inner\" {{ {inner} }}\n");
+            self.text += &g.fill(&level, 0);
+        }
     }
 }

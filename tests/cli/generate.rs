@@ -97,3 +97,90 @@ fn a_name_in_use_is_passed_over_and_a_harder_original_is_pointed_out() {
     let scratch = Scratch::with("x.puz", STORE.replace("Store", "Generated 0.1"));
     scratch.run(&["generate", "x.puz", "--max", "2"]).exits(0).says("\"Generated 0.2\"").says("as given");
 }
+
+/// The levels that these flags give, as a whole file, once it has passed its own `expect`s.
+fn made(text: &str, flags: &[&str]) -> Scratch {
+    let scratch = Scratch::with("x.puz", text);
+    scratch.write("new.puz", scratch.run(&[&["generate", "x.puz", "--standalone"], flags].concat()).exits(0).stdout);
+    scratch.run(&["test", "new.puz"]).exits(0).says(" 0 failed");
+    scratch
+}
+
+#[test]
+fn a_pack_rises_in_length_and_difficulty() {
+    let pack = generate(&["--pack", "4"]);
+    let rises = |key| pack.windows(2).all(|pair| pair[0][key].as_f64().unwrap() < pair[1][key].as_f64().unwrap());
+    assert!(pack.len() == 4 && rises("cost") && rises("difficulty"), "{pack:?}");
+    puzl(&["generate", "jugs", "--pack", "30", "--tries", "5"]).exits(3).says("of rising difficulty turned up");
+}
+
+#[test]
+fn marks_move_only_if_asked_and_keep_their_number() {
+    let targets = |flags: &[&str]| -> Vec<Vec<usize>> {
+        let text =
+            |line: &serde_json::Value| serde_json::from_value::<Vec<String>>(line["board"].clone()).unwrap().concat();
+        generate(flags).iter().map(|line| text(line).match_indices(['.', '*', '+']).map(|it| it.0).collect()).collect()
+    };
+    assert!(targets(&["--count", "4"]).iter().all(|cells| *cells == [10, 22]));
+    let varied = targets(&["--count", "4", "--vary", "target"]);
+    assert!(varied.iter().all(|cells| cells.len() == 2) && varied.iter().any(|cells| *cells != [10, 22]), "{varied:?}");
+    puzl(&["generate", "sokoban", "--vary", "targt"]).exits(2).says("`target`");
+}
+
+#[test]
+fn require_binds_the_start_and_no_move() {
+    let levels = generate(&["--count", "3", "--require", "Player.cell.y == 3 and not any b in Box: target[b.cell]"]);
+    assert_eq!(levels.len(), 3);
+    assert!(levels.iter().all(|it| it["state"]["Player"][0]["cell"][1] == 3 && !it["board"].to_string().contains('*')));
+    puzl(&["generate", "jugs", "--require", "false"]).exits(1).says("against --require");
+    puzl(&["generate", "jugs", "--require", "oops"]).exits(2).says("oops");
+}
+
+#[test]
+fn an_invented_maze_needs_its_move_and_has_one_solution() {
+    let town = "use \"abbott\"\nvar spare: 0..1 = 1
+        move uturn() { require spare > 0; spare -= 1; Walker.facing = -Walker.facing; step(Walker, Walker.facing) }
+        level \"Town\" { map 2 by 2; start { enter((0, 1), up) }; goal Walker.cell == (width - 1, height - 1) }";
+    let flags = ["--size", "3x3", "--vary", "sign", "--needs", "uturn", "--unique", "--min", "6", "--tries", "200"];
+    let scratch = made(town, &flags);
+    let explored = scratch.run(&["explore", "new.puz", "--json"]).exits(0).json();
+    assert!(explored["cost"].as_u64().unwrap() >= 6 && explored["optimal_solutions"] == "1", "{explored}");
+    scratch.run(&["solve", "new.puz", "--without", "uturn"]).exits(1);
+}
+
+#[test]
+fn reorderings_are_one_solution_and_two_ways_round_are_two() {
+    let lamps =
+        "layer lit: bool\nlegend { 'o' = lit }\nmap \"\"\"o...\"\"\"\nmove flip(c: Cell) { lit[c] = not lit[c] }
+        goal true not in lit";
+    let scratch = made(lamps, &["--unique", "--min", "4"]);
+    assert_eq!(scratch.run(&["explore", "new.puz", "--json"]).json()["optimal_solutions"], "24");
+    let ring = "piece P\nlegend { 'p' = P }\nmap \"\"\"\n.p.\n.#.\n...\n\"\"\"\nmove go(d: Dir) { step(P, d) }\ngoal P.cell == (2, 2)";
+    let longest = |flags: &[&str]| made(ring, flags).run(&["solve", "new.puz", "--json"]).json()["cost"].clone();
+    assert_eq!((longest(&[]), longest(&["--unique"])), (4.into(), 3.into()));
+}
+
+#[test]
+fn a_start_keeps_the_habits_of_the_given_level() {
+    // The frog is always on a pad, and starts apart from the fly, with an empty belly.
+    let pond = "piece Frog\npiece Fly ghost\nlayer pad: bool\nvar hops: 0..6
+        legend { 'F' = Frog, pad; 'f' = Fly, pad; 'o' = pad }
+        move hop(d: Dir) { require hops < 6; hops += 1; Frog.cell += 2 * d; require pad[Frog.cell] }
+        move buzz(d: Dir) { Fly.cell += 2 * d; require pad[Fly.cell] }
+        map \"\"\"F.f.o.o.o\"\"\"\ngoal Frog.cell == (8, 0) and Fly.cell == (0, 0)";
+    let levels =
+        Scratch::with("x.puz", pond).run(&["generate", "x.puz", "--count", "50", "--json"]).exits(0).json_lines();
+    // Five pads for the frog and four for the fly, less the given start and the solved one.
+    assert_eq!(levels.len(), 18);
+    for state in levels.iter().map(|level| &level["state"]) {
+        let [frog, fly] = ["Frog", "Fly"].map(|kind| state[kind][0]["cell"][0].as_u64().unwrap());
+        assert!(frog % 2 == 0 && fly % 2 == 0 && frog != fly && state["hops"] == 0, "{state}");
+    }
+}
+
+#[test]
+fn it_works_back_from_solved_positions_where_few_are_solvable() {
+    let yard = "use \"sokoban\"\nmap \"\"\"\n########\n#@$.$.##\n#  # # #\n# $.#  #\n########\n\"\"\"";
+    let ran = Scratch::with("x.puz", yard).run(&["generate", "x.puz", "--tries", "60"]).exits(0);
+    ran.says("worked back from a solved position").says(" unsolvable");
+}

@@ -49,6 +49,15 @@ fn hover_and_definition_know_globals_and_locals() {
 }
 
 #[test]
+fn super_leads_to_the_move_that_is_replaced() {
+    let mut editor = editor();
+    editor.scratch.write("rules.puz", "var n: 0..3\nmove up() { n += 1 }\n");
+    assert!(editor.open("a.puz", "use \"./rules.puz\"\nmove up() { super() }\n").is_empty());
+    let place = editor.ask("definition", "a.puz", 1, 14);
+    assert_eq!((&place["uri"], &place["range"]["start"]["line"]), (&editor.uri("rules.puz").into(), &1.into()));
+}
+
+#[test]
 fn a_definition_in_a_bundled_puzzle_can_be_opened() {
     let mut editor = editor();
     editor.open("a.puz", "use \"sokoban\"\nmap \"\"\"@$.\"\"\"\nlose len(Box) == 0\n");
@@ -95,6 +104,12 @@ fn completion_fits_its_place_in_unfinished_text() {
     check("goal all w in Walker: ", "", &["w"], &["far"]);
     check("goal Walker.fa", "", &["facing", "cell"], &["size", "x", "cw"]);
     check("move m(d: Dir) {\n  require d.", "\n}", &["cw"], &["facing", "x"]);
+    check("goal all a in Cell, b in Cell: ", "", &["a", "b", "super"], &["far"]);
+    check("move m(c: Cell) {\n  require c.", "\n}", &["x", "floor", "above"], &["cw"]);
+    check("move m() {\n  ", "\n}", &["lose", "match"], &["about", "draw"]);
+    check("ab", "", &["about"], &["draw"]);
+    check("show {\n  const tint = 1\n  ", "\n}", &["draw", "tint", "other"], &["about"]);
+    check("show { const tint = 1 }\ngoal ", "", &["size"], &["tint"]);
     check("goal Turn.", "", &["L", "R", "F"], &["cell"]);
     check("use \"so", "\"", &["sokoban"], &["size"]);
     check("// si", "", &[], &["size"]);

@@ -7,6 +7,7 @@ mod apply;
 mod architecture;
 mod check;
 mod docs;
+mod draw;
 mod editor;
 mod estimates;
 mod examples;
@@ -19,6 +20,7 @@ mod graph;
 mod hint;
 mod large;
 mod lsp;
+mod notation;
 mod outputs;
 #[cfg(unix)]
 mod play;

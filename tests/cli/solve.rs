@@ -180,7 +180,7 @@ fn a_used_file_is_found_beside_its_user() {
 fn show_and_animate_draw_the_solution() {
     let scratch = Scratch::new();
     let ran = scratch.run(&["solve", "jugs", "--show", "--animate", "jugs.svg"]).exits(0).says("7. pour(");
-    assert_eq!(ran.stdout.matches("water").count(), 8, "{}", ran.stdout);
+    assert_eq!(ran.stdout.matches(" of 8").count(), 8, "{}", ran.stdout);
     assert!(scratch.read("jugs.svg").contains("<svg"));
 }
 

@@ -41,6 +41,15 @@ fn in_a_large_space_only_a_proof_condemns_a_move() {
 }
 
 #[test]
+fn ghosts_that_merge_are_pointed_out() {
+    let rules = |guard: &str| {
+        format!("piece Coin ghost\nmap 2 by 1\nmove drop(c: Cell) {{ {guard} add(Coin, c) }}\ngoal len(Coin) == 2")
+    };
+    assert_eq!(warnings(&rules("")), ["this adds nothing where an equal `Coin` stands already"]);
+    assert_eq!(warnings(&rules("require Coin[c] == none;")), [""; 0]);
+}
+
+#[test]
 fn rules_for_other_files_have_none() {
     assert_eq!(warnings("piece Box\nlegend { 'b' = Box }\ndef spare() = 1\nmove go(b: Box) { step(b, up) }"), [""; 0]);
 }

@@ -87,7 +87,8 @@ fn draw_board(buffer: &mut Buffer, room: Rect, drawing: &Drawing, game: &Play, c
         let area = drawing.cells[cell];
         let row: Vec<_> = (area.x..area.x + area.width).filter_map(|x| place(x, area.middle_row())).collect();
         match row[..] {
-            [first, _, .., last] if buffer[first].symbol() == " " && buffer[last].symbol() == " " => {
+            // What stands on the cell is in its middle, so at most a mark under it is covered.
+            [first, _, .., last] if buffer[first].symbol() == " " => {
                 let ink = color(drawing.canvas.rows[area.middle_row()][area.x].ground.map(Rgb::ink));
                 buffer[first].set_symbol(opening).set_fg(ink);
                 buffer[last].set_symbol(closing).set_fg(ink);
