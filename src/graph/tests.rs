@@ -59,12 +59,22 @@ fn counts_and_optima_are_those_that_the_levels_expect() {
 
 /// The least costs by plain Dijkstra on the reference interpreter, over pairs of a position and the move that led to it.
 fn least_costs(model: &Model, metric: u32, from: &State) -> Vec<(State, u64)> {
+    // Pieces that come and go get ever new ids, so the first of all equal pairs stands for them.
+    let mut firsts = std::collections::HashMap::new();
+    let mut first = move |state: State, label: Label| {
+        let unnamed = |value: &plain::Value| match value.as_piece() {
+            Some(id) => format!("{:?}", state.piece(id).map(|it| (it.kind, &it.cells, &it.fields))),
+            None => format!("{value:?}"),
+        };
+        let key = (plain::key(&state), label.id, label.args.iter().map(unnamed).collect::<Vec<_>>());
+        firsts.entry(key).or_insert((state, Some(label))).clone()
+    };
     let successors = |(state, last): &(State, Option<Label>)| {
         let step = |mut transition: plain::Transition| {
             let cost = reference::Interpreter::new(model)
                 .cost(MetricId(metric), state, &transition.label, last.as_ref())
                 .unwrap();
-            ((transition.outcomes.remove(0).state, Some(transition.label)), cost)
+            (first(transition.outcomes.remove(0).state, transition.label), cost)
         };
         reference::Interpreter::new(model).transitions(state).unwrap().into_iter().map(step).collect::<Vec<_>>()
     };

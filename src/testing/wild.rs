@@ -163,7 +163,7 @@ impl Program<'_> {
             3 => ("hex", "", 6),
             4 => (dice.pick(&["square8", "square8 wrap"]), "", 8),
             5 | 6 => ("square wrap", dice.pick(&["", "words", "maze"]), 4),
-            _ => ("square", dice.pick(&["", "", "words", "maze", "floors"]), 4),
+            _ => ("square", dice.pick(&["", "", "words", "maze", "floors", "floors"]), 4),
         };
         if style == "floors" {
             grid = Grid(vec![vec!['.', '.', ' ', '.', '.']; height.min(2)]);
@@ -188,7 +188,8 @@ impl Program<'_> {
         g.leaves("choice", "choose $ in Cell@+cell; @stmt\nchoose $ in @cells@+cell where @bool; @stmt");
         g.leaves("chance", "random $ in Cell@+cell; try { @stmt }");
         if style == "floors" {
-            g.nodes("cell", "@cell.above\n@cell.below\n@cell.above");
+            g.leaves("cell", "first(Cell).above");
+            g.nodes("cell", "@cell.above\n@cell.below\n@cell.above\n@cell.below");
             g.nodes("int", "@cell.floor");
         }
         if dirs > 0 {

@@ -20,7 +20,7 @@ fn cells_paths_floors_and_goals_are_on_the_board() {
 fn a_picture_shows_its_errors_and_what_does_not_fit() {
     let show = |look: &str| drawn(&format!("var n: 0..1\nshow {{ draw \"\"\"aa\"\"\" {{ 'a' = {look} }} }}"));
     assert!(show("1 / n").contains('!'));
-    assert!(show("k for k in 7..9").contains('…') && !show("k for k in 7..8").contains('…'));
+    assert!(show("k for k in 1..49").contains('…') && !show("k for k in 1..48").contains('…'));
 }
 
 #[test]

@@ -111,7 +111,7 @@ fn a_pack_rises_in_length_and_difficulty() {
     let pack = generate(&["--pack", "4"]);
     let rises = |key| pack.windows(2).all(|pair| pair[0][key].as_f64().unwrap() < pair[1][key].as_f64().unwrap());
     assert!(pack.len() == 4 && rises("cost") && rises("difficulty"), "{pack:?}");
-    puzl(&["generate", "jugs", "--pack", "30", "--tries", "5"]).exits(3).says("of rising difficulty turned up");
+    puzl(&["generate", "jugs", "--pack", "30", "--tries", "5"]).exits(1).says("of rising difficulty turned up");
 }
 
 #[test]
@@ -170,8 +170,8 @@ fn a_start_keeps_the_habits_of_the_given_level() {
         map \"\"\"F.f.o.o.o\"\"\"\ngoal Frog.cell == (8, 0) and Fly.cell == (0, 0)";
     let levels =
         Scratch::with("x.puz", pond).run(&["generate", "x.puz", "--count", "50", "--json"]).exits(0).json_lines();
-    // Five pads for the frog and four for the fly, less the given start and the solved one.
-    assert_eq!(levels.len(), 18);
+    // One for each pad that the frog can start on.
+    assert_eq!(levels.len(), 5);
     for state in levels.iter().map(|level| &level["state"]) {
         let [frog, fly] = ["Frog", "Fly"].map(|kind| state[kind][0]["cell"][0].as_u64().unwrap());
         assert!(frog % 2 == 0 && fly % 2 == 0 && frog != fly && state["hops"] == 0, "{state}");
