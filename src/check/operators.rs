@@ -151,7 +151,7 @@ impl<'a> Checker<'a> {
             (self.expr(left, ty.as_ref())?, all)
         } else {
             let member = self.expr(left, None);
-            let hint = member.as_ref().map(|member| self.hint_from(member).map(|ty| Type::set_of(ty)));
+            let hint = member.as_ref().map(|member| self.hint_from(member).map(Type::set_of));
             let hint = hint.map_err(|error| *error);
             let all = match &unbracketed(right).kind {
                 ast::ExprKind::Binary { op: BinaryOp::Range, left: lo, right: hi, .. } => {

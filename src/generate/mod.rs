@@ -46,6 +46,9 @@ const GLANCE: usize = 8;
 /// Random arrangements count as rarely solvable once this many have failed for each that has not.
 const RARE: u64 = 8;
 
+/// An arrangement's state of most merit with that merit, and why it gave no level if it gave none.
+type Harvest = (Option<(NodeId, u64)>, Option<Flaw>);
+
 /// What to look for.
 pub struct Wish {
     pub metric: MetricId,
@@ -224,13 +227,12 @@ impl<'a> Generator<'a> {
         Ok(best.zip(graph).map(|((node, merit), graph)| (graph.state(node), merit)))
     }
 
-    /// The state of most merit, and why there is no level if there is none.
     fn harvest(
         &mut self,
         model: &Model,
         graph: &Explored,
         budget: &Budget,
-    ) -> Result<(Option<(NodeId, u64)>, Option<Flaw>), Limit> {
+    ) -> Result<Harvest, Limit> {
         let (wish, mut judge) = (self.wish, Judge::new(model, graph, self.wish, &self.habits));
         let mut choices = match judge.solvable() {
             Ok(_) if self.habits.has_idle_piece(graph, &model.laid_out) => return Ok((None, Some(Flaw::IdlePiece))),
@@ -280,7 +282,7 @@ impl<'a> Generator<'a> {
         }
         let mut flaw = wanted.is_empty().then_some(worst);
         for (at, node) in wanted.into_iter().enumerate() {
-            let (cost, is_filler) = (cost(node), at > 0);
+            let (cost, is_filler) = (cost(node), at > 0 || graph.cut().is_some() && !graph.is_start(node));
             if self.shelf.wants(cost, is_filler, || judge.difficulty(node)) {
                 match self.template.draft(model, &graph.state(node)) {
                     Some(draft) => self.shelf.add(Found { draft, cost, difficulty: judge.difficulty(node), is_filler }),

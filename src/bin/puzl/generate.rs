@@ -9,13 +9,11 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-const DEFAULT_TIME: Duration = Duration::from_secs(10);
-
 #[derive(clap::Args)]
 pub struct Args {
     /// The puzzle: a path, `-`, or a bundled example
     file: PathBuf,
-    /// Search for this long [default: 10s, or no limit with --tries]
+    /// Search for this long [default: 10s, 30s for a pack, or no limit with --tries]
     #[arg(long, value_parser = parse_duration)]
     time: Option<Duration>,
     /// Explore at most N arrangements, which gives the same levels on any machine
@@ -68,7 +66,8 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Exit, Error> {
-    let timeout = args.time.or(args.shared.timeout).or(args.tries.is_none().then_some(DEFAULT_TIME));
+    let usual = Duration::from_secs(if args.pack.is_some() { 30 } else { 10 });
+    let timeout = args.time.or(args.shared.timeout).or(args.tries.is_none().then_some(usual));
     let (mut file, began) = (File::load(&args.file, &Shared { timeout, ..args.shared.clone() })?, Instant::now());
     file.puzzle = args.require.iter().fold(file.puzzle.clone(), |puzzle, expression| puzzle.require(expression));
     let level = file.first_level()?;

@@ -50,7 +50,7 @@ enum Ending {
     /// With what to print once the terminal is restored.
     Quit(Exit, String),
     /// With the puzzle, if it was read again.
-    Next(Option<File>, Box<Setting>),
+    Next(Option<Box<File>>, Box<Setting>),
 }
 
 pub fn run(args: &Args) -> Result<Exit, Error> {
@@ -68,7 +68,7 @@ pub fn run(args: &Args) -> Result<Exit, Error> {
         match play(&mut screen, game, args, &file, &setting).map_err(unusable)? {
             Ending::Next(reloaded, next) => {
                 drop(stage);
-                (file, setting) = (reloaded.unwrap_or(file), *next);
+                (file, setting) = (reloaded.map_or(file, |it| *it), *next);
             }
             Ending::Quit(exit, record) => {
                 drop(screen);
@@ -185,7 +185,7 @@ fn reload(args: &Args, setting: &Setting, game: &Play) -> Result<Ending, Error> 
         prepare(args, &file, setting.index.min(file.puzzle.level_count().saturating_sub(1)), Some(setting.seed))?;
     let next =
         Setting { replay: game.session.moves().map(String::from).collect(), greeting: Some("Reloaded."), ..next };
-    Ok(Ending::Next(Some(file), Box::new(next)))
+    Ok(Ending::Next(Some(Box::new(file)), Box::new(next)))
 }
 
 /// The first error in a line, with its place.

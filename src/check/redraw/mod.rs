@@ -11,21 +11,21 @@
 //! With `all`, the `choose` is a `for` over `toward(d)`. If the level has only one piece of a kind on the left, there is
 //! only one place to try, and so neither.
 
+mod placing;
+mod reading;
+
 use super::cause::Cause;
-use super::checker::{Checked, Checker, every};
+use super::checker::{Checked, Checker};
 use super::expr::{constant, nothing, truth};
 use super::frame::Facts;
 use super::infer::member_type;
 use super::legend::Meaning;
-use super::limits;
 use super::operators::and;
-use super::picture::{chars, rows, words};
 use super::stmt::either;
-use super::wording::quoted;
-use crate::model::{Binary, Binder, Block, Expr, ExprKind, Fold, Geometry, KindId, MapStyle, Place, Property, Root};
+use crate::model::{Binary, Binder, Block, Expr, ExprKind, Fold, KindId, MapStyle, Place, Property, Root};
 use crate::model::{Sort, Stmt, StmtKind, Type, Unary, Value, VarId};
 use crate::source::Span;
-use crate::syntax::ast::{self, DeclKind};
+use crate::syntax::ast::{self};
 use std::rc::Rc;
 
 /// One place of the two pictures.
@@ -79,72 +79,6 @@ impl Spot<'_> {
 }
 
 impl<'a> Checker<'a> {
-    /// The symbols of a picture, row by row. They are words if the level's map is drawn in words.
-    fn symbols_of(&self, picture: &'a ast::Picture) -> Vec<Vec<&'a str>> {
-        let lines = if picture.text.contains('\n') { rows(picture) } else { vec![picture.text.as_str()] };
-        let cut =
-            |row| if self.model.map_style == MapStyle::Words { words(row).collect() } else { chars(row).collect() };
-        lines.into_iter().map(cut).collect()
-    }
-
-    /// The two symbols of each place that may change.
-    fn changes_of(&self, written: &'a ast::Redraw) -> impl Iterator<Item = (&'a str, &'a str)> + use<'a> {
-        let [from, to] = [&written.from, &written.to].map(|picture| self.symbols_of(picture).concat());
-        from.into_iter().zip(to).filter(|(from, to)| from != to && *to != "?")
-    }
-
-    /// From the text alone, all that one symbol of a place stands for and the other may not.
-    pub fn redrawn_names(&self, written: &'a ast::Redraw) -> Vec<&'a ast::Name> {
-        let text = |thing: &ast::Thing| (thing.span.file, self.scope.text(thing.span));
-        let only = |(one, other): (&'a str, &'a str)| {
-            let other = self.legend.written(other);
-            let is_kept = move |it: &&ast::Thing| self.is_fixed(it) && other.iter().any(|o| text(o) == text(it));
-            self.legend.written(one).iter().filter(move |it| !is_kept(it)).map(|it| &it.name)
-        };
-        self.changes_of(written).flat_map(|(from, to)| [(from, to), (to, from)]).flat_map(only).collect()
-    }
-
-    /// Whether a thing of the legend is the same for all its symbols, as it is unless `number` has a part in it.
-    fn is_fixed(&self, thing: &ast::Thing) -> bool {
-        let entry = self.entry_named(&thing.name.text, thing.name.span).map(|at| &self.scope.entries[at].decl.kind);
-        match (&thing.value, entry) {
-            (Some(value), _) => !self.scope.text(value.span).contains("number"),
-            (None, Some(DeclKind::Layer { ty, .. })) => self.scope.text(ty.span) == "bool",
-            (None, _) => true,
-        }
-    }
-
-    /// Whether the level never has more than one piece of a kind, as far as its text tells.
-    fn is_sole(&self, kind: KindId) -> bool {
-        let name = &self.model.kinds[kind.index()].name;
-        let is_other = |written: &str, span| {
-            let entry = self.entry_named(written, span).map(|at| &self.scope.entries[at]);
-            entry.is_some_and(|it| it.name != name && matches!(it.decl.kind, DeclKind::Piece { .. }))
-        };
-        let count = |symbol| self.legend.written(symbol).iter().filter(|it| it.name.text == *name).count() as i64;
-        let adds = |stmt: &'a ast::Stmt| match &stmt.kind {
-            ast::StmtKind::Call { name, args } if name.text == "add" => args.first().is_some_and(|it| match &it.kind {
-                ast::ExprKind::Name(written) | ast::ExprKind::Piece { kind: ast::Name { text: written, .. }, .. } => {
-                    !is_other(written, it.span)
-                }
-                _ => true,
-            }),
-            ast::StmtKind::Redraw(it) => self.changes_of(it).map(|(from, to)| count(to) - count(from)).sum::<i64>() > 0,
-            _ => false,
-        };
-        let pieces = self.state.unwrap_or(&self.model.laid_out).live_pieces();
-        let mut is_sole = pieces.filter(|(_, piece)| piece.kind == kind).count() <= 1;
-        for entry in self.scope.entries.iter().chain(self.scope.replaced.iter().map(|(_, entry)| entry)) {
-            entry
-                .decl
-                .kind
-                .block()
-                .into_iter()
-                .for_each(|block| block.walk(&mut |stmt| is_sole = is_sole && !adds(stmt)));
-        }
-        is_sole
-    }
-
     pub fn redraw(&mut self, written: &'a ast::Redraw, span: Span, block: &mut Block) -> Checked<()> {
         let head = written.body.as_ref().map_or(span, |body| Span { end: body.span.start, ..span });
         self.need_grid("directions", head)?;
@@ -195,107 +129,6 @@ impl<'a> Checker<'a> {
             }
         }
         Ok(())
-    }
-
-    fn spots(&mut self, written: &'a ast::Redraw) -> Checked<Vec<Spot<'a>>> {
-        let (from, to) = (self.symbols_of(&written.from), self.symbols_of(&written.to));
-        let width = from.first().map_or(0, Vec::len);
-        for (picture, rows) in [(&written.from, &from), (&written.to, &to)] {
-            if rows.len() != from.len() || rows.iter().any(|row| row.len() != width) {
-                let why = format!("this is not {width} by {}", from.len());
-                return self.fail(picture.span, Cause::UnevenPictures { why: &why });
-            }
-        }
-        let size = (width * from.len()) as u64;
-        self.within(size, limits::PATTERN as u64, &"this pattern has too many cells", written.from.span)?;
-        self.copies(8 * size * size, written.from.span)?;
-        self.reach_depth(4 * size.min(16) as u32 + size as u32, written.from.span)?;
-        if from.len() > 1 && self.model.board.geometry == Geometry::Hex {
-            return self
-                .fail(written.from.span, Cause::MapStyle { style: &"a pattern of several rows", board: &"hex" });
-        }
-        every(from.concat().into_iter().zip(to.concat()).enumerate().map(|(at, (from, to))| {
-            let span = written.to.span_of(to);
-            match (self.side(from, written.from.span_of(from))?, self.side(to, span)?) {
-                (Side::Wall, Side::Things(..)) | (Side::Things(..) | Side::Any, Side::Wall) => {
-                    self.fail(span, Cause::WallRewritten)
-                }
-                (from, to) => Ok(Spot { x: (at % width) as i64, y: (at / width) as i64, from, to }),
-            }
-        }))
-    }
-
-    fn side(&mut self, symbol: &'a str, span: Span) -> Checked<Side<'a>> {
-        if symbol == "?" || self.legend.is_wall(symbol) {
-            return Ok(if symbol == "?" { Side::Any } else { Side::Wall });
-        }
-        let meaning = self.meaning(symbol, span)?;
-        if meaning.pieces.iter().any(|(kind, _)| self.model.kinds[kind.index()].shaped) {
-            return self.fail(span, Cause::ShapedRewritten { symbol: &quoted(symbol) });
-        }
-        Ok(Side::Things(symbol, meaning))
-    }
-
-    /// A direction of the pictures, turned as they are: `right` becomes `dir`.
-    fn turned(&mut self, name: &str, dir: &Expr) -> Checked<Expr> {
-        let board = &self.model.board;
-        let (count, place) = (board.dir_count(), |name| board.dir_named(name).map_or(0, |dir| dir.index()));
-        let (op, times) = match (place(name) + count - place("right")) % count {
-            turns if 2 * turns == count => (Unary::Negate, 1),
-            turns if 2 * turns < count => (Unary::Cw, turns),
-            turns => (Unary::Ccw, count - turns),
-        };
-        (0..times).try_fold(dir.clone(), |turned, _| self.unary(op, turned, Sort::Dir, dir.span))
-    }
-
-    fn legend_value(&mut self, value: &Value, ty: &Type, placed: &Placed) -> Checked<Expr> {
-        match value.as_dir() {
-            Some(dir) => self.turned(self.model.board.dir_name(dir), &placed.dir),
-            None => Ok(constant(value.clone(), ty.sort(), placed.span)),
-        }
-    }
-
-    /// The cell one step from that of a spot, towards a spot that it touches.
-    fn step_to(&mut self, (from, cell): (&Spot, &Expr), to: &Spot, dir: &Expr) -> Checked<Expr> {
-        let way = if from.y == to.y {
-            ["left", "right"][usize::from(to.x > from.x)]
-        } else {
-            ["up", "down"][usize::from(to.y > from.y)]
-        };
-        let way = self.turned(way, dir)?;
-        self.binary(Binary::Next, cell.clone(), way, Sort::Cell, cell.span)
-    }
-
-    /// The cell of each spot, given that of one. It is a step from a neighbour's where it can be, so thin walls count.
-    fn cells_from(&mut self, spots: &[Spot], anchor: usize, cell: Expr, dir: &Expr, span: Span) -> Checked<Vec<Expr>> {
-        let mut cells = vec![None; spots.len()];
-        cells[anchor] = Some(cell.clone());
-        let mut open = std::collections::VecDeque::from([anchor]);
-        while let Some(from) = open.pop_front().or_else(|| cells.iter().position(Option::is_none)) {
-            let here = match &cells[from] {
-                Some(known) => Expr::clone(known),
-                None => {
-                    let mut leg = |by: i64, way| {
-                        let way = self.turned(way, dir)?;
-                        self.binary(Binary::Scale, constant(by.into(), Sort::Int, span), way, Sort::Offset, span)
-                    };
-                    let across = leg(spots[from].x - spots[anchor].x, "right")?;
-                    let by = match spots[from].y - spots[anchor].y {
-                        0 => across,
-                        rows => leg(rows, "down")
-                            .and_then(|down| self.binary(Binary::Add, across, down, Sort::Offset, span))?,
-                    };
-                    cells[from].insert(self.leap_on_floor(cell.clone(), by, span)?).clone()
-                }
-            };
-            for to in (0..spots.len()).filter(|&to| spots[from].is_cell() && spots[from].touches(&spots[to])) {
-                if cells[to].is_none() {
-                    cells[to] = Some(self.step_to((&spots[from], &here), &spots[to], dir)?);
-                    open.push_back(to);
-                }
-            }
-        }
-        Ok(cells.into_iter().flatten().collect())
     }
 
     /// The piece on a cell that is as a picture has it.
