@@ -17,8 +17,17 @@ pub struct Scores {
     pub goal_rate: f64,
     pub moves: u64,
     pub cut_short: u64,
+    pub reached: Vec<Reached>,
     #[serde(skip)]
     pub tally: Tally,
+}
+
+/// The games that ended with this number on the board, or a larger one.
+#[derive(Serialize)]
+pub struct Reached {
+    pub value: i64,
+    pub games: u64,
+    pub share: f64,
 }
 
 /// Is told of each position of a game that is watched, and of the move that led to it.
@@ -82,6 +91,7 @@ impl Level {
         let Tally { games, best: best_score, moves, cut: cut_short, .. } = tally;
         let (mean_score, goal_rate) = (tally.mean_score(), tally.goal_rate());
         let score_interval = tally.margin().map(|margin| [mean_score - margin, mean_score + margin]);
+        let reached = |(value, reached)| Reached { value, games: reached, share: reached as f64 / games as f64 };
         Ok(Scores {
             level: self.clone(),
             games,
@@ -91,6 +101,7 @@ impl Level {
             goal_rate,
             moves,
             cut_short,
+            reached: tally.reached().map(reached).collect(),
             tally,
         })
     }

@@ -2,12 +2,13 @@
 
 use super::engine::{Engine, Rules, with_engine};
 use super::exact::Oracle;
-use super::player::{Judge, Method};
-use super::{Amount, Context, Error, Level, MISMATCH, Objective, Player, Random};
+use super::learned::quick_network;
+use super::player::{Judge, Learner, Method};
+use super::{Amount, Context, Error, Level, MISMATCH, Network, Objective, Player, Random};
 use crate::machine::tabulated::Fault;
 use crate::model::{Label, State};
 use crate::plain::{Transition, key};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 /// What a player makes of a position.
 #[derive(Clone, Debug, PartialEq)]
@@ -19,13 +20,14 @@ pub struct Advice {
     pub method: String,
 }
 
-/// Gives advice on one level. It keeps any exact values for later positions.
+/// Gives advice on one level. It keeps any exact values, and what it has learned, for later positions.
 pub struct ChanceHints<'a> {
     context: Context<'a>,
     objective: Objective,
     player: Player,
     rules: Rules<'a>,
     oracle: Option<Arc<Oracle>>,
+    learned: OnceLock<Option<Arc<Network>>>,
 }
 
 impl<'a> ChanceHints<'a> {
@@ -37,16 +39,18 @@ impl<'a> ChanceHints<'a> {
             rules: Rules::for_player(context, &player)?,
             player,
             oracle: None,
+            learned: OnceLock::new(),
         })
     }
 
     /// The same position always gets the same advice.
     pub fn advise(&mut self, state: &State) -> Result<Advice, Error> {
-        let ChanceHints { context, objective, player, rules, oracle } = self;
+        let ChanceHints { context, objective, player, rules, oracle, learned } = self;
+        let learner = || learned.get_or_init(|| quick_network(context, *objective).map(Arc::new)).clone();
         let mut transitions = Vec::new();
         context.model.moves(state, Some(context.budget), &mut |transition| transitions.push(transition))?;
         with_engine!(rules, context, mut engine => {
-            let advice = advise(context, *objective, player, oracle, &mut engine, (state, &transitions));
+            let advice = advise(context, *objective, (player, &learner), oracle, &mut engine, (state, &transitions));
             // The engine may now change, and with it the keys.
             oracle.take_if(|_| advice.is_err());
             advice
@@ -57,7 +61,7 @@ impl<'a> ChanceHints<'a> {
 fn advise<E: Engine>(
     context: &Context,
     objective: Objective,
-    player: &Player,
+    player: (&Player, &Learner),
     oracle: &mut Option<Arc<Oracle>>,
     engine: &mut E,
     (state, transitions): (&State, &[Transition]),
@@ -73,6 +77,7 @@ fn advise<E: Engine>(
         None => Method::new(context, objective, player, engine, &roots)?,
     };
     let mut judge = Judge::new(method, objective, context.budget);
+    judge.at_length = Some(context);
     let ranked = judge.rank(engine, &choices, &mut Random::new(0)).map_err(|Fault| explain(engine))?;
 
     // The engine's state may have like pieces the other way round, so its labels are told by where they lead.
@@ -104,8 +109,8 @@ fn advise<E: Engine>(
             *oracle = Some(known.clone());
             "exact".into()
         }
-        Method::Learned(_, depth) => format!("learned values, at depth {depth}"),
-        Method::Random | Method::Rollouts => format!("means of {} random games in all", judge.games),
+        Method::Learned(..) => format!("learned values, at depth {}", judge.effort),
+        Method::Random | Method::Rollouts => format!("means of {} random games in all", judge.effort),
     };
     Ok(Advice { moves, exact: matches!(judge.method, Method::Exact(_)), method })
 }

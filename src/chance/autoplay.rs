@@ -1,13 +1,16 @@
 //! Plays a series of games. Each has its own random stream, so the results do not depend on the number of threads.
 
 use super::engine::{Engine, Rules, Starts, with_engine};
+use super::learned::quick_network;
 use super::player::{Judge, Method};
 use super::{Context, Ending, Error, Objective, Player, Random};
 use crate::machine::tabulated::{Fault, Playout, Until};
-use crate::model::{Label, State};
+use crate::model::{Label, Sort, State, Value, VarId};
 use crate::plain::Outcome;
 use crate::search::Limit;
+use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// Threads take random games `BLOCK` at a time, and check the budget every `STRETCH` moves.
@@ -33,6 +36,8 @@ pub struct Played {
     /// Whether it was ever at a goal.
     pub won: bool,
     pub ending: Ending,
+    /// The largest number on its last board, if that is one of numbers.
+    pub largest: Option<i64>,
 }
 
 /// Totals over some games.
@@ -44,6 +49,8 @@ pub struct Tally {
     /// How many were cut short.
     pub cut: u64,
     pub best: u64,
+    /// How many ended with each number as the largest on the board.
+    largest: BTreeMap<i64, u64>,
     score: u128,
     squares: u128,
     /// Why there are fewer games than asked for.
@@ -62,8 +69,9 @@ pub struct Frame {
 }
 
 impl Played {
-    pub(super) fn of<S>(game: &Playout<S>) -> Played {
-        Played { score: game.score, moves: game.moves, won: game.won, ending: game.ending.unwrap_or(Ending::Cut) }
+    pub(super) fn of<S>(game: &Playout<S>, largest: Option<i64>) -> Played {
+        let Playout { score, moves, won, ending, .. } = *game;
+        Played { score, moves, won, ending: ending.unwrap_or(Ending::Cut), largest }
     }
 }
 
@@ -77,8 +85,9 @@ impl Tally {
             best: game.score,
             score: game.score.into(),
             squares: u128::from(game.score).pow(2),
-            halt: None,
+            ..Tally::default()
         });
+        game.largest.into_iter().for_each(|largest| *self.largest.entry(largest).or_default() += 1);
     }
 
     fn merge(&mut self, other: &Tally) {
@@ -90,6 +99,12 @@ impl Tally {
         self.score += other.score;
         self.squares = self.squares.saturating_add(other.squares);
         self.halt = self.halt.or(other.halt);
+        other.largest.iter().for_each(|(&largest, games)| *self.largest.entry(largest).or_default() += games);
+    }
+
+    /// Each number that was the largest at the end of some game, from the least up, and how many got at least so far.
+    pub fn reached(&self) -> impl Iterator<Item = (i64, u64)> {
+        self.largest.keys().map(|&value| (value, self.largest.range(value..).map(|(_, games)| games).sum()))
     }
 
     pub fn mean_score(&self) -> f64 {
@@ -132,13 +147,22 @@ fn play_series<E: Engine>(
     watch: &mut Option<&mut dyn FnMut(Frame)>,
 ) -> Result<Tally, Error> {
     let roots: Vec<E::State> = starts.iter().map(|start| engine.encode(&start.state)).collect();
-    let method = Method::new(context, series.objective, player, &mut engine, &roots)?;
+    let method = Method::new(
+        context,
+        series.objective,
+        (player, &|| quick_network(context, series.objective).map(Arc::new)),
+        &mut engine,
+        &roots,
+    )?;
     let starts = Starts::new(&engine, starts);
     context.budget.progress.set(0, 0);
     let (next, block) = (AtomicU64::new(0), if matches!(method, Method::Random) { BLOCK } else { 1 });
+    let mut vars = (0..).map(VarId).zip(&context.model.vars);
+    let numbers = vars.find(|(_, it)| it.changing && it.is_layer && it.ty.sort().member() == Some(&Sort::Int));
+    let numbers = numbers.map(|(id, _)| id);
     let work = |engine: E, mut watch: Option<&mut dyn FnMut(Frame)>| {
         let judge = Judge::new(method.clone(), series.objective, context.budget);
-        let mut table = Table { context, series, engine, judge, starts: &starts, tally: Tally::default() };
+        let mut table = Table { context, series, engine, judge, starts: &starts, numbers, tally: Tally::default() };
         loop {
             let first = next.fetch_add(block, Relaxed);
             let mut games = first..series.games.min(first + block);
@@ -176,6 +200,8 @@ struct Table<'a, E: Engine> {
     engine: E,
     judge: Judge<'a, E>,
     starts: &'a Starts<E::State>,
+    /// The first changing layer of numbers.
+    numbers: Option<VarId>,
     tally: Tally,
 }
 
@@ -188,8 +214,17 @@ impl<E: Engine> Table<'_, E> {
         if game.ending == Some(Ending::Fault) {
             return Err(self.context.explain(&self.engine, &game.state));
         }
-        self.tally.add(&Played::of(game));
+        self.tally.add(&Played::of(game, self.numbers.and_then(|layer| self.largest(layer, &game.state))));
         Ok(())
+    }
+
+    /// Decoding a state would take half as long as a random game, so codes are read where there are any.
+    fn largest(&self, layer: VarId, state: &E::State) -> Option<i64> {
+        let Some((tables, cells)) = self.engine.tables().zip(E::cells(state)) else {
+            return self.engine.decode(state).vars[layer.index()].members().iter().filter_map(Value::as_int).max();
+        };
+        let codes = tables.slots().iter().zip(&cells.0).filter(|(slot, _)| slot.var == layer);
+        codes.max_by_key(|(_, code)| **code).and_then(|(slot, &code)| slot.values[usize::from(code)].as_int())
     }
 
     fn at_random(&mut self, numbers: Range<u64>) -> Result<(), Error> {

@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 /// A game, for one thread. A clone serves another.
 pub trait Engine: Clone + Send {
-    type State: Clone + Eq + Hash + Send + Sync;
+    type State: Clone + Eq + Hash + Send + Sync + 'static;
     /// Stands for a move that has been made, until chance has answered it.
     type After;
 
@@ -43,9 +43,14 @@ pub trait Engine: Clone + Send {
         None
     }
 
-    /// An afterstate's codes, if the game is tabulated.
-    fn afterstate(_after: &Self::After) -> Option<&Cells> {
+    /// The board of an afterstate, if the game is tabulated.
+    fn board(_after: &Self::After) -> Option<&Self::State> {
         None
+    }
+
+    /// An afterstate's codes, if the game is tabulated.
+    fn afterstate(after: &Self::After) -> Option<&Cells> {
+        Self::board(after).and_then(Self::cells)
     }
 }
 
@@ -186,7 +191,7 @@ impl Engine for Arc<Tabulated> {
         Some(state)
     }
 
-    fn afterstate(after: &Cells) -> Option<&Cells> {
+    fn board(after: &Cells) -> Option<&Cells> {
         Some(after)
     }
 }

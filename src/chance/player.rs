@@ -17,13 +17,13 @@ const SMALL_AS_GRAPH: u64 = 200_000;
 pub enum Player {
     /// Draws evenly from the legal moves.
     Random,
-    /// Plays perfectly if the game is small, and else tries each move in random games.
+    /// Plays perfectly if the game is small, and else learns it for a few seconds, or tries each move in random games.
     #[default]
     Search,
     /// Plays perfectly, whatever that takes.
     Exact,
-    /// Expectimax to `depth` moves, with an n-tuple network's values at the leaves.
-    Learned { network: Arc<Network>, depth: u32 },
+    /// Expectimax to `depth` moves, or else within a fixed amount of work, with an n-tuple network's values at the leaves.
+    Learned { network: Arc<Network>, depth: Option<u32> },
 }
 
 impl Player {
@@ -39,15 +39,18 @@ pub enum Method {
     Random,
     Rollouts,
     Exact(Arc<Oracle>),
-    Learned(Arc<Network>, u32),
+    Learned(Arc<Network>, Option<u32>),
 }
+
+/// Gives the network that the default player learns, if the game is one that it can learn soon.
+pub type Learner<'a> = dyn Fn() -> Option<Arc<Network>> + 'a;
 
 impl Method {
     /// Gets ready to play from any of the roots.
     pub fn new<E: Engine>(
         context: &Context,
         objective: Objective,
-        player: &Player,
+        (player, learner): (&Player, &Learner),
         engine: &mut E,
         roots: &[E::State],
     ) -> Result<Method, Error> {
@@ -65,7 +68,7 @@ impl Method {
                     Ok(oracle) => Ok(exact(oracle)),
                     Err(stop @ (Error::Limit(Limit::Time | Limit::Cancelled) | Error::Disagreement(_))) => Err(stop),
                     // An error somewhere in the space is raised only if play gets there.
-                    Err(_) => Ok(Method::Rollouts),
+                    Err(_) => Ok(learner().map_or(Method::Rollouts, |network| Method::Learned(network, None))),
                 }
             }
         }
@@ -77,13 +80,15 @@ pub struct Judge<'a, E: Engine> {
     pub method: Method,
     objective: Objective,
     lookahead: Lookahead<'a, E>,
-    /// How many random games the last ranking took.
-    pub games: u64,
+    /// Set to give a learned player the work of a hint, on all threads.
+    pub at_length: Option<&'a Context<'a>>,
+    /// How many random games the last ranking took, or how many moves ahead it looked.
+    pub effort: u64,
 }
 
 impl<'a, E: Engine> Judge<'a, E> {
     pub fn new(method: Method, objective: Objective, budget: &'a Budget) -> Self {
-        Judge { method, objective, lookahead: Lookahead::new(budget), games: 0 }
+        Judge { method, objective, lookahead: Lookahead::new(budget), at_length: None, effort: 0 }
     }
 
     /// The index and value of each move, the one to play first. A random player's values come from rollouts.
@@ -96,12 +101,19 @@ impl<'a, E: Engine> Judge<'a, E> {
         let real = |ranked: Vec<(usize, f64)>| ranked.into_iter().map(|(i, value)| (i, Amount::Real(value))).collect();
         let ranked = match &self.method {
             Method::Exact(oracle) => oracle.rank(engine, choices)?,
-            Method::Learned(network, depth) => Some(real(self.lookahead.rank(network, engine, choices, *depth)?)),
+            Method::Learned(network, depth) => {
+                let (ranked, depth) = match self.at_length {
+                    Some(context) => self.lookahead.rank_at_length(context, network, engine, choices, *depth)?,
+                    None => self.lookahead.rank(network, engine, choices, *depth)?,
+                };
+                self.effort = depth.into();
+                Some(real(ranked))
+            }
             Method::Random | Method::Rollouts => None,
         };
         ranked.map(Ok).unwrap_or_else(|| {
             let (ranked, games) = rollouts::rank(engine, self.objective, choices, random)?;
-            self.games = games;
+            self.effort = games;
             Ok(real(ranked))
         })
     }

@@ -227,12 +227,7 @@ impl<'a> Generator<'a> {
         Ok(best.zip(graph).map(|((node, merit), graph)| (graph.state(node), merit)))
     }
 
-    fn harvest(
-        &mut self,
-        model: &Model,
-        graph: &Explored,
-        budget: &Budget,
-    ) -> Result<Harvest, Limit> {
+    fn harvest(&mut self, model: &Model, graph: &Explored, budget: &Budget) -> Result<Harvest, Limit> {
         let (wish, mut judge) = (self.wish, Judge::new(model, graph, self.wish, &self.habits));
         let mut choices = match judge.solvable() {
             Ok(_) if self.habits.has_idle_piece(graph, &model.laid_out) => return Ok((None, Some(Flaw::IdlePiece))),

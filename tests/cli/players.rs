@@ -1,6 +1,6 @@
 //! `puzl autoplay` and `puzl train`.
 
-use crate::common::{Scratch, puzl};
+use crate::common::{Scratch, project, puzl};
 use serde_json::Value;
 
 /// A small game, with small tables.
@@ -117,4 +117,33 @@ fn an_interrupt_keeps_what_was_learned() {
     assert!(lines.any(|line| line.unwrap().starts_with("wrote small.player")));
     assert_eq!(child.wait().unwrap().code(), Some(130));
     assert_eq!(results(&scratch, "small.puz --player small.player --games 2")["games"], 2);
+}
+
+#[test]
+fn it_tells_the_share_of_games_that_reach_each_value() {
+    for flags in ["", " --no-opt all"] {
+        // With the best play, 96.25% of games reach 16.
+        let played = results(&Scratch::new(), &format!("2048 --level 2x2 --games 2000{flags}"));
+        let reached = played["reached"].as_array().unwrap();
+        let share = |value: u64| reached.iter().find(|it| it["value"] == value).unwrap()["share"].as_f64().unwrap();
+        assert_eq!((&reached[0]["games"], &reached.last().unwrap()["value"]), (&2000.into(), &32.into()));
+        assert!((share(16) - 0.9625).abs() < 0.02 && played["goal_rate"] == share(32), "{played}");
+    }
+    puzl(&words("autoplay 2048 --level 2x2 --games 200")).exits(0).says("reached     8       100.0%");
+    let scratch =
+        Scratch::with("coin.puz", "var n: 0..1\nmove toss() { require n == 0; random k in 0..1; n = k }\ngoal n == 1");
+    assert_eq!(results(&scratch, "coin.puz")["reached"], serde_json::json!([]));
+}
+
+/// These files must open in every later release. Never write them again.
+#[test]
+fn a_stored_player_plays_as_it_did_and_learns_on() {
+    for (version, mean) in [(1, 142.88), (2, 222.4)] {
+        let scratch = Scratch::with("small.puz", SMALL);
+        scratch.write("old", std::fs::read(project(&format!("tests/data/format-{version}.player"))).unwrap());
+        let mean_of = |flags: &str| results(&scratch, &format!("small.puz --games 200 {flags}"))["mean_score"].as_f64();
+        assert_eq!(mean_of("--player old --depth 1"), Some(mean));
+        scratch.run(&words("train small.puz --games 600 --threads 1 --from old -o new")).exits(0);
+        assert!(mean_of("--player new --depth 1") > Some(mean), "{version}");
+    }
 }

@@ -17,6 +17,9 @@ use std::time::{Duration, Instant};
 /// A game that goes on longer than this is cut short, unless `--max-moves` says otherwise.
 pub const MOST_MOVES: u64 = 100_000;
 
+/// The most rows for the largest numbers that games reached.
+const MOST_ROWS: usize = 8;
+
 #[derive(clap::Args)]
 pub struct Args {
     /// The game
@@ -78,6 +81,12 @@ fn report(name: &str, tally: &Tally, seconds: f64, args: &Args) {
     output::line(format!("{name}: {}", counted(tally.games, "game")));
     output::line(format!("mean score  {}{margin}, best {}", points(mean), grouped(tally.best)));
     output::line(format!("goal rate   {:.1}% ({})", 100.0 * tally.goal_rate(), counted(tally.wins, "game")));
+    // Of many numbers, the largest say the most.
+    let reached: Vec<_> = tally.reached().collect();
+    for (row, (value, games)) in reached[reached.len().saturating_sub(MOST_ROWS)..].iter().enumerate() {
+        let (heading, share) = (if row == 0 { "reached" } else { "" }, 100.0 * *games as f64 / tally.games as f64);
+        output::line(format!("{heading:<12}{value:<7} {share:>5.1}%"));
+    }
     output::line(format!(
         "speed       {} in {}, {} a second",
         counted(tally.moves, "move"),

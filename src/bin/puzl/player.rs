@@ -13,7 +13,7 @@ pub struct PlayerArgs {
     /// Who plays: `search`, `exact`, `random`, or a file from `puzl train` [default: search]
     #[arg(long, value_name = "PLAYER")]
     player: Option<PathBuf>,
-    /// With a trained player, look N moves ahead [default: 2]
+    /// With a trained player, look N moves ahead [default: as far as a fixed amount of work allows]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=12))]
     depth: Option<u32>,
 }
@@ -31,7 +31,7 @@ impl PlayerArgs {
                     false => error.with_help("a player is `search`, `exact`, `random`, or a file from `puzl train`"),
                 };
                 let network = Arc::new(read_network(level, path, false).map_err(hinted)?);
-                return Ok(Player::Learned { network, depth: self.depth.unwrap_or(2) });
+                return Ok(Player::Learned { network, depth: self.depth });
             }
         };
         match self.depth {

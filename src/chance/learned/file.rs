@@ -1,14 +1,17 @@
 //! The file that holds a network. `docs/chance.md` gives the format.
 
 use super::encoder::FeatureEncoder;
+use super::growth::{Growth, MOST_CODES, MOST_REACH};
 use super::tuples::Shape;
 use super::{Network, Unusable, load, store};
 use crate::chance::engine::Rules;
 use crate::chance::{Context, Objective};
+use crate::host::threads::locked;
 use std::sync::atomic::Ordering::Relaxed;
 
 const MAGIC: &[u8; 8] = b"PUZLPLAY";
-const VERSION: u32 = 1;
+/// Version 2 adds a part for a growing game. Any other player is written as version 1.
+const VERSIONS: [u32; 2] = [1, 2];
 
 impl Network {
     /// How many bytes [`check_start`](Network::check_start) needs.
@@ -16,7 +19,7 @@ impl Network {
 
     pub fn to_bytes(&self) -> Vec<u8> {
         let mut out = MAGIC.to_vec();
-        out.extend(VERSION.to_le_bytes());
+        out.extend(VERSIONS[usize::from(self.growth.is_some())].to_le_bytes());
         for word in [self.fingerprint, self.games(), self.moves.load(Relaxed)] {
             out.extend(word.to_le_bytes());
         }
@@ -24,6 +27,10 @@ impl Network {
         for places in &self.shape.tables {
             out.extend([places.len() as u8, places[0].len() as u8]);
             out.extend(places.iter().flatten());
+        }
+        if let Some(growth) = &self.growth {
+            out.extend([growth.floor, growth.reach]);
+            out.extend(locked(&growth.yields).iter().flatten().flat_map(|sum| sum.to_le_bytes()));
         }
         let mut next = 0;
         for (entry, weight) in self.weights.iter().enumerate().filter(|(_, weight)| load(weight) != 0.0) {
@@ -52,7 +59,7 @@ impl Network {
             _ => return Err(Unusable::NotAPlayer),
         }
         match reader.take().map(u32::from_le_bytes).ok_or(Unusable::Damaged)? {
-            VERSION => Ok(()),
+            version if VERSIONS.contains(&version) => Ok(()),
             other => Err(Unusable::Version(other)),
         }
     }
@@ -67,9 +74,11 @@ impl Network {
         if encoder.fingerprint(context, &Rules::for_network(context)?, objective)? != fingerprint {
             return Err(Unusable::OtherRules);
         }
+        let has_growth = bytes[MAGIC.len()..].starts_with(&VERSIONS[1].to_le_bytes());
+        let growth = has_growth.then(|| reader.growth(&encoder).ok_or(Unusable::Damaged)).transpose()?;
         let network = Network::empty(context, objective, fingerprint, encoder, shape, to_train)?;
         reader.weights(&network).ok_or(Unusable::Damaged)?;
-        Ok(Network { games: games.into(), moves: moves.into(), ..network })
+        Ok(Network { growth, games: games.into(), moves: moves.into(), ..network })
     }
 }
 
@@ -94,8 +103,17 @@ impl Reader<'_> {
         Some((words, *[Objective::Goal, Objective::Score].get(usize::from(objective))?, Shape { top, tables }))
     }
 
+    fn growth(&mut self, encoder: &FeatureEncoder) -> Option<Growth> {
+        let ([floor, reach], codes) = (self.take()?, (0..encoder.len()).map(|slot| encoder.codes(slot)).max()?);
+        (codes.max(floor.into()) <= MOST_CODES && reach <= MOST_REACH).then_some(())?;
+        let growth = Growth::new(floor, reach, encoder.len(), codes);
+        for sum in locked(&growth.yields).iter_mut().flatten() {
+            *sum = finite(f32::from_le_bytes(self.take()?))?;
+        }
+        Some(growth)
+    }
+
     fn weights(&mut self, network: &Network) -> Option<()> {
-        let finite = |value: f32| value.is_finite().then_some(value);
         let mut entry = 0usize;
         while !self.0.is_empty() {
             for shift in (0..).step_by(7) {
@@ -114,4 +132,8 @@ impl Reader<'_> {
         }
         Some(())
     }
+}
+
+fn finite(value: f32) -> Option<f32> {
+    value.is_finite().then_some(value)
 }

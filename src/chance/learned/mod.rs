@@ -2,6 +2,7 @@
 
 mod encoder;
 mod file;
+mod growth;
 mod lookahead;
 mod train;
 mod tuples;
@@ -10,7 +11,7 @@ mod tuples;
 mod tests;
 
 pub use lookahead::Lookahead;
-pub use train::{TrainingConfig, train};
+pub use train::{TrainingConfig, quick_network, train};
 
 use super::engine::Rules;
 use super::{Context, Error, Objective};
@@ -18,6 +19,7 @@ use crate::machine::tabulated::{Cells, Projector, Words};
 use crate::passes::Pass;
 use crate::search::{Limit, prefetch};
 use encoder::FeatureEncoder;
+use growth::Growth;
 use std::fmt;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 use tuples::Shape;
@@ -30,6 +32,7 @@ pub struct Network {
     fingerprint: u64,
     encoder: FeatureEncoder,
     shape: Shape,
+    growth: Option<Growth>,
     projector: Projector,
     /// One `f32` for each entry of each table.
     weights: Words,
@@ -77,7 +80,12 @@ impl fmt::Display for Unusable {
 impl Network {
     /// A network that has learned nothing yet, ready to train.
     pub fn new(context: &Context, objective: Objective) -> Result<Network, Unusable> {
-        let (rules, encoder) = (Rules::for_network(context)?, FeatureEncoder::new(context.model)?);
+        Network::of_size(context, &Rules::for_network(context)?, objective, tuples::MOST_ENTRIES)
+    }
+
+    fn of_size(context: &Context, rules: &Rules, objective: Objective, entries: u64) -> Result<Network, Unusable> {
+        let encoder = FeatureEncoder::new(context.model)?;
+        let growth = rules.tables.as_deref().filter(|_| objective == Objective::Score).and_then(Growth::derive);
         let symmetries = match &rules.tables {
             Some(tables) if context.passes.allows(Pass::Symmetry) => {
                 let proved =
@@ -86,9 +94,9 @@ impl Network {
             }
             _ => vec![(0..encoder.len()).collect()],
         };
-        let shape = Shape::choose(&context.model.board, &encoder, &symmetries);
-        let fingerprint = encoder.fingerprint(context, &rules, objective)?;
-        Network::empty(context, objective, fingerprint, encoder, shape, true)
+        let shape = Shape::choose(&context.model.board, &encoder, &symmetries, entries);
+        let fingerprint = encoder.fingerprint(context, rules, objective)?;
+        Ok(Network { growth, ..Network::empty(context, objective, fingerprint, encoder, shape, true)? })
     }
 
     fn empty(
@@ -109,6 +117,7 @@ impl Network {
             fingerprint,
             encoder,
             shape,
+            growth: None,
             projector,
             weights,
             coherence,
@@ -132,7 +141,10 @@ impl Network {
     #[inline]
     fn locate(&self, cells: &Cells, entries: &mut Vec<u32>) {
         let first = entries.len();
-        self.projector.project(cells, entries);
+        match &self.growth {
+            Some(growth) => self.projector.project(&growth.closed(cells), entries),
+            None => self.projector.project(cells, entries),
+        }
         entries[first..].iter().for_each(|&entry| prefetch(&self.weights, entry as usize));
     }
 
@@ -140,9 +152,22 @@ impl Network {
     fn sum(&self, entries: &[u32]) -> f32 {
         let weights = &self.weights[..];
         let weight = |entry: &u32| load(&weights[*entry as usize]);
-        let (pairs, odd) = entries.as_chunks::<2>();
-        let (even, others) = pairs.iter().fold((0.0, 0.0), |sums, [a, b]| (sums.0 + weight(a), sums.1 + weight(b)));
-        even + others + odd.iter().map(weight).sum::<f32>()
+        let (fours, rest) = entries.as_chunks::<4>();
+        let [a, b, c, d] =
+            fours.iter().fold([0.0; 4], |sums, four| std::array::from_fn(|i| sums[i] + weight(&four[i])));
+        (a + b) + (c + d) + rest.iter().map(weight).sum::<f32>()
+    }
+
+    /// The reward for a score: the score itself, unless the network plays for the goal or to last.
+    #[inline]
+    fn points(&self, score: u64) -> f32 {
+        if self.objective == Objective::Score && self.growth.is_none() { score as i64 as f32 } else { 0.0 }
+    }
+
+    /// The value of a move, from its score and the value of what follows.
+    #[inline]
+    fn worth(&self, score: u64, later: f32) -> f32 {
+        self.growth.as_ref().map_or_else(|| self.points(score) + later, |growth| 1.0 + growth.discount * later)
     }
 }
 

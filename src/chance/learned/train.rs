@@ -1,15 +1,38 @@
 //! TD(λ) learning by self-play, with each weight's learning rate set by temporal coherence (Jaśkowski, 2018).
 
+use super::growth::Growth;
+use super::lookahead::leaf_cost;
 use super::{Lookahead, Network, load, store};
 use crate::chance::engine::{Engine, Rules, Starts, with_engine};
 use crate::chance::{Context, Ending, Error, Objective, Played, Random};
 use crate::machine::tabulated::{Choice, Fault, Playout, Until};
-use crate::plain::Outcome;
 use crate::search::{Limit, prefetch};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::Duration;
 
 /// The λ of the λ-return: the share of a target that comes from the next position's own target, not its estimate.
 const LAMBDA: f32 = 0.5;
+const LAMBDA_IN_GROWTH: f32 = 0.7;
+
+/// Most of a long game is easy. So after its end, it is taken up again from at most `MOST_BACK` moves before: once for
+/// each `MOVES_PER_RESTART` that it lasted, up to `MOST_RESTARTS` times.
+const MOST_BACK: usize = 1000;
+const MOVES_PER_RESTART: usize = 30;
+const MOST_RESTARTS: usize = 20;
+
+/// For this many moves times the square of its slots, a growing game rewards only positions whose greatest value is in a
+/// slot with the fewest neighbours, out of the way. Otherwise a learner often settles on a habit that pays only at first.
+const OPENING: u64 = 2000;
+
+/// Of the positions of a growing game, one in so many shows what score a value stands for.
+const SAMPLED: usize = 16;
+
+/// The entries of the default player's large tables, and the work of training it, by [`Engine::move_cost`].
+const QUICK_ENTRIES: u64 = 1 << 22;
+const QUICK_WORK: u64 = 2_500_000_000;
+
+/// A move of training costs about as much as this many leaves of a search.
+const LEAVES_PER_MOVE: u64 = 7;
 
 /// How long to train for. The budget's deadline ends it too.
 #[derive(Clone, Copy, Debug)]
@@ -29,8 +52,10 @@ pub fn train(
     on_game: &(dyn Fn(&Played) + Sync),
 ) -> Result<Option<Limit>, Error> {
     let mut rules = Rules::for_network(context)?;
-    let games = network.games()..network.games().saturating_add(config.games);
-    let result = with_engine!(rules, context, engine => train_on(context, network, (config, games.end), engine, &rules.starts, on_game));
+    let ends = (network.games().saturating_add(config.games), u64::MAX);
+    let result = with_engine!(rules, context, engine => {
+        train_on(context, network, config, ends, &Starts::new(&engine, &rules.starts), engine, on_game)
+    });
     match result {
         Ok(()) => Ok(None),
         Err(Error::Limit(limit)) => Ok(Some(limit)),
@@ -38,35 +63,48 @@ pub fn train(
     }
 }
 
+/// A small network for a growing game, after a few seconds of training that is always the same. There is none for any
+/// other game, or if training meets an error or a limit, or would take over half of the time that is left.
+pub fn quick_network(context: &Context, objective: Objective) -> Option<Network> {
+    network_after(context, objective, QUICK_WORK)
+}
+
+pub(super) fn network_after(context: &Context, objective: Objective, work: u64) -> Option<Network> {
+    let rules = &Rules::new(context).ok()?;
+    let tables = rules.tables.clone().filter(|it| objective == Objective::Score && Growth::derive(it).is_some())?;
+    let context = &Context { budget: &context.budget.part(0.5, Duration::MAX), threads: 1, ..*context };
+    let network = Network::of_size(context, rules, objective, QUICK_ENTRIES).ok()?;
+    let moves = work / (LEAVES_PER_MOVE * leaf_cost(&network, &tables));
+    let (config, starts) =
+        (TrainingConfig { games: u64::MAX, seed: 0, most_moves: moves / 8 }, Starts::new(&tables, &rules.starts));
+    // Each game counts as a move too, so that one with no moves ends it as well.
+    train_on(context, &network, config, (moves, moves), &starts, tables, &|_| {}).ok().map(|()| network)
+}
+
+/// It goes on until the network has learned from so many games, or so many moves.
 fn train_on<E: Engine>(
     context: &Context,
     network: &Network,
-    (config, end): (TrainingConfig, u64),
+    config: TrainingConfig,
+    (end, most_moves): (u64, u64),
+    starts: &Starts<E::State>,
     engine: E,
-    starts: &[Outcome],
     on_game: &(dyn Fn(&Played) + Sync),
 ) -> Result<(), Error> {
-    let (starts, next) = (Starts::new(&engine, starts), AtomicU64::new(network.games()));
+    let (next, board) = (AtomicU64::new(network.games()), &context.model.board);
     let until = Until { goal: network.objective == Objective::Goal, moves: config.most_moves };
+    let links = |slot| network.encoder.place(slot).map(|(cell, _)| board.neighbors(cell).len());
+    let slots = 0..network.encoder.len();
+    let nooks: Vec<usize> = slots.clone().filter(|&slot| Some(links(slot)) == slots.clone().map(links).min()).collect();
     let work = |engine: E| {
-        let mut learner = Learner {
-            network,
-            engine,
-            lookahead: Lookahead::new(context.budget),
-            entries: Vec::new(),
-            gains: Vec::new(),
-        };
-        while let Ok(number) = next.try_update(Relaxed, Relaxed, |number| (number < end).then(|| number + 1)) {
-            let mut game = starts.game(Random::stream(config.seed ^ TRAINING, number));
-            learner.play(context, &mut game, until)?;
-            if game.ending == Some(Ending::Fault) {
-                next.store(end, Relaxed);
-                return Err(context.explain(&learner.engine, &game.state));
-            }
-            learner.learn();
+        let (lookahead, (entries, gains, path)) = (Lookahead::new(context.budget), Default::default());
+        let mut learner = Learner { context, network, engine, lookahead, until, nooks: &nooks, entries, gains, path };
+        let take = |number: u64| (number < end && network.moves.load(Relaxed) < most_moves).then(|| number + 1);
+        while let Ok(number) = next.try_update(Relaxed, Relaxed, take) {
+            let played = learner.practise(starts.game(Random::stream(config.seed ^ TRAINING, number)));
+            let played = played.inspect_err(|_| next.store(end, Relaxed))?;
             network.games.fetch_add(1, Relaxed);
-            network.moves.fetch_add(game.moves, Relaxed);
-            on_game(&Played::of(&game));
+            on_game(&played);
         }
         Ok(())
     };
@@ -79,37 +117,68 @@ const TRAINING: u64 = 0x7472_6169_6E69_6E67;
 
 /// One thread's learner, and the game that it has just played.
 struct Learner<'a, E: Engine> {
+    context: &'a Context<'a>,
     network: &'a Network,
     engine: E,
     lookahead: Lookahead<'a, E>,
+    until: Until,
+    /// The slots with the fewest neighbours.
+    nooks: &'a [usize],
     /// The weight indices of each position, end to end.
     entries: Vec<u32>,
     /// The reward between each position and the next.
     gains: Vec<f32>,
+    /// In a growing game, each state from the start on, with the score so far.
+    path: Vec<(E::State, u64)>,
 }
 
 impl<E: Engine> Learner<'_, E> {
-    fn play(&mut self, context: &Context, game: &mut Playout<E::State>, until: Until) -> Result<(), Limit> {
+    /// Plays a game and its restarts, and learns from each. The moves that it gives are those of them all.
+    fn practise(&mut self, mut game: Playout<E::State>) -> Result<Played, Error> {
+        self.path.clear();
+        self.play(&mut game)?;
+        let mut played = Played::of(&game, None);
+        let restarts = (self.path.len() / MOVES_PER_RESTART).min(MOST_RESTARTS);
+        for _ in 0..if game.ending == Some(Ending::Cut) { 0 } else { restarts } {
+            let back = game.random.below(MOST_BACK.min(self.path.len() * 3 / 4) as u64) as usize;
+            self.path.truncate(self.path.len() - back);
+            let Some((state, score)) = self.path.pop() else { break };
+            let moves = self.path.len() as u64;
+            game = Playout { score, moves, ..Playout::new(state, game.random) };
+            self.play(&mut game)?;
+            played.moves += game.moves - moves;
+        }
+        Ok(played)
+    }
+
+    /// Plays a game to its end, and learns from that.
+    fn play(&mut self, game: &mut Playout<E::State>) -> Result<(), Error> {
         self.entries.clear();
         self.gains.clear();
-        let mut choices = Vec::new();
-        game.arrive(|state| self.engine.is_goal(state), until);
-        context.budget.check()?;
+        let (mut choices, before, slots) = (Vec::new(), game.moves, self.network.encoder.len() as u64);
+        let is_opening = self.network.moves.load(Relaxed) < OPENING * slots * slots;
+        game.arrive(|state| self.engine.is_goal(state), self.until);
+        self.context.budget.check()?;
         while game.ending.is_none() {
             if game.moves % 64 == 63 {
-                context.budget.check()?;
+                self.context.budget.check()?;
             }
-            if self.step(game, until, &mut choices).is_err() {
+            if self.step(game, is_opening, &mut choices).is_err() {
                 game.ending = Some(Ending::Fault);
             }
         }
+        if game.ending == Some(Ending::Fault) {
+            return Err(self.context.explain(&self.engine, &game.state));
+        }
+        self.learn(before as usize, game.score);
+        self.network.moves.fetch_add(game.moves - before, Relaxed);
         Ok(())
     }
 
     fn step(
         &mut self,
         game: &mut Playout<E::State>,
-        until: Until,
+        is_opening: bool,
         choices: &mut Vec<Choice<E::After>>,
     ) -> Result<(), Fault> {
         let (network, by_afterstates) = (self.network, self.engine.tables().is_some());
@@ -131,6 +200,10 @@ impl<E: Engine> Learner<'_, E> {
             game.ending = Some(Ending::NoMove);
             return Ok(());
         };
+        if let Some((growth, cells)) = network.growth.as_ref().zip(E::cells(&game.state)) {
+            self.gain(f32::from(u8::from(!is_opening || growth.is_greatest_in(cells, self.nooks))));
+            self.path.push((game.state.clone(), game.score));
+        }
         self.gain(network.points(choice.score));
         if by_afterstates {
             let width = network.projector.len();
@@ -140,7 +213,7 @@ impl<E: Engine> Learner<'_, E> {
         let outcome = self.engine.sample(&choice.after, &mut game.random)?;
         self.gain(network.points(outcome.score));
         game.advance(choice.score, outcome);
-        game.arrive(|state| self.engine.is_goal(state), until);
+        game.arrive(|state| self.engine.is_goal(state), self.until);
         self.gain(f32::from(u8::from(game.ending == Some(Ending::Won))));
         Ok(())
     }
@@ -152,11 +225,13 @@ impl<E: Engine> Learner<'_, E> {
     }
 
     /// Updates the game's positions from last to first, so that each learns from a successor that is already updated.
-    fn learn(&mut self) {
+    /// The first was reached after so many moves, and the last with this score.
+    fn learn(&mut self, before: usize, score: u64) {
         let (network, width) = (self.network, self.network.projector.len());
         let coherence = network.coherence.as_ref().expect("the network was made or read to be trained");
         let (weights, coherence) = (&network.weights[..], coherence.as_chunks::<2>().0);
-        let (mut to_come, share) = (0.0, 1.0 / width as f32);
+        let (lambda, discount) = network.growth.as_ref().map_or((LAMBDA, 1.0), |it| (LAMBDA_IN_GROWTH, it.discount));
+        let (mut to_come, share, mut samples) = (0.0, 1.0 / width as f32, Vec::new());
         for (i, gain) in self.gains.iter().enumerate().rev() {
             for &entry in &self.entries[i.saturating_sub(2) * width..][..width] {
                 prefetch(coherence, entry as usize);
@@ -165,6 +240,9 @@ impl<E: Engine> Learner<'_, E> {
             let (entries, target) = (&self.entries[i * width..][..width], gain + to_come);
             let mut value = network.sum(entries);
             let error = target - value;
+            if let Some((state, so_far)) = self.path.get(before + i).filter(|_| (before + i).is_multiple_of(SAMPLED)) {
+                samples.extend(E::cells(state).map(|cells| (cells, [(score - so_far) as f32, 1.0 + value.max(0.0)])));
+            }
             for &entry in entries {
                 // Temporal coherence: the rate is |sum of errors| / sum of |errors|, so it falls as errors cancel out.
                 let (weight, [sum, size]) = (&weights[entry as usize], &coherence[entry as usize]);
@@ -175,7 +253,8 @@ impl<E: Engine> Learner<'_, E> {
                 store(size, new_size);
                 value += step;
             }
-            to_come = LAMBDA * target + (1.0 - LAMBDA) * value;
+            to_come = discount * (lambda * target + (1.0 - lambda) * value);
         }
+        network.growth.iter().for_each(|growth| growth.calibrate(samples.drain(..)));
     }
 }

@@ -6,17 +6,21 @@ use crate::machine::tabulated::Projector;
 use crate::model::Board;
 use std::collections::BTreeSet;
 
-/// The most entries in all: with what training adds, 800 MB.
-const MOST_ENTRIES: u64 = 1 << 26;
+/// The most entries in a trained player's large tables: with what training adds, 800 MB.
+pub const MOST_ENTRIES: u64 = 1 << 26;
 
 /// The most entries that a player file may declare.
 const MOST_READ: u64 = 1 << 30;
 
 const MOST_SLOTS: usize = 6;
 
+/// The most slots in the small tuples, which learn soon what the large ones learn only in the end.
+const FEW_SLOTS: u32 = 4;
+
 /// If a type has only a few more codes than this, its highest codes share table entries. In a game where values grow
-/// they are the rarest, and the smaller tables leave room for one more cell in each tuple.
-const USUAL_CODES: usize = 16;
+/// they are the rarest, and the smaller tables leave room for one more cell in each tuple. It is odd, since
+/// strides that are powers of two crowd the entries into a few sets of the processor's caches.
+const USUAL_CODES: usize = 15;
 
 /// The beam's width: how many sets of each size are grown further.
 const BEAM: usize = 2000;
@@ -112,20 +116,20 @@ impl Links {
 }
 
 impl Shape {
-    /// Each of `symmetries` is a permutation of the slots. They include the identity.
-    pub fn choose(board: &Board, encoder: &FeatureEncoder, symmetries: &[Vec<usize>]) -> Shape {
+    /// Each of `symmetries` is a permutation of the slots. They include the identity. The large tables have
+    /// at `most` so many entries.
+    pub fn choose(board: &Board, encoder: &FeatureEncoder, symmetries: &[Vec<usize>], most: u64) -> Shape {
         let most_codes = (0..encoder.len()).map(|slot| encoder.codes(slot)).max().unwrap_or(1);
-        let radix = if most_codes <= USUAL_CODES + USUAL_CODES / 4 { most_codes.min(USUAL_CODES) } else { most_codes };
+        let radix = if most_codes <= USUAL_CODES + USUAL_CODES / 3 { most_codes.min(USUAL_CODES) } else { most_codes };
         let wanted = (2 * encoder.len()).div_ceil(symmetries.len()).max(4);
         let entries = |set: Set| bits(set).map(|slot| encoder.codes(slot).min(radix) as u64).product::<u64>();
         let links = Links::new(board, encoder);
-        let fits = |set: Set| entries(set) <= MOST_ENTRIES / wanted as u64;
+        let fits = |set: Set| entries(set) <= most / wanted as u64;
         let mut tables = links.best(links.candidates(fits), wanted, symmetries);
-        // A tuple over most of the board meets each entry too seldom to learn well, so add smaller tuples too.
-        let half = encoder.len() as u32 / 2;
-        if half > 0 && tables.iter().any(|places| places[0].len() as u32 > half) {
-            let small = links.candidates(|set| set.count_ones() <= half && fits(set));
-            tables.extend(links.best(small, wanted / 2, symmetries));
+        let few = FEW_SLOTS.min(encoder.len() as u32 / 2);
+        if few > 0 && tables.iter().any(|places| places[0].len() as u32 > few) {
+            let small = links.candidates(|set| set.count_ones() <= few && fits(set));
+            tables.extend(links.best(small, wanted, symmetries));
         }
         Shape { top: (radix - 1) as u8, tables }
     }

@@ -19,7 +19,12 @@ pub struct Weights {
     pub of_code: [u64; 256],
     /// The var's slots.
     pub slots: std::ops::Range<usize>,
+    /// The same entries, where they change the codes or score.
+    pub changes: BTreeSet<Change>,
 }
+
+/// The codes of a var before and after a table's entry, sorted, and whether it scores.
+pub type Change = (Vec<u8>, Vec<u8>, bool);
 
 impl Weights {
     #[inline]
@@ -41,7 +46,7 @@ impl Tabulated {
             |of_code: &[u64; 256], codes: &[u8]| codes.iter().map(|&code| of_code[usize::from(code)]).sum::<u64>();
         for _ in 0..=self.slots[first].values.len() {
             let before = of_code;
-            for (old, new) in &changes {
+            for (old, new, _) in &changes {
                 if let Some(&made) = new.iter().filter(|code| !old.contains(code) && !blanks.contains(code)).max() {
                     let loss = weigh(&of_code, old).saturating_sub(weigh(&of_code, new));
                     of_code[usize::from(made)] = (of_code[usize::from(made)] + loss).min(1 << 56);
@@ -51,8 +56,12 @@ impl Tabulated {
                 break;
             }
         }
-        let kept = changes.iter().all(|(old, new)| weigh(&of_code, old) == weigh(&of_code, new));
-        if kept { Ok(Weights { of_code, slots }) } else { Err("no weight of the values is kept by every move") }
+        let kept = changes.iter().all(|(old, new, _)| weigh(&of_code, old) == weigh(&of_code, new));
+        if kept {
+            Ok(Weights { of_code, slots, changes })
+        } else {
+            Err("no weight of the values is kept by every move")
+        }
     }
 
     /// The var that chance writes, and the codes that it writes over.
@@ -72,8 +81,8 @@ impl Tabulated {
         }
     }
 
-    /// The codes of a var before and after, sorted, for the sparse entries of each table.
-    fn changes(&self, var: VarId, blank: u8) -> BTreeSet<(Vec<u8>, Vec<u8>)> {
+    /// What the sparse entries of each table do to a var.
+    fn changes(&self, var: VarId, blank: u8) -> BTreeSet<Change> {
         let (mut changes, mut done) = (BTreeSet::new(), Vec::new());
         for group in self.moves.iter().flat_map(|made| &made.groups) {
             if done.contains(&&group.form) {
@@ -95,13 +104,13 @@ impl Tabulated {
                         entries.extend((entries.len() < MOST_ENTRIES).then_some((more, i + 1, filled + 1)));
                     }
                 }
-                if let Effect::Gives(new, _) = group.effect(&self.model, &self.slots, &cells) {
+                if let Effect::Gives(new, score) = group.effect(&self.model, &self.slots, &cells) {
                     let pairs = group.slots.iter().zip(new).filter(|(slot, _)| ours(&self.slots[**slot]));
                     let (mut old, mut new): (Vec<u8>, Vec<u8>) =
                         pairs.map(|(&slot, code)| (cells.0[slot], code)).unzip();
                     tiny_sort::stable::sort(&mut old);
                     tiny_sort::stable::sort(&mut new);
-                    changes.extend((old != new).then_some((old, new)));
+                    changes.extend((old != new || score > 0).then_some((old, new, score > 0)));
                 }
             }
         }
