@@ -63,5 +63,7 @@ fn values_of_chance_say_whether_they_are_exact() {
     let small =
         puzl(&["hint", "2048", "--level", "2x2", "--board", "16 16/2 4", "--for", "goal", "--json"]).exits(0).json();
     assert_eq!((&small["exact"], &small["moves"][0]["value"]), (&json!(true), &json!(1.0)));
-    puzl(&["hint", "2048", "--board", "2 2 . ./. . . ./. . . ./. . 4 ."]).exits(0).says("score to come (estimated");
+    puzl(&["hint", "2048", "--player", "random", "--board", "2 2 . ./. . . ./. . . ./. . 4 ."])
+        .exits(0)
+        .says("score to come (estimated");
 }

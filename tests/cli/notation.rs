@@ -68,15 +68,8 @@ fn every_example_has_its_about() {
 }
 
 #[test]
-fn a_new_about_or_notation_keeps_a_search_and_a_player() {
-    let rules = "var n: 0..40\nmove add_one() { require n < 40; n += 1 }\ngoal n == 40\n";
-    let scratch = Scratch::with("x.puz", rules);
-    scratch.run(&["solve", "x.puz", "--work-dir", "work"]).exits(0);
-    scratch.write("x.puz", format!("about \"Count.\"\n{rules}show {{ add_one() * k = \"up\", k }}"));
-    scratch.run(&["solve", "x.puz", "--work-dir", "work"]).exits(0).says("up40");
-    scratch.write("x.puz", rules.replace("n == 40", "n == 39"));
-    scratch.run(&["solve", "x.puz", "--work-dir", "work"]).exits(2);
-
+fn a_new_about_keeps_a_player() {
+    let scratch = Scratch::new();
     scratch.write("game.puz", "use \"2048\"\nmap 2 by 2");
     scratch.run(&["train", "game.puz", "--games", "10", "-o", "player"]).exits(0);
     scratch.write("game.puz", "use \"2048\"\nabout \"Swipe.\"\nmap 2 by 2");

@@ -142,8 +142,9 @@ fn a_stored_player_plays_as_it_did_and_learns_on() {
         let scratch = Scratch::with("small.puz", SMALL);
         scratch.write("old", std::fs::read(project(&format!("tests/data/format-{version}.player"))).unwrap());
         let mean_of = |flags: &str| results(&scratch, &format!("small.puz --games 200 {flags}"))["mean_score"].as_f64();
-        assert_eq!(mean_of("--player old --depth 1"), Some(mean));
+        // Rounding may part two moves that are mirror images in another way.
+        assert!((mean_of("--player old --depth 1").unwrap() / mean - 1.0).abs() < 0.01, "{version}");
         scratch.run(&words("train small.puz --games 600 --threads 1 --from old -o new")).exits(0);
-        assert!(mean_of("--player new --depth 1") > Some(mean), "{version}");
+        assert!(mean_of("--player new --depth 1") > Some(1.2 * mean), "{version}");
     }
 }

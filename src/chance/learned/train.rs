@@ -29,7 +29,7 @@ const SAMPLED: usize = 16;
 
 /// The entries of the default player's large tables, and the work of training it, by [`Engine::move_cost`].
 const QUICK_ENTRIES: u64 = 1 << 22;
-const QUICK_WORK: u64 = 2_500_000_000;
+const QUICK_WORK: u64 = 3_750_000_000;
 
 /// A move of training costs about as much as this many leaves of a search.
 const LEAVES_PER_MOVE: u64 = 7;
