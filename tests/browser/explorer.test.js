@@ -191,7 +191,12 @@ test("the slider and the play button take two searches through their steps", asy
   await page.keyboard.press("ArrowRight");
   await page.click("#forward");
   assert.deepEqual(await counts(), ["2 3", "2 3"]);
-  assert.match((await page.locator("#board").textContent()) ?? "", /Sands\s*$/);
+  // The disc of the var `at` comes to stand just above the name of its port.
+  await page.waitForFunction(() => {
+    const texts = [...document.querySelectorAll("#board text")];
+    const [disc, port] = ["a", "Sands"].map((name) => texts.find((it) => it.textContent === name)?.getBoundingClientRect());
+    return disc && port && disc.left > port.left && disc.right < port.right && Math.abs(port.top - disc.bottom) < 2 * disc.height;
+  });
   const [some, more] = await searched(page);
   assert(some > none + 300 && more > few && few > 0, `${[none, some, few, more]}`);
 
