@@ -149,12 +149,9 @@ impl<K: Key> Keys<K> {
 
     /// The images of a state, or of an afterstate less its chance suffix.
     fn of_slots(&self, cells: &Cells) -> Images<K> {
-        let mut images = [K::default(); IMAGES];
-        for (slot, &code) in cells.0[..self.fields.len() - 1].iter().enumerate() {
-            let row = &self.images[slot * self.stride + usize::from(code)];
-            images.iter_mut().zip(row.0).for_each(|(image, part)| *image = *image ^ part);
-        }
-        Images(images)
+        let codes = cells.0[..self.fields.len() - 1].iter().enumerate();
+        let rows = codes.map(|(slot, &code)| &self.images[slot * self.stride + usize::from(code)]);
+        rows.fold(Images([K::default(); IMAGES]), |images, row| images.with(row))
     }
 
     /// The key of a state.
