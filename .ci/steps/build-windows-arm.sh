@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
-# Type-checks everything for Windows.
+# Lints the library and the command for Windows on ARM, and so the code that is for neither Unix nor x86-64.
 set -euo pipefail
 
-windows=x86_64-pc-windows-gnu
+windows=aarch64-pc-windows-gnullvm
 if ! rustup target add $windows; then
   echo "rustup cannot install the target $windows."
   exit 77
@@ -15,4 +15,4 @@ cat >"$archiver" <<'END'
 echo '!<arch>' >"$2"
 END
 chmod +x "$archiver"
-env {CC,CXX}"_$windows=true" "AR_$windows=$archiver" cargo check --quiet --locked --target $windows
+env {CC,CXX}"_$windows=true" "AR_$windows=$archiver" cargo clippy --quiet --locked --target $windows -- -D warnings
