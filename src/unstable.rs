@@ -3,6 +3,7 @@
 pub use crate::api::apply::{Applied, Illegal, Step};
 pub use crate::api::draw::Print;
 pub use crate::api::export::{Export, GraphFormat};
+pub use crate::api::generate::Generated;
 pub use crate::api::hint::Hinter;
 pub use crate::api::paint::{Easel, Stroke};
 pub use crate::api::play::tabletop::{Grasp, Tabletop};

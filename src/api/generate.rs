@@ -74,8 +74,13 @@ impl Level {
     }
 
     /// Searches until the wish is met or the budget ends. Unless the levels are to stand alone, they take names that the
-    /// file has free. After each arrangement, `report` is told how things stand and whether any level has been found.
-    pub fn generate(&self, wish: &Wish, stand_alone: bool, report: impl Fn(String, bool)) -> Result<Generation, Error> {
+    /// file has free. After each arrangement, `report` is told how things stand. Once there are levels, it can ask for them.
+    pub fn generate(
+        &self,
+        wish: &Wish,
+        stand_alone: bool,
+        report: impl Fn(String, Option<&dyn Fn() -> Vec<Generated>>),
+    ) -> Result<Generation, Error> {
         let (puzzle, metric) = (&self.checked.puzzle, self.metric_name());
         if !self.has_goal() {
             return Err(Error::new("this level has no goal").with_help("give one with --goal"));
@@ -95,11 +100,6 @@ impl Level {
             let error = Error::new("this level has no inner wall to move");
             return Err(error.with_help("draw as many as you want anywhere inside it"));
         }
-        let mut generator = Generator::new(wish, &template);
-        let ended = generator.run(&given, self.budget(), |it| report(summary(it, metric), it.longest.is_some()));
-        let (tally, mut after) = (generator.tally.clone(), self.budget().clone());
-        after.deadline = None;
-        let found = generator.finish(&after);
 
         let is_free = |name: &String| stand_alone || !puzzle.file.document.level_names().contains(name);
         let names = (1..).map(|number| format!("Generated {}.{number}", wish.seed)).filter(is_free);
@@ -112,6 +112,15 @@ impl Level {
             );
             Generated { level, metric: metric.into(), cost, difficulty, board, state, text, draft: draft.clone() }
         };
+
+        let mut generator = Generator::new(wish, &template);
+        let ended = generator.run(&given, self.budget(), |tally, shelf| {
+            let so_far = || shelf.pick().into_iter().zip(names.clone()).map(generated).collect();
+            report(summary(tally, metric), tally.longest.map(|_| &so_far as _));
+        });
+        let (tally, mut after) = (generator.tally.clone(), self.budget().clone());
+        after.deadline = None;
+        let found = generator.finish(&after);
         let is_short = found.len() < if wish.is_pack { wish.count } else { 1 };
         let status = match ended {
             _ if !is_short => Status::Done,

@@ -14,7 +14,7 @@ pub(crate) mod export;
 #[doc(hidden)]
 mod film;
 #[doc(hidden)]
-mod generate;
+pub(crate) mod generate;
 mod graph;
 pub(crate) mod hint;
 mod level;

@@ -12,7 +12,7 @@ mod tidy;
 mod walls;
 
 pub use judge::Flaw;
-pub use shelf::Found;
+pub use shelf::{Found, Shelf};
 pub use walls::{enlarge, has_inner_walls};
 
 use crate::analysis::Template;
@@ -28,7 +28,6 @@ use arrange::{Arranger, Change};
 use habits::Habits;
 use judge::Judge;
 use rustc_hash::{FxBuildHasher, FxHashSet};
-use shelf::Shelf;
 use std::collections::BTreeMap;
 use std::hash::BuildHasher;
 use std::ops::RangeInclusive;
@@ -119,7 +118,7 @@ impl<'a> Generator<'a> {
 
     /// Searches from a level that starts as it is laid out, until the wish is met, nothing new turns up, or the budget
     /// ends. It calls `report` after each arrangement.
-    pub fn run(&mut self, given: &Model, budget: &Budget, report: impl Fn(&Tally)) -> Result<(), Limit> {
+    pub fn run(&mut self, given: &Model, budget: &Budget, report: impl Fn(&Tally, &Shelf)) -> Result<(), Limit> {
         self.given = fingerprint(given, &given.laid_out);
         let (mut current, mut candidate, mut height) = (given.clone(), Some((given.clone(), Change::Few)), 0);
         let (mut repeats, mut stalled) = (0, 0);
@@ -133,7 +132,7 @@ impl<'a> Generator<'a> {
                     self.tally.shuffles = (self.tally.shuffles.0 + 1, self.tally.shuffles.1 + u64::from(merit > 0));
                 }
                 self.tally.backwards += u64::from(change == Change::Cells);
-                report(&self.tally);
+                report(&self.tally, &self.shelf);
                 (repeats, stalled) = (0, if merit > height { 0 } else { stalled + 1 });
                 // A step down is taken now and then, the less often the longer it is, to get off small hills.
                 let mut is_lucky = || (0..=(height - merit) * 20 / height).all(|_| self.arranger.random.below(3) == 0);
@@ -156,7 +155,7 @@ impl<'a> Generator<'a> {
     /// The levels, with what was invented to no effect taken out of them while the budget lasts.
     pub fn finish(self, budget: &Budget) -> Vec<Found> {
         let tidier = tidy::Tidier { wish: self.wish, template: self.template, habits: &self.habits, budget };
-        self.shelf.pick().into_iter().map(|found| tidier.tidied(&found).unwrap_or(found)).collect()
+        self.shelf.pick().into_iter().map(|found| tidier.tidied(found).unwrap_or_else(|| found.clone())).collect()
     }
 
     /// A random arrangement, or one that is a little way from a solved one.

@@ -3,6 +3,7 @@
 use crate::analysis::Draft;
 
 /// A level that was found.
+#[derive(Clone)]
 pub struct Found {
     pub draft: Draft,
     pub cost: u64,
@@ -53,8 +54,9 @@ impl Shelf {
     }
 
     /// The levels to print. Those of a pack rise in both cost and difficulty, in steps that are as even as can be.
-    pub fn pick(self) -> Vec<Found> {
-        let Shelf { mut levels, count, is_pack: true } = self else { return self.levels };
+    pub fn pick(&self) -> Vec<&Found> {
+        let mut levels: Vec<&Found> = self.levels.iter().collect();
+        let Shelf { count, is_pack: true, .. } = *self else { return levels };
         levels.reverse();
         // The most levels that can rise up to each.
         let mut depths: Vec<usize> = Vec::new();
@@ -62,7 +64,7 @@ impl Shelf {
             let easier = levels.iter().zip(&depths).filter(|(other, _)| other.difficulty < level.difficulty);
             depths.push(count.min(1 + easier.map(|(_, depth)| *depth).max().unwrap_or(0)));
         }
-        let mut picked: Vec<Found> = Vec::new();
+        let mut picked: Vec<&Found> = Vec::new();
         for place in (1..=depths.iter().copied().max().unwrap_or(0)).rev() {
             let above = picked.last().map(|above| above.difficulty);
             let fits = |&at: &usize| depths[at] >= place && above.is_none_or(|above| levels[at].difficulty < above);

@@ -297,6 +297,18 @@ describe("solve", () => {
     await shows(page, "#level-name", "2/2 Generated");
     await shows(page, "#levels [aria-current=true]", par);
   });
+
+  studio("a generator that is stopped offers the levels that it has found", "#example=sokoban", async (page) => {
+    await page.selectOption("[name=seconds]", "60");
+    await page.click("#generate");
+    await shows(page, "#generate-note", /^Best moves/);
+    await page.click("#generate");
+    const [, best] = /^Stopped\. Best (moves = \d+)/.exec(await shows(page, "#generate-note", /^Stopped/));
+    assert.equal(await page.locator("#generated b").first().textContent(), best);
+    await page.locator("#generated button").first().click();
+    await shows(page, "#level-name", "2/2 Generated");
+    await shows(page, "#levels [aria-current=true]", best);
+  });
 });
 
 describe("share", () => {

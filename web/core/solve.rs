@@ -2,7 +2,7 @@
 
 use crate::{Core, line, progress};
 use puzl::search::{Poll, Settings};
-use puzl::unstable::{Export, GraphFormat, Layout, Objective, Tabletop, Wish};
+use puzl::unstable::{Export, Generated, GraphFormat, Layout, Objective, Tabletop, Wish};
 use puzl::{Error, Level};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -111,16 +111,18 @@ pub fn graph(level: &Level) -> Result<Value, Error> {
     Ok(json!(String::from_utf8_lossy(&page)))
 }
 
-/// The levels of `puzl generate`, each with a picture.
+/// The levels of `puzl generate`, each with a picture. Its reports hold the best so far, for a page that stops it.
 pub fn generate(level: &Level, wishes: &Wishes) -> Result<Value, Error> {
     let &Wishes { count, pack, walls, unique, seed } = wishes;
     let (wish, report) = (Wish { count, is_pack: pack, walls, unique, seed, ..level.wish(&[], &[], &[])? }, reporter());
-    let made = level.generate(&wish, false, |summary, _| report(&|| json!({"summary": summary})))?;
-    let pictured = made.levels.iter().map(|made| {
+    let pictured = |made: Generated| {
         let mut answer = json!(made);
         answer["picture"] = json!(made.picture());
         answer
-    });
-    let levels: Vec<_> = pictured.collect();
-    Ok(json!({"levels": levels, "summary": made.summary, "notes": made.notes}))
+    };
+    let all = |levels: Vec<Generated>| Value::from_iter(levels.into_iter().map(pictured));
+    let made = level.generate(&wish, false, |summary, so_far| {
+        report(&|| json!({"levels": all(so_far.map_or(Vec::new(), |list| list())), "summary": summary}));
+    })?;
+    Ok(json!({"levels": all(made.levels), "summary": made.summary, "notes": made.notes}))
 }

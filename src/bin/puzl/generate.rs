@@ -83,8 +83,8 @@ pub fn run(args: &Args) -> Result<Exit, Error> {
     let status = Arc::new(Mutex::new(String::new()));
     let shown = status.clone();
     let progress = ProgressLine::new(move || shown.lock().map(|status| status.clone()).unwrap_or_default());
-    let made = level.generate(&wish, args.standalone, |summary, has_found| {
-        if has_found {
+    let made = level.generate(&wish, args.standalone, |summary, so_far| {
+        if so_far.is_some() {
             watchdog::disarm();
         }
         let _ = status.lock().map(|mut status| *status = summary);

@@ -44,7 +44,7 @@
  *
  * @typedef {{seconds: number | null, bytes: number}} Limits
  * @typedef {{level: number, metric: string, limits: Limits, any?: boolean}} Task
- * @typedef {{states?: number, bound?: number, summary?: string}} Progress
+ * @typedef {{states?: number, bound?: number, summary?: string, levels?: Generated[]}} Progress
  *
  * @typedef {object} Report The JSON of `puzl solve`.
  * @property {"solved" | "unsolvable" | "limit" | "error"} status

@@ -12,7 +12,7 @@ export class Generator {
     this.form = byId("wish", HTMLFormElement);
     this.form.onsubmit = (event) => {
       event.preventDefault();
-      if (this.core.waiting.length > 0) this.clear();
+      if (this.core.waiting.length > 0) this.core.stop(new Error("stopped"));
       else this.generate();
     };
   }
@@ -38,15 +38,30 @@ export class Generator {
     const [seconds, seed] = [Number(fields.get("seconds")), Math.floor(Math.random() * 1000)];
     const wish = { count: Number(fields.get("count")), pack: fields.has("pack"), walls: fields.has("walls"), unique: fields.has("unique"), seed };
     this.show("Searching…", "Stop");
+    /** @type {import("../core/protocol.js").Progress} */
+    let latest = {};
     try {
       const task = { level, metric, limits: { seconds, bytes: MEMORY } };
-      const onProgress = ({ summary = "" }) => summary && say("generate-note", worded(summary));
+      /** @param {typeof latest} progress */
+      const onProgress = (progress) => {
+        if (!progress.summary) return;
+        latest = progress;
+        say("generate-note", worded(progress.summary));
+      };
       const { levels, summary, notes } = await this.core.ask(files, "generate", { task, wish }, { seconds: 2 * seconds, onProgress });
       const reasons = levels.length < wish.count ? notes : [];
-      this.show([summary, ...reasons].map((line) => `${worded(line)}.`).join(" "), "Generate", ...levels.map((made) => this.card(made)));
+      this.offer([summary, ...reasons], levels);
     } catch (error) {
-      if (!(error instanceof Stopped)) this.show(worded(error), "Generate");
+      if (!(error instanceof Stopped)) this.offer([error, latest.summary], latest.levels);
     }
+  }
+
+  /**
+   * @param {unknown[]} notes
+   * @param {import("../core/protocol.js").Generated[]} levels
+   */
+  offer(notes, levels = []) {
+    this.show(notes.filter(Boolean).map((note) => `${worded(note)}.`).join(" "), "Generate", ...levels.map((made) => this.card(made)));
   }
 
   /** @param {import("../core/protocol.js").Generated} made */
