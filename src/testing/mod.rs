@@ -11,6 +11,7 @@ pub use random::{random_program, worded_program};
 use crate::bundled;
 use crate::check::{Document, Overrides};
 use crate::model::Model;
+use std::sync::LazyLock;
 
 /// The levels that pin the fine points of the language.
 pub const CORNERS: &str = include_str!("../../tests/data/corners.puz");
@@ -34,8 +35,11 @@ pub fn example(name: &str, level: usize) -> Model {
 
 /// Every level of the bundled puzzles and of `corners`, each with its file's name. Some have huge spaces.
 pub fn all_levels() -> Vec<(&'static str, Model)> {
-    let files = bundled::ALL.iter().copied().chain([("corners", CORNERS)]);
-    files.flat_map(|(name, text)| models(text).into_iter().map(move |model| (name, model))).collect()
+    static ALL: LazyLock<Vec<(&str, Model)>> = LazyLock::new(|| {
+        let files = bundled::ALL.iter().copied().chain([("corners", CORNERS)]);
+        files.flat_map(|(name, text)| models(text).into_iter().map(move |model| (name, model))).collect()
+    });
+    ALL.clone()
 }
 
 fn checked(document: &Document, level: usize) -> Model {

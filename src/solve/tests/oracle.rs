@@ -22,16 +22,17 @@ pub fn explore(model: &Model, metric: MetricId, max_states: usize) -> Option<Tru
     let mut open = BTreeMap::from([(0, vec![start])]);
     let (mut done, mut depths, mut optimum) = (HashSet::new(), BTreeMap::new(), None);
     while let Some((cost, states)) = open.pop_first() {
-        for state in states.into_iter().filter(|state| done.insert(plain::key(state))) {
+        let states: Vec<_> = states.into_iter().filter(|state| done.insert(plain::key(state))).collect();
+        if done.len() > max_states {
+            return None;
+        }
+        for state in states {
             *depths.entry(cost).or_insert(0) += 1;
             if reference::Interpreter::new(model).is_goal(&state).ok()? {
                 optimum.get_or_insert(cost);
             }
             let Ok(edges) = edges(model, metric, &state) else { return Some(Truth::Raises) };
             edges.into_iter().for_each(|(next, price)| open.entry(cost + price).or_default().push(next));
-        }
-        if done.len() > max_states {
-            return None;
         }
     }
     Some(Truth::Explored { optimum, depths: depths.into_iter().collect() })
