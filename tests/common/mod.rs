@@ -5,7 +5,10 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 /// The binary under test.
-pub const PUZL: &str = env!("CARGO_BIN_EXE_puzl");
+pub const PUZL: &str = match option_env!("PUZL_UNDER_TEST") {
+    Some(path) => path,
+    None => env!("CARGO_BIN_EXE_puzl"),
+};
 
 /// Runs `puzl` with these arguments in an empty folder.
 pub fn puzl(args: &[&str]) -> Output {
