@@ -21,4 +21,7 @@ for metric in moves:2 pushes:3; do
   sed '/^; 93/,$d' "$cases/sokoban/Microban.txt" | costs - --metric "${metric%:*}" |
     diff - <(optima "$cases/sokoban/microban.tsv" "${metric#*:}" 92)
 done
+
+# Each jump takes one of the 32 pegs. A search from both ends would take many minutes.
+[ "$(costs benches/race/jobs/pegs-english.puz)" = 31 ]
 echo "20 tile boards and 92 Sokoban levels, in moves and in pushes, have their published optima."

@@ -40,13 +40,8 @@ impl Counting {
                 |&(a, b): &(_, _)| u64::from(range(a).count_ones() * if a == b { 1 } else { range(b).count_ones() });
             (pairs.iter().map(size).sum::<u64>() * tests / TESTS_PER_FUEL <= fuel).then_some(())?;
             let checks: Vec<_> = pairs.into_iter().filter_map(|(a, b)| Check::new(normal, a, b)).collect();
-            let mended = |operator: &Operator| checks.iter().filter(|it| it.may_mend(normal, operator)).count() as u64;
-            // A move that continues a run is free.
-            let rates = normal.operators.iter().map(|it| (mended(it), if it.run.is_some() { 0 } else { it.cost }));
-            let faster = |a: &(u64, u64), b: &(u64, u64)| {
-                (u128::from(a.0) * u128::from(b.1)).cmp(&(u128::from(b.0) * u128::from(a.1)))
-            };
-            let rate = rates.filter(|rate| rate.0 > 0).max_by(faster)?;
+            let rate =
+                normal.fastest_rate(|operator| checks.iter().filter(|it| it.may_mend(normal, operator)).count())?;
             Some(Kind { name, checks, rate })
         };
         Counting { kinds: [("misplaced values", singles), ("breaks", pairs)].into_iter().filter_map(kind).collect() }

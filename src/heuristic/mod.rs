@@ -18,6 +18,7 @@ pub mod reversal;
 pub mod sliding_tile;
 pub mod slots;
 pub mod space;
+pub mod surplus;
 mod sweep;
 #[cfg(test)]
 mod tests;

@@ -106,6 +106,16 @@ impl NormalTask {
         self.normalise(operator)
     }
 
+    /// The gain and the cost of the operator that gains most for its cost, unless none gains anything.
+    pub fn fastest_rate(&self, gain: impl Fn(&Operator) -> usize) -> Option<(u64, u64)> {
+        // A move that continues a run is free.
+        let rates = self.operators.iter().map(|it| (gain(it) as u64, if it.run.is_some() { 0 } else { it.cost }));
+        let faster = |a: &(u64, u64), b: &(u64, u64)| {
+            (u128::from(a.0) * u128::from(b.1)).cmp(&(u128::from(b.0) * u128::from(a.1)))
+        };
+        rates.filter(|rate| rate.0 > 0).max_by(faster)
+    }
+
     pub fn has_runs(&self) -> bool {
         self.operators.iter().any(|operator| operator.run.is_some())
     }

@@ -157,6 +157,25 @@ fn auto_takes_over_where_a_bound_is_far_ahead() {
 }
 
 #[test]
+fn a_surplus_is_divided_by_the_most_that_a_move_takes_away() {
+    use crate::heuristic::{Heuristic, goal, normal::NormalTask, surplus::Surplus};
+    let sweep = "move sweep(p: Peg) { remove(Peg[p.cell + right]); remove(Peg[p.cell + left]); remove(p) }";
+    for (more, wanted) in [
+        ("", Some(7)),
+        ("goal len(Peg) == 1 or len(Peg) == 3", Some(5)),
+        ("goal len(Peg) != 1", None),
+        ("metric jumps { jump: 2 }", Some(14)),
+        ("metric jumps { jump: once per p }", None),
+        (sweep, Some(3)),
+    ] {
+        let text = format!("use \"pegs\"\nmap \"\"\"\nooo\nooo\noo.\n\"\"\"\n{more}");
+        let normal = NormalTask::new(&task(&model(&text), 0));
+        let surplus = Surplus::find(&normal, &goal::cases(&normal).unwrap(), u64::MAX);
+        assert_eq!(surplus.map(|it| it.evaluator()(&normal.start)), wanted, "{more}");
+    }
+}
+
+#[test]
 fn tiles_slide_in_place_and_share_their_tables() {
     let (hardest, mut cache) = (task(&example("tiles", 0), 0), Cache::default());
     let mut ask = |spent| solve(&hardest, &Request { spent, ..request(Algo::Auto) }, &Settings::default(), &mut cache);

@@ -11,6 +11,7 @@ use crate::heuristic::normal::NormalTask;
 use crate::heuristic::patterns::{self, Databases};
 use crate::heuristic::permutation::{self, PermutationTree};
 use crate::heuristic::sliding_tile::{SlidingTile, Tables};
+use crate::heuristic::surplus::Surplus;
 use crate::heuristic::tokens::Tokens;
 use crate::heuristic::{Heuristic, Max, goal, refute};
 use crate::machine::rules::RuleMachine;
@@ -33,6 +34,7 @@ fn random_levels_obey_all_that_is_derived() {
     let seen = check_all((0..seeds(5 * KIND_COUNT)).map(random_level));
     seen.require(&["database bound", "database dead end", "additive", "run bound", "matching bound", "refutation"]);
     seen.require(&["matching dead end", "sliding bound", "hauling bound", "hauling dead end", "pulls", "Bidir"]);
+    seen.require(&["surplus bound"]);
 }
 
 #[test]
@@ -221,6 +223,9 @@ impl Check<'_> {
         let Some(cases) = goal::cases(&normal) else { return };
         for (state, _) in &self.truth.costs {
             assert_eq!(cases.iter().any(|case| passes(case, state)), holds(&normal.goal, state), "{}", self.context);
+        }
+        if let Some(surplus) = Surplus::find(&normal, &cases, u64::MAX) {
+            self.admissible("surplus", surplus.evaluator());
         }
         let matchings: Vec<_> = tokens.iter().filter_map(|it| Matching::new(&normal, it, &cases, u64::MAX)).collect();
         self.admissible("matching", Max(matchings.iter().map(|it| it as _).collect()).evaluator());

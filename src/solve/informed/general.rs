@@ -6,6 +6,7 @@ use super::{Algorithm, Driver, Found, GROWTH, Subject, Tables, special};
 use crate::heuristic::counting::Counting;
 use crate::heuristic::patterns::{Databases, Request};
 use crate::heuristic::space::TaskSpace;
+use crate::heuristic::surplus::Surplus;
 use crate::heuristic::{Heuristic, Max, Unpacked, WithHeuristic, matching::Matching, normal::NormalTask};
 use crate::machine::rules::RuleMachine;
 use crate::search::{Bidirectional, Limit, Pace, Settings, Space};
@@ -182,9 +183,12 @@ pub(super) fn others(subject: &Subject, databases: &Databases, fuel: u64) -> Vec
     let matchings = tokens.iter().filter_map(|tokens| Matching::new(normal, tokens, cases?, fuel));
     let mut all: Vec<Box<dyn Heuristic<[u8]>>> =
         matchings.filter(|it| !databases.is_dense() || bound(it) > least).map(|it| Box::new(it) as _).collect();
-    let counting = (fuel > 0).then(|| Counting::new(normal, fuel));
-    let best = all.iter().map(|it| bound(&**it)).fold(least, u64::max);
-    all.extend(counting.filter(|it| bound(it) > best).map(|it| Box::new(it) as _));
+    let counting = (fuel > 0).then(|| Box::new(Counting::new(normal, fuel)) as Box<dyn Heuristic<[u8]>>);
+    let surplus = cases.and_then(|cases| Surplus::find(normal, cases, fuel)).map(|it| Box::new(it) as _);
+    for count in [counting, surplus].into_iter().flatten() {
+        let best = all.iter().map(|it| bound(&**it)).fold(least, u64::max);
+        all.extend((bound(&*count) > best).then_some(count));
+    }
     all
 }
 
