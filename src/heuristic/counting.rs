@@ -4,7 +4,7 @@
 //! two neighbouring variables, such as a break in a stack.
 
 use super::goal::may_be;
-use super::normal::{NormalTask, Operator, contains};
+use super::normal::{NormalTask, Operator, Rate, contains};
 use crate::heuristic::{Evaluator, Heuristic};
 use crate::task::{ValueSet, VariableId, members, only, set_of};
 
@@ -19,8 +19,8 @@ pub struct Counting {
 struct Kind {
     name: &'static str,
     checks: Vec<Check>,
-    /// No move mends more flaws for its cost than the first number does for the second.
-    rate: (u64, u64),
+    /// At which moves mend flaws.
+    rate: Rate,
 }
 
 /// Two variables, which may be the same, and for each value of the first those of the second that are flawed.
@@ -92,14 +92,12 @@ impl Check {
 
 impl Heuristic<[u8]> for Counting {
     fn name(&self) -> String {
-        let names: Vec<_> = self.kinds.iter().filter(|kind| kind.rate.1 > 0).map(|kind| kind.name).collect();
+        let names: Vec<_> = self.kinds.iter().filter(|kind| !kind.rate.is_free()).map(|kind| kind.name).collect();
         if names.is_empty() { String::new() } else { format!("a count of {}", names.join(" or ")) }
     }
 
     fn evaluator(&self) -> Evaluator<'_, [u8]> {
-        let bound = |kind: &Kind, state: &[u8]| {
-            kind.flaws(state).saturating_mul(kind.rate.1.min(1 << 32)).div_ceil(kind.rate.0)
-        };
+        let bound = |kind: &Kind, state: &[u8]| kind.rate.cost_of(kind.flaws(state));
         Box::new(move |state| self.kinds.iter().map(|kind| bound(kind, state)).max().unwrap_or(0))
     }
 }

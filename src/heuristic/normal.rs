@@ -18,6 +18,24 @@ pub struct NormalTask {
 /// A rule in normal form: no test is implied or impossible, and an effect that can have but one result is a `Set`.
 pub type Operator = Rule<()>;
 
+/// No operator gains more for its cost.
+#[derive(Clone, Copy)]
+pub struct Rate {
+    gain: u64,
+    cost: u64,
+}
+
+impl Rate {
+    pub fn is_free(self) -> bool {
+        self.cost == 0
+    }
+
+    /// A lower bound on the cost of gaining this much.
+    pub fn cost_of(self, gain: u64) -> u64 {
+        gain.saturating_mul(self.cost.min(1 << 32)).div_ceil(self.gain)
+    }
+}
+
 impl NormalTask {
     pub fn new(task: &Task) -> NormalTask {
         let mut ranges: Vec<ValueSet> = task.start.iter().map(|&value| only(value)).collect();
@@ -106,14 +124,14 @@ impl NormalTask {
         self.normalise(operator)
     }
 
-    /// The gain and the cost of the operator that gains most for its cost, unless none gains anything.
-    pub fn fastest_rate(&self, gain: impl Fn(&Operator) -> usize) -> Option<(u64, u64)> {
+    /// The rate of the operator that gains most for its cost, unless none gains anything.
+    pub fn fastest_rate(&self, gain: impl Fn(&Operator) -> usize) -> Option<Rate> {
         // A move that continues a run is free.
         let rates = self.operators.iter().map(|it| (gain(it) as u64, if it.run.is_some() { 0 } else { it.cost }));
         let faster = |a: &(u64, u64), b: &(u64, u64)| {
             (u128::from(a.0) * u128::from(b.1)).cmp(&(u128::from(b.0) * u128::from(a.1)))
         };
-        rates.filter(|rate| rate.0 > 0).max_by(faster)
+        rates.filter(|rate| rate.0 > 0).max_by(faster).map(|(gain, cost)| Rate { gain, cost })
     }
 
     pub fn has_runs(&self) -> bool {

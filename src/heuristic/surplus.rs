@@ -3,7 +3,7 @@
 //! A jump in peg solitaire empties two holes and fills one, so it takes away one peg.
 
 use super::goal::Case;
-use super::normal::{NormalTask, Operator, contains};
+use super::normal::{NormalTask, Operator, Rate, contains};
 use crate::heuristic::{Evaluator, Heuristic};
 use crate::task::{VariableId, only};
 use std::collections::BTreeSet;
@@ -14,8 +14,8 @@ pub struct Surplus {
     places: Vec<VariableId>,
     /// In no goal do more of them hold it.
     most: usize,
-    /// No move takes more away for its cost than the first number does for the second.
-    rate: (u64, u64),
+    /// At which moves take it away.
+    rate: Rate,
 }
 
 impl Surplus {
@@ -39,7 +39,9 @@ impl Surplus {
         let barred =
             |case: &Case| case.iter().filter(|it| is_place(it.variable) && !contains(it.values, value)).count();
         let most = places.len() - cases.iter().map(barred).min()?;
-        let found = Some(Surplus { value, places, most, rate: (1, 1) }).filter(|it| it.bound(&normal.start) > 0)?;
+        if holders(&places, value, &normal.start) <= most {
+            return None;
+        }
 
         let taken = |operator: &Operator| {
             let effects = operator.effects.iter().filter(|(target, _)| is_place(*target));
@@ -47,13 +49,17 @@ impl Surplus {
             let must_gain = effects.filter(|(_, effect)| normal.results(operator, effect) == only(value));
             may_lose.count().saturating_sub(must_gain.count())
         };
-        Some(Surplus { rate: normal.fastest_rate(taken).filter(|rate| rate.1 > 0)?, ..found })
+        let rate = normal.fastest_rate(taken).filter(|rate| !rate.is_free())?;
+        Some(Surplus { value, places, most, rate })
     }
 
     fn bound(&self, state: &[u8]) -> u64 {
-        let held = self.places.iter().filter(|place| state[place.index()] == self.value).count();
-        (held.saturating_sub(self.most) as u64).saturating_mul(self.rate.1.min(1 << 32)).div_ceil(self.rate.0)
+        self.rate.cost_of(holders(&self.places, self.value, state).saturating_sub(self.most) as u64)
     }
+}
+
+fn holders(places: &[VariableId], value: u8, state: &[u8]) -> usize {
+    places.iter().filter(|place| state[place.index()] == value).count()
 }
 
 impl Heuristic<[u8]> for Surplus {
